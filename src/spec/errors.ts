@@ -1,0 +1,107 @@
+import { STATUS_CODES } from 'node:http';
+import { type Static, Type } from 'typebox';
+
+/** Every error code, with its HTTP status. */
+export const errorStatuses = {
+  bad_request: 400,
+  invalid_json: 400,
+  invalid_array: 400,
+  invalid_spec: 400,
+  unauthorized: 401,
+  forbidden_host: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  upload_timeout: 408,
+  job_finished: 409,
+  canceled: 409,
+  too_large: 413,
+  unsupported_media_type: 415,
+  range_not_satisfiable: 416,
+  array_not_found: 422,
+  shape_mismatch: 422,
+  invalid_input: 422,
+  non_finite_input: 422,
+  node_out_of_range: 422,
+  tolerance_unreachable: 422,
+  result_overflow: 422,
+  problem_too_large: 422,
+  out_of_memory: 422,
+  no_worker: 422,
+  idempotency_mismatch: 422,
+  rate_limited: 429,
+  queue_quota: 429,
+  storage_quota: 429,
+  internal_error: 500,
+  worker_lost: 500,
+  unsupported_version: 500,
+  queue_unavailable: 503,
+  store_unavailable: 503,
+  not_ready: 503,
+  deadline_exceeded: 504,
+  disk_full: 507,
+} as const;
+
+export type ErrorCode = keyof typeof errorStatuses;
+
+export const Problem = Type.Object(
+  {
+    type: Type.String(),
+    title: Type.String(),
+    status: Type.Integer(),
+    code: Type.Unsafe<ErrorCode>({ type: 'string', enum: Object.keys(errorStatuses) }),
+    detail: Type.String({ description: 'The field, what was expected and what came' }),
+    field: Type.Optional(Type.String()),
+    jobId: Type.Optional(Type.String({ description: 'The job that ended with this error' })),
+  },
+  { title: 'Problem', description: 'An RFC 9457 problem' },
+);
+export type Problem = Static<typeof Problem>;
+
+/** An error whose message is fit for a caller. */
+export class ServiceError extends Error {
+  override readonly name = 'ServiceError';
+  readonly code: ErrorCode;
+  readonly field: string | undefined;
+
+  constructor(code: ErrorCode, detail: string, options: { field?: string; cause?: unknown } = {}) {
+    super(detail, options.cause === undefined ? undefined : { cause: options.cause });
+    this.code = code;
+    this.field = options.field;
+  }
+
+  toProblem(): Problem {
+    const status = errorStatuses[this.code];
+    const { code, message: detail, field } = this;
+    return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, code, detail, field };
+  }
+}
+
+/** An error about one field, whose name opens the message. */
+export function fieldError(code: ErrorCode, field: string, detail: string): ServiceError {
+  return new ServiceError(code, `${field}: ${detail}`, { field });
+}
+
+/** Restates an error that arose inside `parent`, such as one spec of a batch. Other errors pass unchanged. */
+export function inside(parent: string, error: unknown): unknown {
+  if (!(error instanceof ServiceError) || errorStatuses[error.code] >= 500) return error;
+  if (error.field === undefined) return fieldError(error.code, parent, error.message);
+  return new ServiceError(error.code, `${parent}.${error.message}`, { field: `${parent}.${error.field}` });
+}
+
+/** A caller's value as it appears in a message: quoted, and short whatever its size. */
+export function quote(value: unknown): string {
+  if (Array.isArray(value)) return `a list of ${value.length}`;
+  if (typeof value === 'object' && value !== null) return 'an object';
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system or library error, such as ENOENT. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
