@@ -1,0 +1,45 @@
+#pragma once
+
+// For *_portable.cpp files: element-wise work that is written once and runs on either back end.
+//
+//   forEach(device, "scale", count, [=] CUNFFT_PORTABLE(int64_t index) { values[index] *= factor; });
+
+#include <algorithm>
+
+#include "cunfft/device/device.h"
+
+#ifdef __CUDACC__
+#include "cunfft/device/device_cuda.h"
+#endif
+
+namespace cunfft {
+
+#ifdef __CUDACC__
+
+template <class Body>
+__global__ void forEachKernel(int64_t count, Body body) {
+  const int64_t stride = int64_t{gridDim.x} * blockDim.x;
+  for (int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < count; index += stride) body(index);
+}
+
+template <class Body>
+void forEach(Device& device, const char* name, int64_t count, const Body& body, int64_t /*grain*/ = 0) {
+  auto& cuda = static_cast<CudaDevice&>(device);
+  const int threads = std::min(cuda.maxLineThreads(), 256);
+  cuda.launch(name, forEachKernel<Body>, {ceilDiv(count, threads), threads}, count, body);
+}
+
+#else
+
+/// `grain` is how many indices are worth handing to a CPU thread.
+template <class Body>
+void forEach(Device& device, const char* /*name*/, int64_t count, const Body& body, int64_t grain = 16384) {
+  device.threads().run(ceilDiv(count, grain), [&](int64_t piece, int /*thread*/) {
+    const int64_t end = std::min(count, (piece + 1) * grain);
+    for (int64_t index = piece * grain; index < end; ++index) body(index);
+  });
+}
+
+#endif
+
+}  // namespace cunfft

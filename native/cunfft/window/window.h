@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+
+#include "cunfft/core/types.h"
+
+namespace cunfft {
+
+/// The factor that undoes the window's damping of a frequency, given in cycles per grid cell:
+/// the reciprocal of a Kaiser–Bessel spectrum (none if `beta` is 0) times the exponential of an even polynomial.
+struct RollOff {
+  static constexpr int terms = 5;
+
+  double beta = 0;
+  double piWidth = 0;
+  /// Of frequency², frequency⁴ and so on.
+  double polynomial[terms] = {};
+
+  template <class Real>
+  CUNFFT_PORTABLE Real operator()(Real frequency) const {
+    const Real square = frequency * frequency;
+    Real exponent = 0;
+    for (int term = terms - 1; term >= 0; --term) exponent = (exponent + polynomial[term]) * square;
+    if (beta == 0) return std::exp(exponent);
+    const Real scaled = square * piWidth * piWidth;
+    const Real root = std::sqrt(Real(beta) * beta - scaled);
+    return std::exp(exponent + scaled / (root + beta)) * root / beta;
+  }
+};
+
+enum class WindowKind { leastSquares, gaussian, fastGaussian };
+
+/// The weights ("taps") that tie a node to `width` consecutive cells of an axis. They are functions of the node's
+/// offset t from the middle of those cells, in [-1/2, 1/2].
+template <class Real>
+struct Taps {
+  static constexpr int maxPolynomialWidth = 16;
+  static constexpr int maxWidth = 34;
+  static constexpr int maxTerms = 9;
+
+  WindowKind kind = WindowKind::leastSquares;
+  int width = 0;
+
+  /// Least squares: tap `pair` is even(t²) + t·odd(t²), and tap `width - 1 - pair` is even(t²) - t·odd(t²).
+  /// The highest power comes first.
+  int terms = 0;
+  struct alignas(2 * sizeof(Real)) Term {
+    Real even;
+    Real odd;
+  } polynomials[maxPolynomialWidth / 2][maxTerms] = {};
+
+  /// Gaussian: 1/b, 1/√(πb), and the taps at t = 0.
+  Real sharpness = 0;
+  Real height = 0;
+  Real centered[maxWidth] = {};
+
+  /// Calls `emit(which, tap, value)` for every tap of `Count` offsets. The middle tap of an odd width comes twice.
+  template <int Count, class Emit>
+  CUNFFT_PORTABLE void evaluate(const Real (&offsets)[Count], const Emit& emit) const {
+    if (kind == WindowKind::leastSquares) return evaluatePolynomials(offsets, emit);
+    for (int which = 0; which < Count; ++which) {
+      const Real offset = offsets[which];
+      const Real firstCell = Real(1 - width) / 2;
+      if (kind == WindowKind::gaussian) {
+        for (int tap = 0; tap < width; ++tap) {
+          const Real distance = firstCell + Real(tap) - offset;
+          emit(which, tap, height * std::exp(-sharpness * distance * distance));
+        }
+      } else {
+        const Real ratio = std::exp(2 * sharpness * offset);
+        Real factor = std::exp(sharpness * offset * (2 * firstCell - offset));
+        for (int tap = 0; tap < width; ++tap, factor *= ratio) emit(which, tap, factor * centered[tap]);
+      }
+    }
+  }
+
+  template <class Other>
+  Taps<Other> as() const {
+    Taps<Other> other{.kind = kind, .width = width, .terms = terms};
+    for (int pair = 0; pair < maxPolynomialWidth / 2; ++pair) {
+      for (int term = 0; term < maxTerms; ++term) {
+        other.polynomials[pair][term] = {Other(polynomials[pair][term].even), Other(polynomials[pair][term].odd)};
+      }
+    }
+    other.sharpness = Other(sharpness);
+    other.height = Other(height);
+    for (int tap = 0; tap < maxWidth; ++tap) other.centered[tap] = Other(centered[tap]);
+    return other;
+  }
+
+ private:
+  template <int Count, class Emit>
+  CUNFFT_PORTABLE void evaluatePolynomials(const Real (&offsets)[Count], const Emit& emit) const {
+    Real squares[Count];
+    for (int which = 0; which < Count; ++which) squares[which] = offsets[which] * offsets[which];
+    for (int pair = 0; 2 * pair < width; ++pair) {
+      Term sums[Count];
+      for (auto& sum : sums) sum = polynomials[pair][0];
+      for (int term = 1; term < terms; ++term) {
+        const Term next = polynomials[pair][term];
+        for (int which = 0; which < Count; ++which) {
+          sums[which] = {sums[which].even * squares[which] + next.even, sums[which].odd * squares[which] + next.odd};
+        }
+      }
+      for (int which = 0; which < Count; ++which) {
+        emit(which, pair, sums[which].even + offsets[which] * sums[which].odd);
+        emit(which, width - 1 - pair, sums[which].even - offsets[which] * sums[which].odd);
+      }
+    }
+  }
+};
+
+/// A window's errors on one axis, each at its worst offset, so that they hold for lattices too.
+struct WindowQuality {
+  /// The root mean square and the largest error of a plane wave, over the band.
+  double error = 0;
+  double peakError = 0;
+  /// How much the roll-off and the taps together magnify rounding errors in the grid.
+  double noiseGain = 1;
+};
+
+struct Window {
+  /// The band ends at 1 / (2 · oversampling) cycles per cell.
+  double oversampling = 2;
+  Taps<double> taps;
+  RollOff rollOff;
+  WindowQuality quality;
+};
+
+WindowQuality measureQuality(const Window& window);
+
+/// The taps and roll-off that reproduce the band's plane waves best. Each is designed once, in a few milliseconds.
+std::shared_ptr<const Window> leastSquaresWindow(int width, double oversampling);
+/// A little under that window's `quality.error`, without designing it.
+double leastSquaresErrorGuess(int width, double oversampling);
+
+/// CUNFFT's window.
+struct GaussianChoice {
+  int cutOff = 6;
+  bool fast = true;
+  double oversampling = 2;
+};
+
+std::shared_ptr<const Window> gaussianWindow(const GaussianChoice& choice);
+
+}  // namespace cunfft
