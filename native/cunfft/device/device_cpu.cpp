@@ -1,0 +1,101 @@
+#include <fftw3.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "cunfft/core/error.h"
+#include "cunfft/device/device.h"
+#include "cunfft/device/memory_cpu.h"
+#include "cunfft/fft/fourier_cpu.h"
+#include "cunfft/plan/cost_cpu.h"
+#include "cunfft/plan/gridder_cpu.h"
+
+namespace cunfft {
+namespace {
+
+constexpr size_t chunkBytes = size_t{1} << 20;
+
+class CpuDevice final : public Device {
+ public:
+  // Half the memory is left to the page cache, which the arrays pass through, and to the service's other processes.
+  explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {}
+
+  void clear(void* target, size_t bytes) override {
+    inChunks(target, bytes, [](std::byte* chunk, size_t, size_t size) { std::memset(chunk, 0, size); });
+  }
+  void write(void* target, const void* host, size_t bytes) override { copy(target, host, bytes); }
+  void read(void* host, const void* source, size_t bytes) override { copy(host, source, bytes); }
+
+  void upload(void* target, size_t bytes, const ChunkTask& fill) override {
+    time(Step::load, [&] { inChunks(target, bytes, fill); });
+  }
+  void download(const void* source, size_t bytes, const ChunkTask& drain) override {
+    time(Step::store, [&] { inChunks(const_cast<void*>(source), bytes, drain); });
+  }
+  void synchronize() override {}
+
+  std::vector<int64_t> gridSizes(int64_t least) const override { return cpuGridSizes(least); }
+  Cost estimate(const Geometry& geometry, const Workload& workload) const override {
+    return estimateOnCpu(geometry, workload, threadCount_);
+  }
+  double secondsPerTerm() const override { return secondsPerTermOnCpu(threadCount_); }
+
+  std::unique_ptr<Gridder> makeGridder(const Geometry& geometry, const Workload& workload) override {
+    return makeCpuGridder(*this, geometry, workload);
+  }
+  std::unique_ptr<Fourier> makeFourier(const Geometry& geometry) override { return makeCpuFourier(*this, geometry); }
+
+ private:
+  void* acquire(size_t bytes) override { return pool_.acquire(bytes, budgetBytes() - usedBytes() - bytes); }
+  void release(void* data, size_t bytes) noexcept override { pool_.release(data, bytes); }
+
+  static void copy(void* target, const void* source, size_t bytes) {
+    std::copy_n(static_cast<const std::byte*>(source), bytes, static_cast<std::byte*>(target));
+  }
+
+  void inChunks(void* data, size_t bytes, const ChunkTask& task) {
+    threads().run(ceilDiv(bytes, chunkBytes), [&](int64_t chunk, int) {
+      checkCanceled();
+      const size_t offset = chunk * chunkBytes;
+      task(static_cast<std::byte*>(data) + offset, offset, std::min(chunkBytes, bytes - offset));
+    });
+  }
+
+  BlockPool pool_;
+  int threadCount_ = threads().size();
+};
+
+std::string processorName() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(std::min(line.find(':') + 2, line.size()));
+  }
+  return "CPU";
+}
+
+}  // namespace
+
+const char* backendName() { return "cpu"; }
+
+std::map<std::string, std::string> backendVersions() {
+  return {{"fftw", fftw_version}, {"highway", text(HWY_MAJOR, '.', HWY_MINOR, '.', HWY_PATCH)}};
+}
+
+std::vector<DeviceInfo> listDevices() {
+  return {{.index = 0,
+           .name = processorName(),
+           .memoryBytes = usableMemoryBytes(),
+           .processors = usableCores(),
+           .architecture = hwy::TargetName(hwy::SupportedTargets() & -hwy::SupportedTargets())}};
+}
+
+std::unique_ptr<Device> openDevice(const DeviceConfig& config) {
+  if (config.index != 0) {
+    throw Error(code::invalidInput, text("the CPU back end has only device 0, but got ", config.index), "device");
+  }
+  return std::make_unique<CpuDevice>(config);
+}
+
+}  // namespace cunfft
