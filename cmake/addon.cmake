@@ -1,16 +1,10 @@
 # What the two addons share: the target `addon`, its common sources, Node-API and the check of its link.
 
-set(NFFT_NATIVE_DIR "${PROJECT_SOURCE_DIR}/native" CACHE PATH "The folder that holds cunfft/ and binding/")
-mark_as_advanced(NFFT_NATIVE_DIR)
+set(native "${PROJECT_SOURCE_DIR}/native")
 
 # A file's suffix says where it belongs: _cpu, _cuda, _portable (both, and device code under CUDA) or none (both).
 function(nfft_glob result pattern)
-  file(
-    GLOB_RECURSE files
-    CONFIGURE_DEPENDS
-    "${NFFT_NATIVE_DIR}/cunfft/${pattern}"
-    "${NFFT_NATIVE_DIR}/binding/${pattern}"
-  )
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${native}/cunfft/${pattern}" "${native}/binding/${pattern}")
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
@@ -32,7 +26,7 @@ endif()
 find_package(Threads REQUIRED)
 
 add_library(addon MODULE ${shared_sources} ${portable_sources})
-target_include_directories(addon PRIVATE "${NFFT_NATIVE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+target_include_directories(addon PRIVATE "${native}" "${PROJECT_BINARY_DIR}/generated")
 target_include_directories(addon SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_DISABLE_DEPRECATED)
 target_link_libraries(addon PRIVATE Threads::Threads)

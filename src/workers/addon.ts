@@ -1,0 +1,11 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { addonPath, type Backend, projectRoot } from '../setup/paths.ts';
+import type { Addon } from './addon-types.ts';
+
+/** Loads an addon. What it throws for one that exists is the loader's own error, such as a missing library's name. */
+export function loadAddon(backend: Backend, root = projectRoot): Addon {
+  const path = addonPath(root, backend);
+  if (!existsSync(path)) throw new Error(`The ${backend} addon is not built: ${path} does not exist.`);
+  return createRequire(import.meta.url)(path);
+}
