@@ -1,0 +1,130 @@
+#include "binding/engine.h"
+
+#include "binding/requests.h"
+#include "binding/results.h"
+#include "cunfft/core/error.h"
+#include "cunfft/job/engine.h"
+
+namespace binding {
+namespace {
+
+using cunfft::Context;
+
+/// Runs on the engine's thread, and returns what makes the promise's value on the JavaScript thread.
+using Outcome = std::function<Napi::Value(Napi::Env)>;
+using Job = std::function<Outcome(Context&)>;
+
+template <class Run>
+Job jobOf(Run run) {
+  return [run = std::move(run)](Context& context) -> Outcome {
+    return [result = run(context)](Napi::Env env) { return toValue(env, result); };
+  };
+}
+
+Job readJob(const Fields& request) {
+  return jobOf([read = readTransformRequest(request)](Context& context) { return runTransform(context, read); });
+}
+
+class EngineObject : public Napi::ObjectWrap<EngineObject> {
+ public:
+  explicit EngineObject(const Napi::CallbackInfo& call) : ObjectWrap(call), env_(call.Env()) {
+    translatingErrors(env_, [&] {
+      const Fields config(call[0], "");
+      std::optional<size_t> cacheBytes;
+      if (config.has("cacheBytes")) cacheBytes = config.integer("cacheBytes", 0);
+      engine_ = std::make_unique<cunfft::Engine>(readDeviceConfig(config), cacheBytes);
+    });
+  }
+
+  Napi::Value run(const Napi::CallbackInfo& call) {
+    return submit(call[1], [&] { return readJob({call[0], ""}); });
+  }
+
+  Napi::Value benchmark(const Napi::CallbackInfo& call) {
+    return submit({}, [&] {
+      const int repeats = call[1].ToNumber();
+      return jobOf([repeats, read = readTransformRequest({call[0], ""})](Context& context) {
+        return benchmarkTransform(context, read, repeats);
+      });
+    });
+  }
+
+  void cancel(const Napi::CallbackInfo& /*call*/) {
+    if (engine_) engine_->cancel();
+  }
+
+  void close(const Napi::CallbackInfo& /*call*/) { engine_.reset(); }
+
+  Napi::Value stats(const Napi::CallbackInfo& /*call*/) {
+    return translatingErrors(env_, [&] {
+      const cunfft::Engine& engine = open();
+      return toRecord(env_, std::map<std::string, double>{{"memoryBytes", engine.device().budgetBytes()},
+                                                          {"usedBytes", engine.device().usedBytes()},
+                                                          {"cacheBytes", engine.cache().bytes()},
+                                                          {"cacheHits", engine.cache().hits.load()},
+                                                          {"cacheMisses", engine.cache().misses.load()}});
+    });
+  }
+
+ private:
+  cunfft::Engine& open() const {
+    if (!engine_) throw cunfft::Error(cunfft::code::internalError, "the engine is closed");
+    return *engine_;
+  }
+
+  Napi::Value submit(Napi::Value onProgress, const std::function<Job()>& read) {
+    const auto promise = Napi::Promise::Deferred::New(env_);
+    try {
+      cunfft::Engine& engine = open();
+      engine.submit(taskOf(read(), onProgress, promise));
+    } catch (...) {
+      promise.Reject(toError(env_, std::current_exception()).Value());
+    }
+    return promise.Promise();
+  }
+
+  cunfft::Engine::Task taskOf(Job job, Napi::Value onProgress, const Napi::Promise::Deferred& promise) {
+    const bool reports = !onProgress.IsEmpty() && onProgress.IsFunction();
+    // One channel for progress and the end keeps them in order, and keeps the process alive meanwhile.
+    const auto channel =
+        Napi::ThreadSafeFunction::New(env_, reports ? onProgress.As<Napi::Function>() : Napi::Function(), "nfft", 0, 1);
+    const auto outcome = std::make_shared<Outcome>();
+    // A running job keeps its engine from being collected.
+    Ref();
+
+    const auto run = [=](Context& context) {
+      if (reports) {
+        context.progress = [=](int64_t done, int64_t total) {
+          channel.NonBlockingCall([=](Napi::Env env, Napi::Function callback) {
+            callback({Napi::Number::New(env, double(done)), Napi::Number::New(env, double(total))});
+          });
+        };
+      }
+      *outcome = job(context);
+    };
+    const auto finish = [=, this](const std::exception_ptr& thrown) {
+      const napi_status status = channel.NonBlockingCall([=, this](Napi::Env env, Napi::Function /*callback*/) {
+        thrown ? promise.Reject(toError(env, thrown).Value()) : promise.Resolve((*outcome)(env));
+        Unref();
+      });
+      if (status == napi_ok) channel.Release();
+    };
+    return {run, finish};
+  }
+
+  Napi::Env env_;
+  std::unique_ptr<cunfft::Engine> engine_;
+};
+
+}  // namespace
+
+Napi::Function defineEngine(Napi::Env env) {
+  return EngineObject::DefineClass(env, "Engine",
+                                   {EngineObject::InstanceMethod("run", &EngineObject::run),
+                                    EngineObject::InstanceMethod("benchmark", &EngineObject::benchmark),
+                                    EngineObject::InstanceMethod("cancel", &EngineObject::cancel),
+                                    EngineObject::InstanceMethod("stats", &EngineObject::stats),
+                                    EngineObject::InstanceMethod("close", &EngineObject::close)});
+}
+
+}  // namespace binding

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// The transform by its definition, in double. Its pointers are to the device's memory.
+struct DirectSum {
+  Direction direction;
+  NodeView nodes;
+  int dims;
+  Shape modes;
+  Convention convention;
+  /// For the adjoint; may be null.
+  const double* weights = nullptr;
+  /// If not null, only these `selected` outputs of each vector are computed, and written side by side.
+  const int64_t* selection = nullptr;
+  int64_t selected = 0;
+};
+
+/// `input` and `output` are rows of Complex<double>.
+void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* output, int64_t vectors);
+
+}  // namespace cunfft

@@ -1,0 +1,81 @@
+#include "cunfft/io/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "cunfft/core/error.h"
+
+namespace cunfft {
+namespace {
+
+/// Repeats a read or write that may move less than it was asked to. False leaves the cause in errno.
+template <class Move>
+bool moveAll(size_t bytes, const Move& move) {
+  for (size_t done = 0; done < bytes;) {
+    const ssize_t moved = move(done);
+    if (moved == 0) errno = ENODATA;
+    if (moved > 0) {
+      done += moved;
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+File::File(const std::string& path, Access access, std::string field)
+    : field_(std::move(field)),
+      descriptor_(open(path.c_str(), (access == Access::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC)) {
+  if (descriptor_ < 0) fail("open");
+}
+
+File::~File() {
+  if (mapping_ != nullptr) munmap(mapping_, mappedBytes_);
+  close(descriptor_);
+}
+
+size_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail("read");
+  return status.st_size;
+}
+
+void File::read(void* target, size_t bytes, size_t offset) const {
+  const auto move = [&](size_t done) {
+    return pread(descriptor_, static_cast<std::byte*>(target) + done, bytes - done, static_cast<off_t>(offset + done));
+  };
+  if (!moveAll(bytes, move)) fail("read");
+}
+
+void File::write(const void* source, size_t bytes, size_t offset) const {
+  const auto move = [&](size_t done) {
+    return pwrite(descriptor_, static_cast<const std::byte*>(source) + done, bytes - done,
+                  static_cast<off_t>(offset + done));
+  };
+  if (!moveAll(bytes, move)) fail("write");
+}
+
+const std::byte* File::map() {
+  if (mapping_ == nullptr) {
+    mappedBytes_ = size();
+    void* mapping = mmap(nullptr, mappedBytes_, PROT_READ, MAP_SHARED, descriptor_, 0);
+    if (mapping == MAP_FAILED) fail("read");
+    mapping_ = mapping;
+  }
+  return static_cast<const std::byte*>(mapping_);
+}
+
+void File::fail(const char* action) const {
+  const int cause = errno;
+  throw Error(cause == ENOSPC || cause == EDQUOT ? code::diskFull : code::ioError,
+              text(field_, ": could not ", action, " its file: ", std::generic_category().message(cause)), field_);
+}
+
+}  // namespace cunfft

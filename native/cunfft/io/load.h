@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "cunfft/device/device.h"
+#include "cunfft/io/array_reader.h"
+#include "cunfft/io/block.h"
+
+namespace cunfft {
+
+/// Thrown when single-precision arithmetic turns out not to hold. The job starts again in double.
+struct NeedsDouble {};
+
+/// Copies a block to the device, refusing NaN and infinity.
+/// In float32 it throws NeedsDouble for a row so large or small that sums of it could leave a float's range.
+Buffer loadValues(Device& device, const ArrayReader& array, const Block& block, Values values, Precision precision);
+
+/// The caller's array of nodes, with what is needed to read it.
+class NodeArray {
+ public:
+  /// `modes` has an entry for each column. Without `units` they are cycles, and must lie within one period.
+  NodeArray(const ArrayFile& file, const std::vector<int64_t>& modes, std::optional<Units> units);
+
+  int64_t count() const { return reader_.size() / layout_.rowLength; }
+  size_t bytesPerNode() const { return layout_.rowLength * realBytes(layout_.precision); }
+  /// Of the axes with more than one mode.
+  int dims() const { return dims_; }
+  const Shape& modes() const { return modes_; }
+
+  Nodes load(Device& device, Range nodes) const;
+  /// Some nodes, for use on the host. The view points into `storage`.
+  NodeView pick(const std::vector<int64_t>& nodes, std::vector<double>& storage) const;
+
+ private:
+  ArrayReader reader_;
+  bool checksRange_;
+  int dims_ = 0;
+  Shape modes_ = {1, 1, 1};
+  NodeView layout_;
+};
+
+}  // namespace cunfft

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cunfft/plan/plan.h"
+
+namespace cunfft {
+
+/// What a job runs on.
+struct Context {
+  Device& device;
+  Cache& cache;
+  std::function<void(int64_t done, int64_t total)> progress = [](int64_t, int64_t) {};
+};
+
+/// What the planner chose.
+struct PlanSettings {
+  /// None for the exact sum.
+  std::optional<Geometry> geometry;
+  std::string kernel;
+  bool cached = false;
+  int64_t parts = 1;
+
+  static PlanSettings of(const Plan& plan, int64_t parts = 1) {
+    return {plan.choice().geometry, plan.gridder() ? plan.gridder()->name() : "", plan.cached(), parts};
+  }
+};
+
+struct JobResult {
+  PlanSettings settings;
+  JobRecord record;
+  std::optional<double> measuredError;
+};
+
+}  // namespace cunfft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cunfft/plan/planner.h"
+
+namespace cunfft {
+
+/// What the errors of a plan may add up to, so that a measured error stays under the tolerance.
+double errorTarget(const Problem& problem);
+
+/// The relative error that a window of this quality causes on noise-like data.
+double windowError(const Problem& problem, const WindowQuality& quality);
+
+RoundingBudget roundingBudget(const Geometry& geometry, double target);
+
+/// Whether the rounding in the FFT and in the sums keeps to its share of the budget.
+bool roundingFits(const Problem& problem, const Geometry& geometry, const RoundingBudget& budget);
+
+/// Whether the geometry meets the problem's tolerance: in the norm on noise, and output by output on any data.
+bool meetsTolerance(const Problem& problem, const Geometry& geometry);
+
+}  // namespace cunfft

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "cunfft/plan/cache.h"
+#include "cunfft/plan/planner.h"
+
+namespace cunfft {
+
+/// Where a plan gets its nodes.
+struct NodeSource {
+  /// Names these nodes, in these units, for the cache. Empty, nothing that depends on them is kept.
+  std::string key;
+  /// Called only if the cache lacks them.
+  std::function<Nodes()> load;
+};
+
+/// `choose`, remembered.
+Choice cachedChoice(const Device& device, Cache& cache, const Problem& problem);
+
+/// Transforms between one set of nodes and one set of modes.
+/// Its arrays are complex rows (weights: one real row) of `arithmetic()`, in the device's memory.
+class Plan {
+ public:
+  /// Sorts the nodes. If they prove too crowded for the first choice, it chooses again.
+  Plan(Device& device, Cache& cache, Problem problem, const NodeSource& source);
+
+  void forward(const void* modes, void* samples, int64_t vectors, Convention convention) const;
+  /// `weights` may be null.
+  void adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention) const;
+  /// Moves the plan to as many other nodes, and returns whether its choice holds for them. Only without a cache key.
+  bool setNodes(const Nodes& nodes);
+
+  const Choice& choice() const { return choice_; }
+  Precision arithmetic() const { return choice_.arithmetic(); }
+  /// Null for the exact sum.
+  const Gridder* gridder() const { return gridder_.get(); }
+  bool cached() const { return cached_; }
+
+ private:
+  void prepareFourier(Cache& cache);
+  void sort(const Nodes& nodes);
+  bool bearsCrowding() const;
+  /// Calls `pass(grids, modesOffset, samplesOffset, vectors)` for each group of vectors, with offsets in bytes.
+  void forEachPass(int64_t vectors, const std::function<void(void*, size_t, size_t, int)>& pass) const;
+
+  Device* device_;
+  Problem problem_;
+  Choice choice_;
+  std::shared_ptr<Gridder> gridder_;
+  std::shared_ptr<Fourier> fourier_;
+  /// Kept for the exact sum alone.
+  Nodes nodes_;
+  bool cached_ = false;
+};
+
+}  // namespace cunfft

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// A transform to plan for.
+struct Problem {
+  /// From 0 to 3: axes of one mode are left out, since their only frequency is 0.
+  int dims = 0;
+  Shape modes = {1, 1, 1};
+  int64_t nodes = 0;
+  int64_t batch = 1;
+  Precision output = Precision::float64;
+  /// The narrowest arithmetic to consider.
+  Precision arithmetic = Precision::float64;
+  /// Used unless there is a `gaussian`, or the exact sum is asked for.
+  double tolerance = 1e-6;
+  std::optional<GaussianChoice> gaussian;
+  bool direct = false;
+  /// About how many of the nodes the modes can tell apart, if that may be far fewer than all.
+  std::optional<double> distinctNodes;
+  /// The crowding to allow for, where more is known than that of evenly spread nodes.
+  Crowding crowding;
+};
+
+/// How far rounding may go under a geometry.
+struct RoundingBudget {
+  /// The relative error that one rounding in the grid causes in the result.
+  double unit = 0;
+  /// What all of the transform's errors may add up to.
+  double target = 0;
+
+  bool bears(const Crowding& crowding, int64_t nodes) const;
+  int64_t safeAdditions() const;
+};
+
+struct Choice {
+  /// None for the exact sum.
+  std::optional<Geometry> geometry;
+  Workload workload;
+  Cost cost;
+  RoundingBudget rounding;
+
+  Precision arithmetic() const { return geometry ? geometry->arithmetic : Precision::float64; }
+};
+
+/// The cheapest way to meet the tolerance, by the device's cost model. Grids that fit its memory come first.
+Choice choose(const Device& device, const Problem& problem);
+
+}  // namespace cunfft
