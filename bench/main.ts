@@ -1,0 +1,59 @@
+/** `npm run bench`. docs/benchmarks.md describes it. */
+import { randomInt } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { randomCases, readCases, shrink } from './cases.ts';
+import { drawChart } from './chart.ts';
+import { type Options, parseOptions } from './options.ts';
+import type { Task } from './ours.ts';
+import { isWrong, type Run } from './results.ts';
+import { readRun, runSuites } from './runner.ts';
+import { type Contest, gaussianSuite, librarySuite, realDataSuite, type Suite } from './suites.ts';
+import { formatRun } from './table.ts';
+
+function namedSuites({ suite, random, casesFile, seed = randomInt(1, 2 ** 31) }: Options): Suite[] {
+  const makers = {
+    cases: () => librarySuite(basename(casesFile), readCases(casesFile)),
+    real: () => realDataSuite(readCases(casesFile)),
+    gaussian: gaussianSuite,
+  };
+  const suites = (suite ?? (random ? [] : (['cases'] as const))).map((name) => makers[name]());
+  return random ? [...suites, librarySuite(`Random problems of seed ${seed}`, randomCases(random, seed))] : suites;
+}
+
+function chooseSuites(options: Options): Suite[] {
+  const shrunk = <Kind extends Task>(task: Kind): Kind => ({ ...task, problem: shrink(task.problem, options.shrink) });
+  const resize = ({ against, ...task }: Contest): Contest => ({
+    ...shrunk(task),
+    against: typeof against === 'object' && 'task' in against ? { task: shrunk(against.task) } : against,
+  });
+  const isWanted = ({ problem, operation }: Contest): boolean =>
+    options.filter?.test(`${problem.name} ${operation}`) ?? true;
+  const suites = namedSuites(options)
+    .map((suite) => ({
+      ...suite,
+      name: options.shrink === 1 ? suite.name : `${suite.name} at 1/${options.shrink} size`,
+      contests: suite.contests.filter(isWanted).map(resize),
+    }))
+    .filter(({ contests }) => contests.length > 0);
+  if (suites.length === 0) throw new Error('No timing is left to run; check --filter and the file of cases.');
+  return suites;
+}
+
+function show(path: string, { detail = false }: Options): Run {
+  const run = readRun(path);
+  console.log(formatRun(run, { detail }));
+  return run;
+}
+
+process.once('SIGINT', () => process.exit(130));
+process.once('SIGTERM', () => process.exit(143));
+try {
+  const options = parseOptions();
+  const run = options.show ? show(options.show, options) : await runSuites(options, chooseSuites(options));
+  if (options.chart) writeFileSync(options.chart, drawChart(run, run.suites[0]));
+  if (run.suites.some(({ timings }) => timings.some(isWrong))) process.exitCode = 1;
+} catch (error) {
+  console.error(`bench: ${(error as Error).message}`);
+  process.exit(1);
+}

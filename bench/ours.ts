@@ -1,0 +1,57 @@
+import type { ArrayFile, Engine, GaussianWindow, TransformRequest } from '../src/workers/addon-types.ts';
+import type { Case, Operation } from './cases.ts';
+import type { CaseFiles } from './data.ts';
+import type { Ours } from './results.ts';
+
+/** One transform to time. */
+export interface Task {
+  problem: Case;
+  operation: Operation;
+  realData?: boolean;
+  /** In place of the case's tolerance, which is then only the error that is expected. */
+  window?: GaussianWindow;
+}
+
+export interface Effort {
+  repeats: number;
+  /** How many outputs to check against the exact sum. */
+  verify: number;
+}
+
+function requestFor({ problem, operation, realData, window }: Task, files: CaseFiles): TransformRequest {
+  const { modes, batch, precision, tolerance } = problem;
+  const [real, complex] = precision === 'single' ? ['<f4', '<c8'] : ['<f8', '<c16'];
+  const array = (path: string, descr: string, shape: number[]): ArrayFile => ({
+    path,
+    descr,
+    shape,
+    offset: 0,
+    fortranOrder: false,
+  });
+  const nodes = array(files.nodes, real, [problem.nodes, modes.length]);
+  const data = (shape: number[]): ArrayFile => array(files.noise, realData ? real : complex, [batch, ...shape]);
+  const output = { path: files.output, offset: 0 };
+  const common = { operation, modes, batch, precision, modeOrder: 'centered', method: 'fast' } as const;
+  const accuracy = window ? { window } : { tolerance };
+  return operation === 'forward'
+    ? { ...common, ...accuracy, sign: -1, inputs: { nodes, coefficients: data(modes) }, outputs: { samples: output } }
+    : {
+        ...common,
+        ...accuracy,
+        sign: 1,
+        inputs: { nodes, samples: data([problem.nodes]) },
+        outputs: { coefficients: output },
+      };
+}
+
+export async function timeOurs(
+  engine: Engine,
+  task: Task,
+  files: CaseFiles,
+  { repeats, verify }: Effort,
+): Promise<Ours> {
+  const result = await engine.benchmark({ ...requestFor(task, files), verify }, repeats);
+  const { executeMs, withNodesMs, peakBytes, settings, timings: steps } = result;
+  const withPlanMs = withNodesMs + (steps.plan ?? 0);
+  return { executeMs, withNodesMs, withPlanMs, error: result.report.measuredError, peakBytes, settings, steps };
+}

@@ -1,0 +1,107 @@
+"""Times other NUFFT libraries for bench/rival.ts, which calls the methods of Session."""
+
+import json
+import math
+import os
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from libraries import Device, Plan, Setting, cpu_libraries, cuda_libraries
+from problem import Problem, load_problem
+
+# A setting is not repeated once a warm run is this much slower than the best so far.
+HOPELESS_FACTOR = 1.5
+# A first run may spend this long on loading code and touching memory.
+WARM_UP_MS = 50
+
+
+class Session:
+    device: Device
+    settings: dict[str, Setting]
+    problem: Problem | None = None
+
+    def start(self, backend: str, threads: int, measure_fftw: bool) -> str:
+        found = cuda_libraries() if backend == "cuda" else cpu_libraries(threads, measure_fftw)
+        name, self.device, self.settings = found
+        return name
+
+    def load(self, case: dict[str, Any], operation: str, files: dict[str, str], verify: int) -> list[str]:
+        self.problem = None  # Frees the last one's arrays first.
+        self.problem = load_problem(self.device.xp, case, operation, files, verify)
+        return list(self.settings)
+
+    def milliseconds(self, work: Callable[[], object]) -> float:
+        self.device.synchronize()
+        start = time.perf_counter()
+        work()
+        self.device.synchronize()
+        return 1000 * (time.perf_counter() - start)
+
+    def median(self, work: Callable[[], object], first_ms: float, repeats: int, best_ms: float) -> float:
+        """The median of warm runs, or an early run if that shows the setting to be out of the race."""
+        if first_ms > 3 * best_ms + WARM_UP_MS:
+            return first_ms
+        times = [self.milliseconds(work)]
+        # The slack keeps one disturbed run of a very short transform from ending it.
+        if times[0] <= HOPELESS_FACTOR * best_ms + 0.5:
+            times += [self.milliseconds(work) for _ in range(repeats - 1)]
+        return statistics.median(times)
+
+    def measure(
+        self, setting: str, repeats: int, execute_ms: float = math.inf, with_nodes_ms: float = math.inf
+    ) -> dict[str, float]:
+        problem = self.problem
+        assert problem is not None
+        problem.output.fill(0)
+        self.device.synchronize()
+        start = time.perf_counter()
+        plan = self.settings[setting](problem)
+        self.device.synchronize()
+        plan_ms = 1000 * (time.perf_counter() - start)
+
+        figures = self.time_plan(plan, repeats, execute_ms, with_nodes_ms)
+        if "withNodesMs" in figures:
+            figures["withPlanMs"] = plan_ms + figures["withNodesMs"]
+        error = problem.error()
+        figures["error"] = error if math.isfinite(error) else 1.0
+        if self.device.free_bytes:
+            # What destroying the plan gives back leaves out the code that the driver loaded for it.
+            free_with_plan = self.device.free_bytes()
+            del plan
+            figures["peakBytes"] = problem.array_bytes() + self.device.free_bytes() - free_with_plan
+        return figures
+
+    def time_plan(self, plan: Plan, repeats: int, execute_ms: float, with_nodes_ms: float) -> dict[str, float]:
+        def with_nodes() -> None:
+            plan.set_nodes()
+            plan.execute()
+
+        plan.set_nodes()
+        execute = self.median(plan.execute, self.milliseconds(plan.execute), repeats, execute_ms)
+        if execute > HOPELESS_FACTOR * with_nodes_ms:
+            return {"executeMs": execute}
+        return {"executeMs": execute, "withNodesMs": self.median(with_nodes, 0, repeats, with_nodes_ms)}
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    session = Session()
+    with os.fdopen(3, "w", buffering=1) as replies:
+        for line in sys.stdin:
+            call = json.loads(line)
+            try:
+                reply = {"result": getattr(session, call["method"])(**call["parameters"])}
+            except Exception as error:
+                reply = {"failure": f"{type(error).__name__}: {error}"}
+                if call["method"] != "start":
+                    # This raises, and so ends the process, if the error has spoilt the CUDA context.
+                    session.device.synchronize()
+            print(json.dumps(reply), file=replies)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+/** What a run records. This is also the form of its JSON file. */
+import type { DeviceInfo, EngineResult, PlanSettings } from '../src/workers/addon-types.ts';
+import type { Case, Operation } from './cases.ts';
+
+/** Executing with the nodes set; setting new nodes and executing; and planning before that. */
+export const figures = ['executeMs', 'withNodesMs', 'withPlanMs'] as const;
+export type Figure = (typeof figures)[number];
+
+export interface Measurement extends Partial<Record<Figure, number>> {
+  executeMs: number;
+  error?: number;
+  /** Inputs, outputs and workspace together. */
+  peakBytes?: number;
+}
+
+export interface Ours extends Measurement {
+  settings: PlanSettings;
+  steps: EngineResult['timings'];
+}
+
+/** One setting of a rival library. A setting that failed has only `failure`. */
+export interface Attempt extends Partial<Measurement> {
+  setting: string;
+  failure?: string;
+}
+
+/** Each time is the best of any setting. The error is that of `setting`, and the memory that of the default. */
+export interface Rival extends Measurement {
+  /** The fastest at executing. */
+  setting: string;
+  attempts?: Attempt[];
+}
+
+export interface Timing {
+  problem: Case;
+  operation: Operation;
+  ours?: Ours;
+  /** Why ours did not run. */
+  failure?: string;
+  rival?: Rival;
+  floorMs?: number;
+}
+
+export interface SuiteResult {
+  name: string;
+  rivalName?: string;
+  timings: Timing[];
+}
+
+export interface Run {
+  command: string;
+  device: DeviceInfo;
+  threads?: number;
+  tensorCores: boolean;
+  versions: Record<string, string>;
+  suites: SuiteResult[];
+}
+
+/** How many times faster we are. */
+export function ratio({ ours, rival }: Timing, figure: Figure): number | undefined {
+  const [mine, theirs] = [ours?.[figure], rival?.[figure]];
+  return mine === undefined || theirs === undefined ? undefined : theirs / mine;
+}
+
+export function ratios(timings: Timing[], figure: Figure): number[] {
+  return timings.flatMap((timing) => ratio(timing, figure) ?? []);
+}
+
+export function geometricMean(values: number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+export function isWrong({ ours, problem }: Timing): boolean {
+  return !(ours?.error !== undefined && ours.error <= problem.tolerance);
+}

@@ -1,0 +1,130 @@
+/** A run as Markdown. Rows are printed one by one as they are measured, so the columns have fixed widths. */
+import {
+  type Figure,
+  figures,
+  geometricMean,
+  isWrong,
+  type Ours,
+  type Run,
+  ratio,
+  ratios,
+  type SuiteResult,
+  type Timing,
+} from './results.ts';
+
+export interface TableStyle {
+  /** Adds what each side chose, and our steps' times. */
+  detail: boolean;
+}
+
+const digits = (value: number | undefined): string =>
+  value === undefined ? '' : value >= 100 ? value.toFixed(0) : value.toPrecision(3);
+const times = (value: number | undefined): string => (value === undefined ? '' : `${value.toFixed(2)}×`);
+const error = (value: number | undefined): string => value?.toExponential(1) ?? '';
+const megabytes = (bytes: number | undefined): string => digits(bytes && bytes / 1e6);
+
+function describePlan({ settings: { window, grid, kernel, arithmetic }, steps }: Ours): string {
+  const plan = window ? `w${window.width} ${grid?.join('×')} ${kernel ?? ''} ${arithmetic}` : 'direct';
+  const timed = (['plan', 'sort', 'convolution', 'fft', 'rollOff'] as const).filter(
+    (step) => steps[step] !== undefined,
+  );
+  return [plan, ...timed.map((step) => `${step.slice(0, 4)} ${digits(steps[step])}`)].join(', ');
+}
+
+type Column = [heading: string, cell: (timing: Timing) => string, width?: number];
+
+const timeColumns = (heading: string, figure: Figure): Column[] => [
+  [heading, ({ ours }) => digits(ours?.[figure])],
+  ['rival', ({ rival }) => digits(rival?.[figure]), 6],
+  ['ratio', (timing) => times(ratio(timing, figure)), 6],
+];
+
+const columns: Column[] = [
+  ['Case', ({ problem }) => problem.name, 23],
+  ['', ({ operation }) => operation, 7],
+  ...timeColumns('Execute', 'executeMs'),
+  ...timeColumns('With nodes', 'withNodesMs'),
+  ['Floor', ({ floorMs }) => digits(floorMs)],
+  [
+    'Error',
+    (timing) => (timing.failure ? 'FAILED' : `${error(timing.ours?.error)}${isWrong(timing) ? ' OVER' : ''}`),
+    7,
+  ],
+  ['rival', ({ rival }) => error(rival?.error), 7],
+  ['MB', ({ ours }) => megabytes(ours?.peakBytes), 5],
+  ['rival', ({ rival }) => megabytes(rival?.peakBytes)],
+];
+
+const detailColumns: Column[] = [
+  ['Its setting', ({ rival }) => rival?.setting ?? ''],
+  ['Our plan', ({ ours }) => (ours ? describePlan(ours) : '')],
+];
+
+function line(style: TableStyle, textOf: (column: Column) => string, fill = ' '): string {
+  const shown = style.detail ? [...columns, ...detailColumns] : columns;
+  const cells = shown.map((column) => textOf(column).padEnd(column[2] ?? column[0].length, fill));
+  return `| ${cells.join(' | ')} |`;
+}
+
+export function formatRunHeading({ device, threads, tensorCores, versions }: Run): string {
+  const facts = [
+    `${device.name} (${device.architecture})`,
+    ...(threads === undefined ? [] : [`${threads} threads`]),
+    ...(tensorCores ? [] : ['no tensor cores']),
+    ...Object.entries(versions).map(([name, version]) => `${name} ${version}`),
+  ];
+  return `${facts.join(', ')}. Times are medians in ms.`;
+}
+
+export function formatHeading({ name, rivalName }: SuiteResult, style: TableStyle): string {
+  const title = `\n${name}${rivalName ? `, against ${rivalName}` : ''}\n`;
+  return [title, line(style, ([heading]) => heading), line(style, () => '', '-')].join('\n');
+}
+
+export function formatRow(timing: Timing, style: TableStyle): string {
+  return line(style, ([, cell]) => cell(timing));
+}
+
+const figureNames: Record<Figure, string> = {
+  executeMs: 'Execute',
+  withNodesMs: 'With nodes',
+  withPlanMs: 'With planning',
+};
+const nameOf = ({ problem, operation }: Timing): string => `${problem.name} ${operation}`;
+
+function summariseFigure(timings: Timing[], figure: Figure): string[] {
+  const all = ratios(timings, figure);
+  if (all.length === 0) return [];
+  const lost = all.filter((value) => value < 1).length;
+  const spread = `from ${times(Math.min(...all))} to ${times(Math.max(...all))}, slower in ${lost}`;
+  return [`${figureNames[figure]}: geometric mean ${times(geometricMean(all))} over ${all.length} timings, ${spread}.`];
+}
+
+function summariseMemory(timings: Timing[]): string[] {
+  const shares = timings.flatMap(({ ours, rival }) =>
+    ours?.peakBytes && rival?.peakBytes ? ours.peakBytes / rival.peakBytes : [],
+  );
+  if (shares.length === 0) return [];
+  const more = shares.filter((share) => share > 1).length;
+  return [`Peak memory: geometric mean ${times(geometricMean(shares))} the rival's, more in ${more}.`];
+}
+
+export function formatSummary({ timings }: SuiteResult): string {
+  const wrong = timings.filter(isWrong);
+  const lines = [
+    ...figures.flatMap((figure) => summariseFigure(timings, figure)),
+    ...summariseMemory(timings),
+    `Tolerance met in ${timings.length - wrong.length} of ${timings.length}.`,
+    ...wrong.map((timing) => `${nameOf(timing)}: ${timing.failure ?? `error ${error(timing.ours?.error)}`}`),
+  ];
+  return `\n${lines.map((text) => `- ${text}`).join('\n')}`;
+}
+
+export function formatRun(run: Run, style: TableStyle): string {
+  const suites = run.suites.flatMap((suite) => [
+    formatHeading(suite, style),
+    ...suite.timings.map((timing) => formatRow(timing, style)),
+    formatSummary(suite),
+  ]);
+  return [formatRunHeading(run), ...suites].join('\n');
+}
