@@ -20,6 +20,7 @@ using Shape = std::array<int64_t, maxDims>;
 
 CUNFFT_PORTABLE constexpr int64_t volume(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
 CUNFFT_PORTABLE constexpr int64_t ceilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+CUNFFT_PORTABLE constexpr int64_t roundUp(int64_t value, int64_t unit) { return ceilDiv(value, unit) * unit; }
 
 struct Range {
   int64_t first = 0;

@@ -1,11 +1,11 @@
 #include <fftw3.h>
-#include <hwy/highway.h>
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
 
 #include "cunfft/core/error.h"
+#include "cunfft/core/simd_cpu.h"
 #include "cunfft/device/device.h"
 #include "cunfft/device/memory_cpu.h"
 #include "cunfft/fft/fourier_cpu.h"
@@ -20,7 +20,9 @@ constexpr size_t chunkBytes = size_t{1} << 20;
 class CpuDevice final : public Device {
  public:
   // Half the memory is left to the page cache, which the arrays pass through, and to the service's other processes.
-  explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {}
+  explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {
+    chosenSimd();
+  }
 
   void clear(void* target, size_t bytes) override {
     inChunks(target, bytes, [](std::byte* chunk, size_t, size_t size) { std::memset(chunk, 0, size); });
@@ -45,7 +47,9 @@ class CpuDevice final : public Device {
   std::unique_ptr<Gridder> makeGridder(const Geometry& geometry, const Workload& workload) override {
     return makeCpuGridder(*this, geometry, workload);
   }
-  std::unique_ptr<Fourier> makeFourier(const Geometry& geometry) override { return makeCpuFourier(*this, geometry); }
+  std::unique_ptr<Fourier> makeFourier(const Geometry& geometry) override {
+    return geometry.dims == 1 ? makeFoldedFourier(*this, geometry) : makePrunedFourier(*this, geometry);
+  }
 
  private:
   void* acquire(size_t bytes) override { return pool_.acquire(bytes, budgetBytes() - usedBytes() - bytes); }
@@ -79,16 +83,14 @@ std::string processorName() {
 
 const char* backendName() { return "cpu"; }
 
-std::map<std::string, std::string> backendVersions() {
-  return {{"fftw", fftw_version}, {"highway", text(HWY_MAJOR, '.', HWY_MINOR, '.', HWY_PATCH)}};
-}
+std::map<std::string, std::string> backendVersions() { return {{"fftw", fftw_version}, {"highway", highwayVersion()}}; }
 
 std::vector<DeviceInfo> listDevices() {
   return {{.index = 0,
            .name = processorName(),
            .memoryBytes = usableMemoryBytes(),
            .processors = usableCores(),
-           .architecture = hwy::TargetName(hwy::SupportedTargets() & -hwy::SupportedTargets())}};
+           .architecture = chosenSimd().name}};
 }
 
 std::unique_ptr<Device> openDevice(const DeviceConfig& config) {

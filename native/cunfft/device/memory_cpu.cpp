@@ -11,15 +11,16 @@
 #include <fstream>
 #include <string>
 
+#include "cunfft/plan/tuning_cpu.h"
+
 namespace cunfft {
 namespace {
 
-constexpr size_t cacheLineBytes = 64;
+using tuning::cacheLineBytes;
+
 constexpr size_t smallestMappedBytes = size_t{64} << 10;
 constexpr size_t hugePageBytes = size_t{2} << 20;
 constexpr size_t maxSpareBlocks = 32;
-
-size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 /// Sixteen sizes to an octave, so that jobs of about the same size share blocks.
 size_t mappedBytes(size_t bytes) {

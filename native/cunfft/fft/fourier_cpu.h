@@ -4,6 +4,8 @@
 
 namespace cunfft {
 
-std::unique_ptr<Fourier> makeCpuFourier(Device& device, const Geometry& geometry);
+/// For one dimension, and for two or three.
+std::unique_ptr<Fourier> makeFoldedFourier(Device& device, const Geometry& geometry);
+std::unique_ptr<Fourier> makePrunedFourier(Device& device, const Geometry& geometry);
 
 }  // namespace cunfft

@@ -66,6 +66,9 @@ class Period {
     return fraction(times(reciprocal_, coordinate));
   }
 
+  /// The turns in one unit.
+  Compensated reciprocal() const { return reciprocal_; }
+
  private:
   Units units_ = Units::cycles;
   double modes_ = 1;

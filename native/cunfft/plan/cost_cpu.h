@@ -1,12 +1,37 @@
 #pragma once
 
-#include <vector>
+// What the CPU's work costs on one thread. The planner compares geometries by it, and the stages size their tasks.
 
-#include "cunfft/plan/stages.h"
+#include <algorithm>
+
+#include "cunfft/sort/tiling_cpu.h"
 
 namespace cunfft {
 
-std::vector<int64_t> cpuGridSizes(int64_t least);
+/// In seconds, for one vector, as a mean of the two directions.
+struct GriddingCost {
+  explicit GriddingCost(const Tiling& tiling);
+
+  /// A tile with no more nodes than this is served a node at a time, without copying all of it.
+  int64_t mostLoneNodes() const { return static_cast<int64_t>(tileCopy / footprintCopy); }
+  double piece(double nodes) const { return nodes * node + std::min(tileCopy, nodes * footprintCopy); }
+
+  /// `node` includes `taps`, which the vectors of a group share.
+  double node;
+  double taps;
+  double tileCopy;
+  double footprintCopy;
+};
+
+/// How many vectors share one evaluation of the taps.
+int64_t tileGroupSize(const Tiling& tiling);
+/// How many of the `terms` that may reach one cell a private copy should add up.
+int64_t longestSum(const Workload& workload, int64_t terms);
+
+double sortSeconds(const Tiling& tiling, int64_t nodes);
+/// The FFT's pass along each of a `GridLayout`'s axes, for one vector.
+std::array<double, maxDims> passSeconds(const Geometry& geometry);
+
 Cost estimateOnCpu(const Geometry& geometry, const Workload& workload, int threads);
 double secondsPerTermOnCpu(int threads);
 

@@ -1,120 +1,184 @@
+// Deals the sorted nodes out to threads, a tile at a time. A crowded tile is cut into pieces, each with a private copy
+// of its own, so that clustered nodes keep every thread busy and single precision sums in short chains.
+
 #include "cunfft/plan/gridder_cpu.h"
 
 #include <algorithm>
+#include <cstring>
 
-#include "cunfft/device/for_each.h"
+#include "cunfft/device/parallel_cpu.h"
+#include "cunfft/plan/cost_cpu.h"
+#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/spread/tile_copy_cpu.h"
+#include "cunfft/window/taps_cpu.h"
 
 namespace cunfft {
 namespace {
 
-template <class Real>
 class CpuGridder final : public Gridder {
  public:
-  CpuGridder(Device& device, const Geometry& geometry)
-      : device_(device), geometry_(geometry), taps_(geometry.window->taps.as<Real>()) {}
+  CpuGridder(Device& device, const Geometry& geometry, const Workload& workload)
+      : device_(device),
+        workload_(workload),
+        tiling_(geometry, workload.nodes),
+        cost_(tiling_),
+        copier_(geometry, tiling_),
+        evaluateTaps_(*geometry.window, tiling_),
+        spreadKernels_(spreadKernels(tiling_)),
+        interpolateKernels_(interpolateKernels(tiling_)) {}
 
-  void setNodes(const Nodes& nodes) override { nodes_ = nodes; }
-
-  // A cell is reached from at most two bins an axis, and one more where the last bin is short.
-  Crowding crowding() override {
-    Shape bins = {1, 1, 1};
-    for (int axis = 0; axis < geometry_.dims; ++axis)
-      bins[axis] = std::max<int64_t>(1, geometry_.grid[axis] / taps_.width);
-    std::vector<int32_t> counts(volume(bins));
-    for (int64_t node = 0; node < nodes_.view.count; ++node) {
-      int64_t bin = 0;
-      for (int axis = 0; axis < geometry_.dims; ++axis) {
-        bin = bin * bins[axis] + std::min(locate(node, axis).firstCell / taps_.width, bins[axis] - 1);
-      }
-      ++counts[bin];
-    }
-    const int64_t nodes = std::min(nodes_.view.count, int64_t{std::ranges::max(counts)} << geometry_.dims);
-    return {nodes, nodes};
+  void setNodes(const Nodes& nodes) override {
+    if (!records_.data()) records_ = device_.allocate(sortedBytes(tiling_, workload_.nodes));
+    cutIntoPieces(sortNodes(device_, nodes.view, tiling_, records_.data()));
   }
 
-  // Each thread owns a slab of the slowest axis.
+  Crowding crowding() override { return crowding_; }
+
   void spread(const void* samples, const void* weights, void* grids, int vectors) override {
-    const int64_t cells = volume(geometry_.grid);
-    const int64_t count = nodes_.view.count;
-    device_.clear(grids, vectors * cells * sizeof(Value));
-    const int slabs = device_.threads().size();
-    device_.threads().run(slabs, [&](int64_t slab, int) {
-      for (int64_t node = 0; node < count; ++node) {
-        const Real weight = weights ? static_cast<const Real*>(weights)[node] : 1;
-        visit(node, slab, slabs, [&](int64_t cell, Real tap) {
-          for (int vector = 0; vector < vectors; ++vector) {
-            static_cast<Value*>(grids)[vector * cells + cell] +=
-                static_cast<const Value*>(samples)[vector * count + node] * (weight * tap);
-          }
-        });
+    device_.clear(grids, vectors * copier_.gridBytes());
+    run({Direction::adjoint, static_cast<std::byte*>(grids), static_cast<std::byte*>(const_cast<void*>(samples)),
+         weights, vectors});
+  }
+
+  void interpolate(const void* grids, void* samples, int vectors) override {
+    run({Direction::forward, static_cast<std::byte*>(const_cast<void*>(grids)), static_cast<std::byte*>(samples),
+         nullptr, vectors});
+  }
+
+  const char* name() const override { return "tiles"; }
+  bool sorts() const override { return true; }
+  size_t bytes() const override { return records_.bytes() + pieces_.capacity() * sizeof(Piece); }
+
+ private:
+  struct Piece : TileNodes {
+    /// The work on one vector in all earlier pieces.
+    double secondsBefore;
+  };
+
+  struct Call {
+    Direction direction;
+    std::byte* grids;
+    std::byte* samples;
+    const void* weights;
+    int64_t vectors;
+  };
+
+  /// A thread's scratch.
+  struct Workspace {
+    std::byte* taps;
+    std::byte* copies;
+  };
+
+  void cutIntoPieces(const std::vector<TileNodes>& tiles) {
+    const int64_t tasks = taskCount(workload_.nodes * cost_.node, device_.threads().size());
+    const int64_t overlap = tiling_.overlap();
+    pieces_.clear();
+    seconds_ = 0;
+    int64_t mostNodes = 0;
+    int64_t mostPieces = 0;
+    int64_t longestPiece = 0;
+    for (const auto& [tile, nodes] : tiles) {
+      const int64_t limit = std::min(ceilDiv(workload_.nodes, tasks), longestSum(workload_, overlap * nodes.count));
+      const int64_t count = ceilDiv(nodes.count, limit);
+      for (int64_t piece = 0; piece < count; ++piece) {
+        const Range share = shareOf(nodes.count, piece, count);
+        pieces_.push_back({{tile, {nodes.first + share.first, share.count}}, seconds_});
+        seconds_ += cost_.piece(static_cast<double>(share.count));
+      }
+      mostNodes = std::max(mostNodes, nodes.count);
+      mostPieces = std::max(mostPieces, count);
+      longestPiece = std::max(longestPiece, ceilDiv(nodes.count, count));
+    }
+    crowding_.nodes = std::min(workload_.nodes, overlap * mostNodes);
+    crowding_.additions =
+        std::min(crowding_.nodes, longestPiece + overlap * std::max(mostPieces, cost_.mostLoneNodes()));
+  }
+
+  /// The vectors go in groups, and the pieces in runs of equal work; a task is one run for one group.
+  void run(const Call& call) const {
+    const int64_t groups = ceilDiv(call.vectors, tileGroupSize(tiling_));
+    const double seconds = seconds_ * static_cast<double>(call.vectors);
+    const int64_t runs = ceilDiv(taskCount(seconds, device_.threads().size()), groups);
+    const auto firstPiece = [&](int64_t run) {
+      if (run == runs) return pieces_.end();
+      return std::ranges::lower_bound(pieces_, seconds_ * run / runs, {}, &Piece::secondsBefore);
+    };
+    // The first row of taps needs zeros before it, like every other.
+    const size_t rowBytes = evaluateTaps_.pitch() * realBytes(tiling_.arithmetic);
+    const size_t leadBytes = roundUp(rowBytes, tuning::cacheLineBytes);
+    const size_t tapBytes = leadBytes * (1 + (tuning::chunkNodes + TapEvaluator::overrun) * tiling_.dims);
+    const size_t scratchBytes = tapBytes + ceilDiv(call.vectors, groups) * tiling_.copyBytes;
+
+    runInRanges(device_, groups * runs, seconds, scratchBytes, [&](Range tasks, std::byte* scratch) {
+      std::memset(scratch, 0, tapBytes);
+      const Workspace workspace{scratch + leadBytes, scratch + tapBytes};
+      for (int64_t task = tasks.first; task < tasks.first + tasks.count; ++task) {
+        const Range vectors = shareOf(call.vectors, task / runs, groups);
+        std::for_each(firstPiece(task % runs), firstPiece(task % runs + 1),
+                      [&](const Piece& piece) { runPiece(call, vectors, piece, workspace); });
       }
     });
   }
 
-  void interpolate(const void* grids, void* samples, int vectors) override {
-    const int64_t cells = volume(geometry_.grid);
-    const int64_t count = nodes_.view.count;
-    forEach(
-        device_, "interpolate", count * vectors,
-        [&](int64_t index) {
-          const Value* grid = static_cast<const Value*>(grids) + index / count * cells;
-          Value sum{};
-          visit(index % count, 0, 1, [&](int64_t cell, Real tap) { sum += grid[cell] * tap; });
-          static_cast<Value*>(samples)[index] = sum;
-        },
-        1024);
+  void runPiece(const Call& call, Range vectors, const Piece& piece, const Workspace& workspace) const {
+    const Box tile = copier_.wholeTile(piece.tile);
+    if (piece.nodes.count > cost_.mostLoneNodes()) return runBox(call, vectors, tile, piece.nodes, workspace);
+    for (int64_t node = piece.nodes.first; node < piece.nodes.first + piece.nodes.count; ++node) {
+      runBox(call, vectors, copier_.footprint(tile, *record(node)), {node, 1}, workspace);
+    }
   }
 
-  const char* name() const override { return "general"; }
-  bool sorts() const override { return false; }
-  size_t bytes() const override { return nodes_.storage ? nodes_.storage->bytes() : 0; }
+  void runBox(const Call& call, Range vectors, const Box& box, Range nodes, const Workspace& workspace) const {
+    const bool spreads = call.direction == Direction::adjoint;
+    const TileKernels& kernels = spreads ? spreadKernels_ : interpolateKernels_;
+    const size_t sampleBytes = workload_.nodes * complexBytes(tiling_.arithmetic);
+    const auto grid = [&](int64_t vector) { return call.grids + (vectors.first + vector) * copier_.gridBytes(); };
+    const auto copy = [&](int64_t vector) { return workspace.copies + vector * tiling_.copyBytes; };
 
- private:
-  using Value = Complex<Real>;
-
-  Position locate(int64_t node, int axis) const {
-    return nodes_.view.locate(node, axis, geometry_.grid[axis], taps_.width);
+    NodeChunk chunk{.width = tiling_.width,
+                    .strips = tiling_.cover.strips,
+                    .taps = workspace.taps,
+                    .tapPitch = evaluateTaps_.pitch(),
+                    .rowPitch = 2 * tiling_.pitch[rowAxis],
+                    .planePitch = 2 * tiling_.pitch[planeAxis],
+                    .weights = call.weights};
+    for (int64_t done = 0; done < nodes.count; done += chunk.count) {
+      chunk.nodes = record(nodes.first + done);
+      chunk.count = static_cast<int>(std::min<int64_t>(tuning::chunkNodes, nodes.count - done));
+      evaluateTaps_(chunk.nodes, chunk.count, workspace.taps);
+      for (int64_t vector = 0; vector < vectors.count; ++vector) {
+        if (done == 0 && spreads) copier_.clear(box, copy(vector));
+        if (done == 0 && !spreads) copier_.load(box, grid(vector), copy(vector), kernels.block);
+        chunk.tile = copy(vector);
+        chunk.samples = call.samples + (vectors.first + vector) * sampleBytes;
+        kernels.chunk(chunk);
+        if (done + chunk.count == nodes.count && spreads) copier_.add(box, copy(vector), grid(vector), kernels.block);
+      }
+    }
   }
 
-  template <class Visit>
-  void visit(int64_t node, int64_t slab, int64_t slabs, const Visit& onCell) const {
-    const Shape& grid = geometry_.grid;
-    Real taps[maxDims][Taps<Real>::maxWidth] = {{1}, {1}, {1}};
-    int64_t cells[maxDims][Taps<Real>::maxWidth] = {};
-    int widths[maxDims] = {1, 1, 1};
-    for (int axis = 0; axis < geometry_.dims; ++axis) {
-      const Position position = locate(node, axis);
-      const Real offsets[1] = {static_cast<Real>(position.offset)};
-      taps_.evaluate(offsets, [&](int, int tap, Real value) { taps[axis][tap] = value; });
-      widths[axis] = taps_.width;
-      for (int tap = 0; tap < taps_.width; ++tap) {
-        const int64_t cell = position.firstCell + tap;
-        cells[axis][tap] = cell < grid[axis] ? cell : cell - grid[axis];
-      }
-    }
-    const int64_t first = grid[0] * slab / slabs;
-    const int64_t end = grid[0] * (slab + 1) / slabs;
-    for (int z = 0; z < widths[0]; ++z) {
-      if (cells[0][z] < first || cells[0][z] >= end) continue;
-      for (int y = 0; y < widths[1]; ++y) {
-        const int64_t row = (cells[0][z] * grid[1] + cells[1][y]) * grid[2];
-        for (int x = 0; x < widths[2]; ++x) onCell(row + cells[2][x], taps[0][z] * taps[1][y] * taps[2][x]);
-      }
-    }
+  const SortedNode* record(int64_t node) const {
+    return reinterpret_cast<const SortedNode*>(records_.data() + node * recordBytes(tiling_));
   }
 
   Device& device_;
-  Geometry geometry_;
-  Taps<Real> taps_;
-  Nodes nodes_;
+  Workload workload_;
+  Tiling tiling_;
+  GriddingCost cost_;
+  TileCopier copier_;
+  TapEvaluator evaluateTaps_;
+  TileKernels spreadKernels_;
+  TileKernels interpolateKernels_;
+  Buffer records_;
+  std::vector<Piece> pieces_;
+  double seconds_ = 0;
+  Crowding crowding_;
 };
 
 }  // namespace
 
-std::unique_ptr<Gridder> makeCpuGridder(Device& device, const Geometry& geometry, const Workload&) {
-  return withReal(geometry.arithmetic, [&]<class Real>(Real) -> std::unique_ptr<Gridder> {
-    return std::make_unique<CpuGridder<Real>>(device, geometry);
-  });
+std::unique_ptr<Gridder> makeCpuGridder(Device& device, const Geometry& geometry, const Workload& workload) {
+  return std::make_unique<CpuGridder>(device, geometry, workload);
 }
 
 }  // namespace cunfft

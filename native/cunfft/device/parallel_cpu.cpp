@@ -1,0 +1,46 @@
+#include "cunfft/device/parallel_cpu.h"
+
+#include <algorithm>
+
+#include "cunfft/plan/tuning_cpu.h"
+
+namespace cunfft {
+namespace {
+
+constexpr size_t ownScratchBytes = size_t{1} << 20;
+/// Cancellation is checked between tasks.
+constexpr double longestTaskSeconds = 0.05;
+
+std::byte* ownScratch() {
+  struct alignas(tuning::cacheLineBytes) Block {
+    std::byte bytes[ownScratchBytes];
+  };
+  thread_local const auto block = std::make_unique_for_overwrite<Block>();
+  return block->bytes;
+}
+
+}  // namespace
+
+int64_t taskCount(double seconds, int threads) {
+  const double balanced =
+      threads == 1 ? 1 : std::min<double>(seconds / tuning::taskSeconds, threads * tuning::tasksPerThread);
+  return static_cast<int64_t>(std::max({1.0, balanced, seconds / longestTaskSeconds}));
+}
+
+size_t budgetedScratchBytes(size_t scratchBytes, int threads) {
+  return scratchBytes <= ownScratchBytes ? 0 : threads * roundUp(scratchBytes, tuning::cacheLineBytes);
+}
+
+void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBytes,
+                 const std::function<void(Range, std::byte*)>& task) {
+  const int threads = device.threads().size();
+  const int64_t tasks = std::min(count, taskCount(seconds, threads));
+  const Buffer shared = device.allocate(budgetedScratchBytes(scratchBytes, threads));
+  device.threads().run(tasks, [&](int64_t index, int thread) {
+    device.checkCanceled();
+    task(shareOf(count, index, tasks),
+         shared.data() ? shared.data() + shared.bytes() / threads * thread : ownScratch());
+  });
+}
+
+}  // namespace cunfft

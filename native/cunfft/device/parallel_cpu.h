@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// How many tasks to cut this much work into. One task runs on the caller's thread and wakes no other.
+int64_t taskCount(double seconds, int threads);
+
+/// The `part`th of `parts` nearly equal ranges that cover 0 to `count`.
+inline Range shareOf(int64_t count, int64_t part, int64_t parts) {
+  const int64_t size = count / parts;
+  const int64_t longer = count % parts;
+  return {part * size + std::min(part, longer), size + (part < longer)};
+}
+
+/// Runs `task` over ranges that cover 0 to `count`, which together take about `seconds` on one thread.
+/// Each call gets `scratchBytes` of uninitialised memory, aligned to a cache line.
+void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBytes,
+                 const std::function<void(Range, std::byte* scratch)>& task);
+
+/// What that scratch takes from the device's budget. Small blocks belong to the threads, as their stacks do.
+size_t budgetedScratchBytes(size_t scratchBytes, int threads);
+
+}  // namespace cunfft

@@ -1,0 +1,65 @@
+#pragma once
+
+// Every tuned figure of the CPU back end. They were chosen on an AMD EPYC (Zen 5: 48 KB of L1 and 1 MB of L2 a core)
+// with the cases of `npm run bench -- --backend cpu`.
+
+#include "cunfft/core/types.h"
+
+namespace cunfft::tuning {
+
+inline constexpr int cacheLineBytes = 64;
+
+/// Less work than this is not worth waking a thread for.
+inline constexpr double taskSeconds = 40e-6;
+/// Spare tasks even out threads that run at different speeds.
+inline constexpr int tasksPerThread = 8;
+
+/// A tile stays in L2, and what a bin's nodes touch stays in L1. In cells, slowest axis first.
+struct TileSize {
+  Shape tile;
+  Shape bin;
+};
+
+/// By precision, then by dimension.
+inline constexpr TileSize tileSizes[2][maxDims] = {
+    {{{1, 1, 2048}, {1, 1, 2048}}, {{1, 32, 96}, {1, 32, 96}}, {{16, 16, 32}, {8, 8, 16}}},
+    {{{1, 1, 2048}, {1, 1, 2048}}, {{1, 32, 48}, {1, 32, 48}}, {{16, 16, 32}, {8, 8, 8}}}};
+
+/// A window whose rows are no longer than this takes 256-bit vectors even where there are wider ones.
+inline constexpr int shortRowBytes = 112;
+/// The tiles of the vectors that share one evaluation of the window.
+inline constexpr int64_t tileGroupBytes = 640 << 10;
+/// The nodes whose taps are evaluated together, and how far ahead a node's sample is fetched.
+inline constexpr int chunkNodes = 64;
+inline constexpr int prefetchNodes = 32;
+/// The rows of a plane that share a lock.
+inline constexpr int lockedRows = 32;
+
+/// The FFT reads this much of each row when it gathers columns, unless the columns would then pass `columnBlockBytes`.
+inline constexpr int64_t columnRunBytes = 256;
+inline constexpr int64_t columnBlockBytes = 512 << 10;
+/// A longer 1D grid is folded into rows and columns.
+inline constexpr int64_t longestLine = 2048;
+
+/// The lengths for which FFTW's estimating planner finds a good plan in one precision or both; its plans for others
+/// take two or three times as long. Nanoseconds a point, by precision.
+struct FastLength {
+  int length;
+  float nanoseconds[2];
+};
+
+inline constexpr FastLength fastLengths[] = {
+    {4, {3, 3}},        {6, {2.5, 2.5}},    {8, {2, 2}},        {10, {2, 2}},       {12, {1.8, 1.8}},
+    {16, {1.8, 1.8}},   {20, {1.8, 1.8}},   {24, {1.6, 2}},     {28, {1.3, 1.3}},   {32, {1.6, 1.7}},
+    {40, {1.2, 1.6}},   {48, {0.7, 1}},     {56, {1.1, 1.1}},   {64, {0.7, 1.2}},   {72, {1.7, 1.2}},
+    {80, {0.7, 1.6}},   {96, {0.7, 1.2}},   {100, {1.3, 1.3}},  {112, {1.5, 1.3}},  {120, {0.9, 1.3}},
+    {128, {0.7, 1.2}},  {140, {1.6, 1.4}},  {144, {0.6, 2.9}},  {160, {0.7, 1.3}},  {192, {0.7, 2.7}},
+    {200, {1, 1.4}},    {224, {1.6, 1.3}},  {240, {0.7, 1.4}},  {256, {0.7, 1.3}},  {280, {1.6, 1.4}},
+    {320, {0.7, 1.4}},  {384, {0.7, 2.8}},  {400, {0.8, 1.5}},  {448, {1.6, 1.5}},  {512, {0.8, 1.4}},
+    {560, {1.7, 2.3}},  {640, {0.9, 1.5}},  {768, {1.3, 1.9}},  {800, {1.5, 2.2}},  {896, {1.7, 2}},
+    {960, {1.3, 2.1}},  {1024, {0.9, 1.6}}, {1200, {1.6, 2.5}}, {1280, {0.9, 1.6}}, {1440, {2.1, 2.2}},
+    {1536, {1.5, 2.3}}, {1600, {1.7, 2.3}}, {1792, {1.6, 2.4}}, {1920, {1.3, 2.3}}, {2048, {0.9, 1.8}},
+    {2304, {2.2, 2.4}}, {2560, {1.3, 2.2}}, {3072, {1.4, 2.7}}, {3200, {2, 2.9}},   {3584, {2.3, 3.1}},
+    {4096, {1.3, 3.7}}};
+
+}  // namespace cunfft::tuning

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cunfft/device/device.h"
+#include "cunfft/sort/tiling_cpu.h"
+
+namespace cunfft {
+
+/// What the kernels need of a node. In memory it is followed by its offset on each axis, in the plan's arithmetic.
+struct SortedNode {
+  /// In the caller's order.
+  uint32_t index;
+  /// The first cell of its window, in its tile's private copy.
+  uint32_t place;
+};
+
+template <class Real, int Dims>
+struct NodeRecord : SortedNode {
+  Real offsets[Dims];
+};
+
+inline size_t recordBytes(const Tiling& tiling) {
+  return sizeof(SortedNode) + tiling.dims * realBytes(tiling.arithmetic);
+}
+
+/// The sorted nodes of one tile, or some of them.
+struct TileNodes {
+  int64_t tile;
+  Range nodes;
+};
+
+/// Fills `records`, which must have `sortedBytes`, in order of tile and then bin. Returns the tiles that have nodes.
+std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Tiling& tiling, std::byte* records);
+
+/// Kernels look ahead, so some blank records follow the last.
+size_t sortedBytes(const Tiling& tiling, int64_t nodes);
+/// What the sort needs besides.
+size_t sortScratchBytes(const Tiling& tiling, int64_t nodes, int threads);
+
+}  // namespace cunfft
