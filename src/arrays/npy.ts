@@ -1,6 +1,6 @@
 /** The header of NumPy's .npy format, versions 1 to 3. */
-import { quote, ServiceError } from '../spec/errors.ts';
-import { type ArrayLayout, dataBytes, formatShape, isNumberDescr } from './dtype.ts';
+import { quote, ServiceError } from '../spec/errors.js';
+import { type ArrayLayout, dataBytes, formatShape, isNumberDescr } from './dtype.js';
 
 export interface NpyHeader extends ArrayLayout {
   /** Where the values start. */

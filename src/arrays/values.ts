@@ -1,6 +1,6 @@
 /** Small arrays in memory, for JSON. Large ones stay in files, and only native code reads their values. */
-import { type ArrayLayout, type DtypeName, dtypeOf, elementCount } from './dtype.ts';
-import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from './npy.ts';
+import { type ArrayLayout, type DtypeName, dtypeOf, elementCount } from './dtype.js';
+import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from './npy.js';
 
 /** Flat, in C order. */
 export interface ArrayValues<List = ArrayLike<number>> {

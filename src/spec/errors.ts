@@ -81,6 +81,15 @@ export function fieldError(code: ErrorCode, field: string, detail: string): Serv
   return new ServiceError(code, `${field}: ${detail}`, { field });
 }
 
+export function notFound(kind: string, id: string): ServiceError {
+  return new ServiceError('not_found', `There is no ${kind} ${quote(id)}; it may have expired`);
+}
+
+export function found<Value>(value: Value | undefined, kind: string, id: string): Value {
+  if (value === undefined) throw notFound(kind, id);
+  return value;
+}
+
 /** Restates an error that arose inside `parent`, such as one spec of a batch. Other errors pass unchanged. */
 export function inside(parent: string, error: unknown): unknown {
   if (!(error instanceof ServiceError) || errorStatuses[error.code] >= 500) return error;

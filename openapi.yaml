@@ -1,0 +1,1409 @@
+openapi: 3.1.0
+info:
+  title: nfft-service
+  description: Non-uniform FFTs as an HTTP compute service
+  version: 0.1.0
+components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: Needed when NFFT_API_KEYS is set
+  schemas:
+    StoredInput:
+      type: object
+      required:
+        - id
+      properties:
+        id:
+          type: string
+          maxLength: 200
+      title: StoredInput
+      description: An array stored earlier, or the output of a job
+      additionalProperties: false
+    InlineInput:
+      type: object
+      required:
+        - shape
+        - real
+      properties:
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        real:
+          type: array
+          items:
+            type: number
+        imag:
+          type: array
+          items:
+            type: number
+      title: InlineInput
+      description: Values in double precision, as flat lists with the last axis fastest
+      additionalProperties: false
+    Input:
+      anyOf:
+        - $ref: "#/components/schemas/StoredInput"
+        - $ref: "#/components/schemas/InlineInput"
+      title: Input
+    Window:
+      type: object
+      required:
+        - kind
+      properties:
+        kind:
+          type: string
+          enum:
+            - gaussian
+        cutOff:
+          type: integer
+          minimum: 1
+          maximum: 16
+          description: "m: the window covers 2m + 2 grid points"
+        fastGaussian:
+          type: boolean
+        oversampling:
+          type: number
+          minimum: 1.25
+          maximum: 4
+          description: 2 by default
+      title: Window
+      description: CUNFFT's Gaussian window, in place of a tolerance
+      additionalProperties: false
+    ForwardSpec:
+      type: object
+      required:
+        - operation
+      properties:
+        operation:
+          type: string
+          enum:
+            - forward
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+            coefficients:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 9007199254740991
+          minItems: 1
+          maxItems: 3
+          description: The number of modes on each axis
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        window:
+          $ref: "#/components/schemas/Window"
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+            - pixels
+          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
+            are folded
+        sign:
+          type: integer
+          enum:
+            - -1
+            - 1
+          description: The sign in the exponent
+        modeOrder:
+          type: string
+          enum:
+            - centered
+            - fft
+          description: "`centered` by default"
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        verify:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many outputs to check against the exact sum, for
+            `report.measuredError`
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: ForwardSpec
+      description: "Coefficients to samples: f[j] = Σ c[k] exp(-2πi k·x[j])"
+      additionalProperties: false
+    AdjointSpec:
+      type: object
+      required:
+        - operation
+        - modes
+      properties:
+        operation:
+          type: string
+          enum:
+            - adjoint
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+            samples:
+              $ref: "#/components/schemas/Input"
+            weights:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 9007199254740991
+          minItems: 1
+          maxItems: 3
+          description: The number of modes on each axis
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        window:
+          $ref: "#/components/schemas/Window"
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+            - pixels
+          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
+            are folded
+        sign:
+          type: integer
+          enum:
+            - -1
+            - 1
+          description: The sign in the exponent
+        modeOrder:
+          type: string
+          enum:
+            - centered
+            - fft
+          description: "`centered` by default"
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        verify:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many outputs to check against the exact sum, for
+            `report.measuredError`
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: AdjointSpec
+      description: "Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j])"
+      additionalProperties: false
+    JobSpec:
+      title: JobSpec
+      anyOf:
+        - $ref: "#/components/schemas/ForwardSpec"
+        - $ref: "#/components/schemas/AdjointSpec"
+    Device:
+      type: object
+      required:
+        - backend
+        - index
+        - name
+        - worker
+      properties:
+        backend:
+          type: string
+          enum:
+            - cuda
+            - cpu
+        index:
+          type: integer
+        name:
+          type: string
+        worker:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+      title: Device
+      description: Where the job runs or ran
+    Timings:
+      type: object
+      properties:
+        queue:
+          type: number
+        load:
+          type: number
+        plan:
+          type: number
+        copyIn:
+          type: number
+        sort:
+          type: number
+        rollOff:
+          type: number
+        fft:
+          type: number
+        convolution:
+          type: number
+        copyOut:
+          type: number
+        store:
+          type: number
+        total:
+          type: number
+      title: Timings
+      description: Measured ms for each step that ran
+    ArrayReference:
+      type: object
+      required:
+        - id
+        - shape
+        - dtype
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        dtype:
+          type: string
+          enum:
+            - bool
+            - int8
+            - int16
+            - int32
+            - int64
+            - uint8
+            - uint16
+            - uint32
+            - uint64
+            - float16
+            - float32
+            - float64
+            - float128
+            - complex64
+            - complex128
+            - complex256
+      title: ArrayReference
+    Report:
+      type: object
+      properties:
+        measuredError:
+          type: number
+          description: Relative L2 error of the outputs that `verify` checked
+      title: Report
+    Problem:
+      type: object
+      required:
+        - type
+        - title
+        - status
+        - code
+        - detail
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        code:
+          type: string
+          enum:
+            - bad_request
+            - invalid_json
+            - invalid_array
+            - invalid_spec
+            - unauthorized
+            - forbidden_host
+            - not_found
+            - method_not_allowed
+            - upload_timeout
+            - job_finished
+            - canceled
+            - too_large
+            - unsupported_media_type
+            - range_not_satisfiable
+            - array_not_found
+            - shape_mismatch
+            - invalid_input
+            - non_finite_input
+            - node_out_of_range
+            - tolerance_unreachable
+            - result_overflow
+            - problem_too_large
+            - out_of_memory
+            - no_worker
+            - idempotency_mismatch
+            - rate_limited
+            - queue_quota
+            - storage_quota
+            - internal_error
+            - worker_lost
+            - unsupported_version
+            - queue_unavailable
+            - store_unavailable
+            - not_ready
+            - deadline_exceeded
+            - disk_full
+        detail:
+          type: string
+          description: The field, what was expected and what came
+        field:
+          type: string
+        jobId:
+          type: string
+          description: The job that ended with this error
+      title: Problem
+      description: An RFC 9457 problem
+    Progress:
+      type: object
+      required:
+        - done
+        - total
+      properties:
+        done:
+          type: number
+        total:
+          type: number
+      title: Progress
+    Job:
+      type: object
+      required:
+        - id
+        - status
+        - spec
+        - settings
+        - device
+        - timings
+        - outputs
+        - report
+        - error
+        - attempts
+        - createdAt
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        status:
+          type: string
+          enum:
+            - queued
+            - running
+            - completed
+            - failed
+            - canceled
+        spec:
+          $ref: "#/components/schemas/JobSpec"
+        settings:
+          anyOf:
+            - type: object
+              additionalProperties: true
+            - type: "null"
+          description: "What was used: defaults, and the planner's choices"
+        device:
+          anyOf:
+            - $ref: "#/components/schemas/Device"
+            - type: "null"
+        timings:
+          $ref: "#/components/schemas/Timings"
+        outputs:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/ArrayReference"
+        report:
+          $ref: "#/components/schemas/Report"
+        error:
+          anyOf:
+            - $ref: "#/components/schemas/Problem"
+            - type: "null"
+        progress:
+          $ref: "#/components/schemas/Progress"
+        attempts:
+          type: integer
+          description: How many times a worker has started it
+        batchId:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        createdAt:
+          type: string
+          format: date-time
+        startedAt:
+          type: string
+          format: date-time
+        finishedAt:
+          type: string
+          format: date-time
+        expiresAt:
+          type: string
+          format: date-time
+      title: Job
+    JobPage:
+      type: object
+      required:
+        - jobs
+        - next
+      properties:
+        jobs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Job"
+        next:
+          anyOf:
+            - type: string
+            - type: "null"
+          description: The `cursor` of the next page
+      title: JobPage
+    StoredArray:
+      type: object
+      required:
+        - id
+        - shape
+        - dtype
+        - expiresAt
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        dtype:
+          type: string
+          enum:
+            - bool
+            - int8
+            - int16
+            - int32
+            - int64
+            - uint8
+            - uint16
+            - uint32
+            - uint64
+            - float16
+            - float32
+            - float64
+            - float128
+            - complex64
+            - complex128
+            - complex256
+        expiresAt:
+          type: string
+          format: date-time
+      title: StoredArray
+    ArrayJson:
+      type: object
+      required:
+        - id
+        - shape
+        - dtype
+        - expiresAt
+        - real
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        dtype:
+          type: string
+          enum:
+            - bool
+            - int8
+            - int16
+            - int32
+            - int64
+            - uint8
+            - uint16
+            - uint32
+            - uint64
+            - float16
+            - float32
+            - float64
+            - float128
+            - complex64
+            - complex128
+            - complex256
+        expiresAt:
+          type: string
+          format: date-time
+        real:
+          type: array
+          items:
+            anyOf:
+              - type: number
+              - type: "null"
+          description: Flat, with the last axis fastest; null stands for NaN or infinity
+        imag:
+          type: array
+          items:
+            anyOf:
+              - type: number
+              - type: "null"
+          description: Flat, with the last axis fastest; null stands for NaN or infinity
+      title: ArrayJson
+    BatchSpec:
+      type: object
+      required:
+        - jobs
+      properties:
+        jobs:
+          type: array
+          items:
+            $ref: "#/components/schemas/JobSpec"
+          minItems: 1
+      title: BatchSpec
+      additionalProperties: false
+    AcceptedBatch:
+      type: object
+      required:
+        - id
+        - jobs
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        jobs:
+          type: array
+          items:
+            type: object
+            required:
+              - id
+            properties:
+              id:
+                type: string
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+      title: AcceptedBatch
+    Batch:
+      type: object
+      required:
+        - id
+        - createdAt
+        - total
+        - counts
+        - jobs
+        - next
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        createdAt:
+          type: string
+          format: date-time
+        total:
+          type: integer
+        counts:
+          type: object
+          required:
+            - queued
+            - running
+            - completed
+            - failed
+            - canceled
+          properties:
+            queued:
+              type: integer
+            running:
+              type: integer
+            completed:
+              type: integer
+            failed:
+              type: integer
+            canceled:
+              type: integer
+        jobs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Job"
+        next:
+          anyOf:
+            - type: string
+            - type: "null"
+          description: The `cursor` of the next page
+      title: Batch
+    Worker:
+      type: object
+      required:
+        - id
+        - host
+        - pid
+        - backend
+        - device
+        - settings
+        - stats
+        - runningJobs
+        - startedAt
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        host:
+          type: string
+        pid:
+          type: integer
+        backend:
+          type: string
+          enum:
+            - cuda
+            - cpu
+        device:
+          type: object
+          required:
+            - index
+            - name
+            - architecture
+            - memoryBytes
+            - processors
+          properties:
+            index:
+              type: integer
+            name:
+              type: string
+            architecture:
+              type: string
+            memoryBytes:
+              type: number
+            processors:
+              type: integer
+        settings:
+          type: object
+          additionalProperties: true
+        stats:
+          type: object
+          required:
+            - memoryBytes
+            - usedBytes
+            - cacheBytes
+            - cacheHits
+            - cacheMisses
+          properties:
+            memoryBytes:
+              type: number
+            usedBytes:
+              type: number
+            cacheBytes:
+              type: number
+            cacheHits:
+              type: number
+            cacheMisses:
+              type: number
+        runningJobs:
+          type: integer
+        startedAt:
+          type: string
+          format: date-time
+      title: Worker
+paths:
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      summary: Submit a job, and wait for it if asked
+      tags:
+        - jobs
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/JobSpec"
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+                - spec
+              properties:
+                spec:
+                  $ref: "#/components/schemas/JobSpec"
+                nodes:
+                  type: string
+                  format: binary
+                coefficients:
+                  type: string
+                  format: binary
+                samples:
+                  type: string
+                  format: binary
+                weights:
+                  type: string
+                  format: binary
+              additionalProperties: false
+      parameters:
+        - schema:
+            type: string
+          in: header
+          name: prefer
+          required: false
+          description: "`wait=N` holds the answer for up to N seconds, at most 3600, until
+            the work ends"
+        - schema:
+            type: string
+            minLength: 1
+            maxLength: 255
+          in: header
+          name: idempotency-key
+          required: false
+          description: The same request with the same key gives the same job or batch
+      responses:
+        "200":
+          description: The job; or, if asked for, a completed job's first output
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+            application/x-npy:
+              schema:
+                type: string
+                format: binary
+        "202":
+          description: Accepted, and on disk; `Location` names the job
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+    get:
+      operationId: listJobs
+      summary: List the key's jobs, newest first
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+            enum:
+              - queued
+              - running
+              - completed
+              - failed
+              - canceled
+          in: query
+          name: status
+          required: false
+        - schema:
+            type: integer
+            minimum: 1
+            maximum: 1000
+            default: 100
+          in: query
+          name: limit
+          required: false
+        - schema:
+            type: string
+            pattern: ^[0-9]{1,15}$
+          in: query
+          name: cursor
+          required: false
+          description: the `next` of the page before
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/JobPage"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}:
+    get:
+      operationId: getJob
+      summary: Read a job, and wait for it if asked
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+          in: header
+          name: prefer
+          required: false
+          description: "`wait=N` holds the answer for up to N seconds, at most 3600, until
+            the work ends"
+      responses:
+        "200":
+          description: The job; or, if asked for, a completed job's first output
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+            application/x-npy:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+    delete:
+      operationId: deleteJob
+      summary: Delete a job, with its outputs and the inputs that came with it
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "204":
+          description: Deleted
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      summary: Cancel a queued or running job
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: The canceled job
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}/events:
+    get:
+      operationId: followJob
+      summary: Follow a job as server-sent events
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: "`status` events carry the job, and `progress` events `{done,
+            total}`. The stream ends with the job."
+          content:
+            text/event-stream:
+              schema: {}
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/arrays:
+    post:
+      operationId: storeArray
+      summary: Store an array, for jobs to use by id
+      tags:
+        - arrays
+      requestBody:
+        required: true
+        content:
+          application/x-npy:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+                - file
+              properties:
+                file:
+                  type: string
+                  format: binary
+      responses:
+        "201":
+          description: Stored, and on disk
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoredArray"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/arrays/{id}:
+    get:
+      operationId: getArray
+      summary: Read an array as .npy or JSON
+      tags:
+        - arrays
+      parameters:
+        - schema:
+            type: string
+            enum:
+              - npy
+              - json
+          in: query
+          name: format
+          required: false
+          description: Overrides `Accept`; .npy by default
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+          in: header
+          name: range
+          required: false
+          description: One range of the .npy file, such as `bytes=0-127`
+      responses:
+        "200":
+          description: The array
+          content:
+            application/x-npy:
+              schema:
+                type: string
+                format: binary
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ArrayJson"
+        "206":
+          description: The range that was asked for
+          content:
+            application/x-npy:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+    delete:
+      operationId: deleteArray
+      summary: Delete an array; jobs that were already accepted can still use it
+      tags:
+        - arrays
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "204":
+          description: Deleted
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/batches:
+    post:
+      operationId: submitBatch
+      summary: "Submit many jobs: all are accepted, or none"
+      tags:
+        - batches
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/BatchSpec"
+      parameters:
+        - schema:
+            type: string
+            minLength: 1
+            maxLength: 255
+          in: header
+          name: idempotency-key
+          required: false
+          description: The same request with the same key gives the same job or batch
+      responses:
+        "202":
+          description: Accepted, and on disk; the ids are in the order of the specs
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AcceptedBatch"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/batches/{id}:
+    get:
+      operationId: getBatch
+      summary: Read a batch's counts and a page of its jobs, and wait for it if asked
+      tags:
+        - batches
+      parameters:
+        - schema:
+            type: integer
+            minimum: 0
+            maximum: 10000
+            default: 1000
+          in: query
+          name: limit
+          required: false
+        - schema:
+            type: string
+            pattern: ^[0-9]{1,15}$
+          in: query
+          name: cursor
+          required: false
+          description: the `next` of the page before
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+        - schema:
+            type: string
+          in: header
+          name: prefer
+          required: false
+          description: "`wait=N` holds the answer for up to N seconds, at most 3600, until
+            the work ends"
+      responses:
+        "200":
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Batch"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/batches/{id}/cancel:
+    post:
+      operationId: cancelBatch
+      summary: Cancel those of a batch's jobs that have not ended
+      tags:
+        - batches
+      parameters:
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: The counts, with no jobs
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Batch"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /healthz:
+    get:
+      operationId: checkHealth
+      summary: Is this process alive?
+      tags:
+        - status
+      security: []
+      responses:
+        "200":
+          description: Yes
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                  - status
+                properties:
+                  status:
+                    type: string
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /readyz:
+    get:
+      operationId: checkReady
+      summary: Could a job run now?
+      tags:
+        - status
+      security: []
+      responses:
+        "200":
+          description: Yes
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                  - status
+                properties:
+                  status:
+                    type: string
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/workers:
+    get:
+      operationId: listWorkers
+      summary: List the workers that are up, with their devices and settings
+      tags:
+        - status
+      responses:
+        "200":
+          description: The workers, and the jobs of all keys
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                  - workers
+                  - queuedJobs
+                  - runningJobs
+                properties:
+                  workers:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Worker"
+                  queuedJobs:
+                    type: integer
+                  runningJobs:
+                    type: integer
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Read the metrics
+      tags:
+        - status
+      responses:
+        "200":
+          description: Prometheus's text format
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+security:
+  - key: []
+  - {}

@@ -1,0 +1,77 @@
+/** Sending a stored array, as .npy or as JSON. */
+import { buffer } from 'node:stream/consumers';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import parseRange from 'range-parser';
+import { elementCount } from '../arrays/dtype.js';
+import { fileBytes } from '../arrays/npy.js';
+import { decodeNpy } from '../arrays/values.js';
+import { type KeptArray, referenceTo } from '../queue/arrays.js';
+import { fieldError, quote, ServiceError } from '../spec/errors.js';
+import type { ArrayJson } from '../spec/resources.js';
+import type { ArrayRecord } from '../store/ingest.js';
+import { type ByteRange, throwStoreError } from '../store/store.js';
+
+export const npyType = 'application/x-npy';
+const maxJsonElements = 2 ** 20;
+
+/** Whether the Accept header names `type` itself, and ranks it above `rival`. A wildcard expresses no wish. */
+export function prefers(request: FastifyRequest, type: string, rival: string): boolean {
+  const ranked = (request.headers.accept ?? '')
+    .toLowerCase()
+    .split(',')
+    .map((entry) => ({ type: entry.split(';')[0].trim(), weight: Number(entry.match(/;\s*q=([\d.]+)/)?.[1] ?? 1) }))
+    .filter((entry) => entry.weight > 0 && (entry.type === type || entry.type === rival))
+    .sort((a, b) => b.weight - a.weight);
+  return ranked[0]?.type === type;
+}
+
+/** One range of bytes. As HTTP allows, a malformed header or several ranges get the whole file. */
+function rangeOf(reply: FastifyReply, size: number): ByteRange | undefined {
+  const { method, headers } = reply.request;
+  if (method !== 'GET' || !headers.range?.startsWith('bytes=')) return undefined;
+  const ranges = parseRange(size, headers.range, { combine: true });
+  if (ranges === -1) {
+    reply.header('content-range', `bytes */${size}`);
+    throw fieldError(
+      'range_not_satisfiable',
+      'Range',
+      `expected bytes within 0-${size - 1}, got ${quote(headers.range)}`,
+    );
+  }
+  return ranges !== -2 && ranges.length === 1 ? ranges[0] : undefined;
+}
+
+export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<FastifyReply> {
+  const size = fileBytes(array);
+  const partial = rangeOf(reply, size);
+  const { start, end } = partial ?? { start: 0, end: size - 1 };
+  const stream =
+    reply.request.method === 'HEAD' ? undefined : await reply.server.services.store.read(array.id, { start, end });
+  if (partial) reply.code(206).header('content-range', `bytes ${start}-${end}/${size}`);
+  return reply
+    .type(npyType)
+    .headers({
+      'content-length': end - start + 1,
+      'accept-ranges': 'bytes',
+      'content-disposition': `attachment; filename="${array.id}.npy"`,
+    })
+    .send(stream);
+}
+
+export async function arrayAsJson(request: FastifyRequest, array: KeptArray): Promise<ArrayJson> {
+  const count = elementCount(array.shape);
+  if (count > maxJsonElements) {
+    throw new ServiceError(
+      'too_large',
+      `JSON is for arrays of at most ${maxJsonElements} elements, and this has ${count}; read it as .npy`,
+    );
+  }
+  const stream = await request.server.services.store.read(array.id, { start: 0, end: fileBytes(array) - 1 });
+  const { real, imag } = decodeNpy(await buffer(stream).catch(throwStoreError));
+  return {
+    ...referenceTo(array),
+    expiresAt: array.expiresAt,
+    real: Array.from(real),
+    ...(imag && { imag: Array.from(imag) }),
+  };
+}

@@ -1,0 +1,63 @@
+/** Every error leaves as application/problem+json. */
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { type ErrorCode, type Problem, quote, ServiceError } from '../spec/errors.js';
+
+const retryAfterSeconds: Partial<Record<ErrorCode, number>> = {
+  queue_unavailable: 1,
+  store_unavailable: 2,
+  not_ready: 2,
+  queue_quota: 5,
+};
+
+export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
+  const seconds = retryAfterSeconds[problem.code];
+  if (seconds) reply.header('retry-after', seconds);
+  // A download that fails at its start has already described the array.
+  for (const name of ['content-length', 'content-disposition']) reply.removeHeader(name);
+  return reply.code(problem.status).type('application/problem+json').send(problem);
+}
+
+function restate(error: FastifyError, request: FastifyRequest): ServiceError {
+  if (error instanceof ServiceError) return error;
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    const limit = request.server.config.maxJsonBytes;
+    return new ServiceError(
+      'too_large',
+      `Expected at most ${limit} bytes of JSON (NFFT_MAX_JSON_BYTES); send large arrays as .npy files`,
+    );
+  }
+  if (error.statusCode === 415) {
+    const given = quote(request.headers['content-type'] ?? '');
+    return new ServiceError(
+      'unsupported_media_type',
+      `Content-Type: expected application/json, or multipart/form-data with files, got ${given}`,
+    );
+  }
+  if (error.statusCode !== undefined && error.statusCode < 500) return new ServiceError('bad_request', error.message);
+  return new ServiceError(
+    'internal_error',
+    `The API failed; its log has the cause, under the request id ${request.id}`,
+    { cause: error },
+  );
+}
+
+export function handleError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
+  const known = restate(error, request);
+  const problem = known.toProblem();
+  if (problem.status >= 500) request.log.error({ err: known.cause, code: problem.code }, problem.detail);
+  // Most clients read no answer until they have sent everything, so the rest of an upload is read and dropped.
+  reply.removeHeader('connection');
+  request.raw.unpipe().removeAllListeners('readable').resume();
+  sendProblem(reply, problem);
+}
+
+export function answerWithProblems(app: FastifyInstance): void {
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler((request, reply) => {
+    const url = request.url.split('?')[0];
+    const allowed = (['GET', 'POST', 'DELETE'] as const).filter((method) => app.findRoute({ method, url }));
+    if (allowed.length === 0) throw new ServiceError('not_found', `There is no route ${quote(url)}`);
+    reply.header('allow', allowed.join(', '));
+    throw new ServiceError('method_not_allowed', `Expected ${allowed.join(' or ')}, got ${request.method}`);
+  });
+}

@@ -1,0 +1,69 @@
+import type { FastifyInstance } from 'fastify';
+import { Type } from 'typebox';
+import { deleteArray, findArrays, referenceTo } from '../../queue/arrays.js';
+import { found, notFound } from '../../spec/errors.js';
+import { Closed, OneOf } from '../../spec/fields.js';
+import { ArrayJson, StoredArray } from '../../spec/resources.js';
+import { arrayAsJson, npyType, prefers, sendNpy } from '../downloads.js';
+import { Binary, content, deleted, IdParameter, json, problems } from '../openapi.js';
+import { callerOf, readArrayBody } from '../uploads.js';
+
+const tags = ['arrays'];
+
+export async function arrayRoutes(app: FastifyInstance): Promise<void> {
+  // The bytes say what a body is: `curl --data-binary` labels a file as a form.
+  app.removeContentTypeParser('application/json');
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+
+  const storeSchema = {
+    operationId: 'storeArray',
+    summary: 'Store an array, for jobs to use by id',
+    tags,
+    body: content({
+      [npyType]: Binary,
+      'application/octet-stream': Binary,
+      'multipart/form-data': Type.Object({ file: Binary }),
+    }),
+    response: { 201: json(StoredArray, 'Stored, and on disk'), ...problems },
+  };
+  app.post('/v1/arrays', { schema: storeSchema }, async (request, reply) => {
+    const array = await app.services.intake.keepArray(callerOf(request), await readArrayBody(request));
+    reply.code(201).header('location', `/v1/arrays/${array.id}`);
+    return { ...referenceTo(array), expiresAt: array.expiresAt };
+  });
+
+  const readSchema = {
+    operationId: 'getArray',
+    summary: 'Read an array as .npy or JSON',
+    tags,
+    params: IdParameter,
+    querystring: Closed({ format: Type.Optional(OneOf(['npy', 'json'], 'Overrides `Accept`; .npy by default')) }),
+    headers: Type.Object({
+      range: Type.Optional(Type.String({ description: 'One range of the .npy file, such as `bytes=0-127`' })),
+    }),
+    response: {
+      200: content({ [npyType]: Binary, 'application/json': ArrayJson }, 'The array'),
+      206: content({ [npyType]: Binary }, 'The range that was asked for'),
+      ...problems,
+    },
+  };
+  type Read = { Params: { id: string }; Querystring: { format?: string } };
+  app.get<Read>('/v1/arrays/:id', { schema: readSchema }, async (request, reply) => {
+    const { id } = request.params;
+    const array = found((await findArrays(app.services.ledger, request.owner, [id])).get(id), 'array', id);
+    const format = request.query.format ?? (prefers(request, 'application/json', npyType) ? 'json' : 'npy');
+    return format === 'json' ? arrayAsJson(request, array) : sendNpy(reply, array);
+  });
+
+  const deleteSchema = {
+    operationId: 'deleteArray',
+    summary: 'Delete an array; jobs that were already accepted can still use it',
+    tags,
+    params: IdParameter,
+    response: deleted,
+  };
+  app.delete<Read>('/v1/arrays/:id', { schema: deleteSchema }, async ({ owner, params: { id } }, reply) => {
+    if (!(await deleteArray(app.services.ledger, owner, id))) throw notFound('array', id);
+    return reply.code(204).send();
+  });
+}

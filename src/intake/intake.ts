@@ -1,0 +1,240 @@
+import { randomUUID } from 'node:crypto';
+import pMap from 'p-map';
+import type { Logger } from 'pino';
+import { type ArrayLayout, dataBytes } from '../arrays/dtype.js';
+import { encodeNpy, layoutOf } from '../arrays/values.js';
+import type { Config } from '../config/settings.js';
+import { addArray, findArrays, type KeptArray, storageQuotaError, storedBytes } from '../queue/arrays.js';
+import { type Fleet, readFleet } from '../queue/fleet.js';
+import type { Ledger } from '../queue/ledger.js';
+import { laneOf, poolsServing } from '../queue/routing.js';
+import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
+import { Turns } from '../queue/turns.js';
+import { codeOf, fieldError, inside, quote } from '../spec/errors.js';
+import { defaultPriority } from '../spec/fields.js';
+import type { JobPlan } from '../spec/operation.js';
+import type { AcceptedBatch, Job } from '../spec/resources.js';
+import { inputsOf, type JobSpec, parseBatch, parseSpec, planJob } from '../spec/spec.js';
+import { type Chunks, ingest, type Upload } from '../store/ingest.js';
+import type { Store } from '../store/store.js';
+import { checkRunnable, lenientDefaults } from './admission.js';
+import { replayOf } from './fingerprint.js';
+
+/** Owns everything when no keys are set. */
+export const localOwner = 'local';
+
+export interface Caller {
+  owner: string;
+  idempotencyKey?: string | undefined;
+  requestId?: string | undefined;
+}
+
+type Uploads = Record<string, Upload>;
+
+interface Request {
+  caller: Caller;
+  specs: JobSpec[];
+  uploads: Uploads;
+  batchId?: string;
+}
+
+/** A job of about a millisecond or less. */
+const lightWeight = 100_000;
+/** Smaller uploads meet the quota only when they are recorded, which saves them a round trip. */
+const earlyQuotaBytes = 4 * 2 ** 20;
+const fleetFreshMs = 1000;
+
+function layoutsOf(spec: JobSpec, uploads: Uploads, stored: Map<string, KeptArray>): Record<string, ArrayLayout> {
+  const layouts: Record<string, ArrayLayout> = { ...uploads };
+  for (const [name, input] of inputsOf(spec)) {
+    const field = `inputs.${name}`;
+    if (name in uploads) throw fieldError('invalid_spec', field, 'expected it in the spec or as a file part, got both');
+    if ('real' in input) {
+      layouts[name] = layoutOf(input);
+      continue;
+    }
+    const array = stored.get(input.id);
+    if (!array) throw fieldError('array_not_found', field, `there is no array ${quote(input.id)}; it may have expired`);
+    layouts[name] = array;
+  }
+  return layouts;
+}
+
+/** Takes arrays and jobs in, for the API and the producer alike. What it accepts is on disk by the time it returns. */
+export class Intake {
+  readonly #config: Config;
+  readonly #ledger: Ledger;
+  readonly #store: Store;
+  readonly #turns: Turns;
+  #fleet: { value: Fleet; readAt: number } | undefined;
+
+  constructor(config: Config, ledger: Ledger, store: Store, log: Logger) {
+    this.#config = config;
+    this.#ledger = ledger;
+    this.#store = store;
+    this.#turns = new Turns(ledger, log);
+  }
+
+  /** Streams an upload into a draft, for `keepArray` or `submitJob` to take over. */
+  receive({ owner, idempotencyKey }: Caller, chunks: Chunks): Promise<Upload> {
+    const { maxArrayBytes, maxStoredBytes } = this.#config;
+    const admit = async (bytes: number): Promise<void> => {
+      const stored = bytes > earlyQuotaBytes ? await storedBytes(this.#ledger, owner) : 0;
+      // A replay adds no bytes, and that it is one shows only once it has all arrived.
+      if (bytes > maxStoredBytes - (idempotencyKey ? 0 : stored))
+        throw storageQuotaError(bytes, stored, maxStoredBytes);
+    };
+    return ingest(this.#store, chunks, { maxArrayBytes, checksum: idempotencyKey !== undefined, admit });
+  }
+
+  async discard(uploads: Upload[]): Promise<void> {
+    // What cannot be removed now is swept later.
+    await this.#store.remove(uploads.map(({ id }) => id)).catch(() => {});
+  }
+
+  /** Runs the call that records drafts. If Redis fell silent it may yet have recorded them, so they must stay. */
+  async #record<Result>(drafts: Upload[], record: () => Promise<Result>): Promise<Result> {
+    try {
+      await pMap(drafts, ({ id }) => this.#store.commit(id), { concurrency: 8, stopOnError: false }).catch((all) => {
+        throw all.errors[0];
+      });
+      return await record();
+    } catch (error) {
+      if (codeOf(error) !== 'queue_unavailable') await this.discard(drafts);
+      throw error;
+    }
+  }
+
+  keepArray({ owner }: Caller, upload: Upload): Promise<KeptArray> {
+    const { retentionSeconds, maxStoredBytes } = this.#config;
+    return this.#record([upload], () =>
+      addArray(this.#ledger, upload, { owner, keepMs: retentionSeconds * 1000, maxStoredBytes }),
+    );
+  }
+
+  /** Takes over `uploads`, whether or not the job is accepted. */
+  async submitJob(caller: Caller, body: unknown, uploads: Uploads = {}): Promise<Job> {
+    const { job } = await this.#submit(uploads, () => ({ caller, specs: [parseSpec(body)], uploads }));
+    return job as Job;
+  }
+
+  async submitBatch(caller: Caller, body: unknown): Promise<AcceptedBatch> {
+    const parse = (): Request => ({
+      caller,
+      specs: parseBatch(body, this.#config),
+      uploads: {},
+      batchId: randomUUID(),
+    });
+    const { id, jobIds = [] } = await this.#submit({}, parse);
+    return { id, jobs: jobIds.map((jobId) => ({ id: jobId })) };
+  }
+
+  async #submit(uploads: Uploads, parse: () => Request): Promise<Accepted> {
+    const drafts = Object.values(uploads);
+    let request: Request;
+    let replay: Replay | undefined;
+    let jobs: NewJob[];
+    try {
+      request = parse();
+      const { caller, specs, batchId } = request;
+      if (caller.idempotencyKey !== undefined) {
+        replay = replayOf(caller.owner, caller.idempotencyKey, batchId ? specs : specs[0], uploads);
+      }
+      // A replay holds even when its stored inputs have gone since.
+      const [earlier, plans] = await Promise.allSettled([
+        replay && findReplay(this.#ledger, replay),
+        this.#plan(request),
+      ]);
+      if (earlier.status === 'rejected') throw earlier.reason;
+      if (earlier.value) {
+        await this.discard(drafts);
+        return earlier.value;
+      }
+      if (plans.status === 'rejected') throw plans.reason;
+      jobs = [];
+      for (const [index, spec] of specs.entries())
+        jobs.push(await this.#newJob(spec, plans.value[index], uploads, drafts));
+    } catch (error) {
+      await this.discard(drafts);
+      throw error;
+    }
+    const accepted = await this.#record(drafts, () => this.#enqueue(request, jobs, replay));
+    if (accepted.replayed) await this.discard(drafts);
+    return accepted;
+  }
+
+  async #readFleet(maxAgeMs: number): Promise<Fleet> {
+    const cached = this.#fleet;
+    if (cached && cached.value.workers.length > 0 && performance.now() - cached.readAt < maxAgeMs) return cached.value;
+    const value = await readFleet(this.#ledger);
+    this.#fleet = { value, readAt: performance.now() };
+    return value;
+  }
+
+  async #plan({ caller, specs, uploads, batchId }: Request): Promise<JobPlan[]> {
+    const ids = specs.flatMap(inputsOf).flatMap(([, input]) => ('id' in input ? [input.id] : []));
+    const [stored, fleet] = await Promise.all([
+      findArrays(this.#ledger, caller.owner, ids),
+      this.#readFleet(fleetFreshMs),
+    ]);
+    const planAll = (known: Fleet): JobPlan[] => {
+      const defaults = lenientDefaults(known);
+      return specs.map((spec, index) => {
+        try {
+          const plan = planJob(spec, layoutsOf(spec, uploads, stored), defaults, this.#config);
+          checkRunnable(spec, plan, known);
+          return plan;
+        } catch (error) {
+          throw batchId ? inside(`jobs[${index}]`, error) : error;
+        }
+      });
+    };
+    try {
+      return planAll(fleet);
+    } catch {
+      // The worker that could run it may have come up within the last second.
+      return planAll(await this.#readFleet(0));
+    }
+  }
+
+  /** Writes a spec's inline inputs as drafts, and adds them to `drafts`. */
+  async #newJob(spec: JobSpec, plan: JobPlan, uploads: Uploads, drafts: Upload[]): Promise<NewJob> {
+    const fresh = { ...uploads };
+    const inputs: Record<string, { id: string }> = {};
+    for (const [name, input] of inputsOf(spec)) {
+      if ('id' in input) {
+        inputs[name] = input;
+        continue;
+      }
+      fresh[name] = await ingest(this.#store, [encodeNpy(input)].values(), this.#config);
+      drafts.push(fresh[name]);
+    }
+    for (const [name, { id }] of Object.entries(fresh)) inputs[name] = { id };
+    return {
+      id: randomUUID(),
+      spec: { ...spec, inputs },
+      inputIds: Object.values(inputs).map(({ id }) => id),
+      newArrays: Object.values(fresh),
+      lane: laneOf(spec.backend),
+      priority: spec.priority ?? defaultPriority,
+      light: plan.weight <= lightWeight,
+      reservedBytes: Object.values(plan.outputs).reduce((sum, output) => sum + dataBytes(output), 0),
+    };
+  }
+
+  async #enqueue({ caller, batchId }: Request, jobs: NewJob[], replay: Replay | undefined): Promise<Accepted> {
+    const { retentionSeconds, maxAttempts, maxQueuedJobs, maxStoredBytes } = this.#config;
+    const { owner, requestId } = caller;
+    const terms = { keepMs: retentionSeconds * 1000, maxAttempts, maxQueuedJobs, maxStoredBytes };
+    const pending = submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
+    // One job's turn follows it down the same connection without waiting, which saves a round trip and a sync.
+    if (batchId && (await pending).replayed) return pending;
+    const turns = new Map<string, number>();
+    for (const { lane } of jobs) {
+      for (const pool of poolsServing(lane, this.#fleet?.value.livePools ?? []))
+        turns.set(pool, (turns.get(pool) ?? 0) + 1);
+    }
+    for (const [pool, count] of turns) void this.#turns.add(pool, count);
+    return pending;
+  }
+}

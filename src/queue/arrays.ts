@@ -1,0 +1,94 @@
+/** The ledger's record of stored arrays. */
+import { dtypeOf } from '../arrays/dtype.js';
+import { fileBytes } from '../arrays/npy.js';
+import { ServiceError } from '../spec/errors.js';
+import { isId } from '../spec/fields.js';
+import type { ArrayReference } from '../spec/resources.js';
+import type { ArrayRecord } from '../store/ingest.js';
+import { answerWithinMs, checkVersion, type Ledger, list, script } from './ledger.js';
+
+export interface ArrayFields {
+  v: string;
+  id: string;
+  header: string;
+  expiresAt: string;
+}
+
+export interface KeptArray extends ArrayRecord {
+  expiresAt: string;
+}
+
+export function encodeArray(array: ArrayRecord): { id: string; header: string; bytes: number } {
+  const { id, descr, shape, fortranOrder, offset } = array;
+  return { id, header: JSON.stringify({ descr, shape, fortranOrder, offset }), bytes: fileBytes(array) };
+}
+
+export function decodeArray(fields: ArrayFields): KeptArray {
+  checkVersion('array', fields);
+  return { id: fields.id, ...JSON.parse(fields.header), expiresAt: new Date(Number(fields.expiresAt)).toISOString() };
+}
+
+export function referenceTo({ id, shape, descr }: ArrayRecord): ArrayReference {
+  return { id, shape, dtype: dtypeOf(descr).name };
+}
+
+export function storageQuotaError(wanted: number, stored: number, limit: number): ServiceError {
+  const state = `This needs ${wanted} bytes, and the key already holds ${stored} of its ${limit} (NFFT_MAX_STORED_BYTES)`;
+  return new ServiceError('storage_quota', `${state}; delete arrays or jobs to make room`);
+}
+
+const addScript = script(
+  'add-array',
+  /* lua */ `
+  local stored = storedBytes(args.owner)
+  if stored + args.array.bytes > args.maxStoredBytes then return { stored = stored } end
+  addArray(args.array, args.owner, args.keepMs)
+  return { array = load('array', args.array.id) }`,
+);
+
+export async function addArray(
+  ledger: Ledger,
+  record: ArrayRecord,
+  terms: { owner: string; keepMs: number; maxStoredBytes: number },
+): Promise<KeptArray> {
+  const reply = await ledger.run<{ array: ArrayFields } | { stored: number }>(addScript, {
+    array: encodeArray(record),
+    ...terms,
+  });
+  if ('stored' in reply) throw storageQuotaError(fileBytes(record), reply.stored, terms.maxStoredBytes);
+  return decodeArray(reply.array);
+}
+
+const storedBytesScript = script('stored-bytes', 'return storedBytes(args.owner)');
+
+export function storedBytes(ledger: Ledger, owner: string): Promise<number> {
+  return ledger.run(storedBytesScript, { owner });
+}
+
+const findScript = script(
+  'find-arrays',
+  /* lua */ `
+  local found = {}
+  for _, id in ipairs(args.ids) do found[#found + 1] = loadOwn('array', id) end
+  return found`,
+);
+
+/** Those of `ids` that exist and are this owner's. */
+export async function findArrays(ledger: Ledger, owner: string, ids: string[]): Promise<Map<string, KeptArray>> {
+  if (ids.length === 0) return new Map();
+  const args = { owner, ids: [...new Set(ids)].filter(isId) };
+  const found = await ledger.run<ArrayFields[]>(findScript, args, answerWithinMs + args.ids.length / 50);
+  return new Map(list(found).map((fields) => [fields.id, decodeArray(fields)]));
+}
+
+const deleteScript = script(
+  'delete-array',
+  /* lua */ `
+  if not loadOwn('array', args.id) then return false end
+  deleteArray(args.id)
+  return true`,
+);
+
+export function deleteArray(ledger: Ledger, owner: string, id: string): Promise<boolean> {
+  return ledger.run(deleteScript, { owner, id });
+}

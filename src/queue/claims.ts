@@ -1,0 +1,120 @@
+/**
+ * A worker's side of the ledger. Each attempt at a job has a token, and only the holder of the current token can
+ * end the job, so a job ends once however many workers have tried it.
+ */
+import { randomUUID } from 'node:crypto';
+import type { Problem } from '../spec/errors.js';
+import type { Device, Progress } from '../spec/resources.js';
+import type { ArrayRecord } from '../store/ingest.js';
+import { type ArrayFields, encodeArray } from './arrays.js';
+import type { JobFields, JobResult } from './job-record.js';
+import { type Ledger, list, script } from './ledger.js';
+
+/** Nobody waits on a worker's calls, and giving up on a slow claim would waste an attempt. */
+const patienceMs = 60_000;
+
+export interface Claim {
+  token: string;
+  job: JobFields;
+  arrays: ArrayFields[];
+  /** Jobs that still wait in the same lane. */
+  backlog: number;
+}
+
+const claimScript = script(
+  'claim',
+  /* lua */ `
+  -- Owners take turns; within an owner's jobs, priority and then age decide.
+  local function lowest(prefix, suffix)
+    local best
+    for _, lane in ipairs(args.lanes) do
+      local head = call('ZRANGE', key(prefix, lane, unpack(suffix)), 0, 0, 'WITHSCORES')
+      if head[1] and (not best or tonumber(head[2]) < tonumber(best[2])) then best = head end
+    end
+    return best and best[1]
+  end
+  local owner = lowest('owners', {})
+  if not owner then return 'none' end
+  local job = load('job', lowest('ready', { owner }))
+  if failIfLate(job) then return 'none' end
+  if args.onlyLight and job.light ~= '1' then return 'heavy' end
+
+  move(job, 'running', {
+    token = args.token, worker = args.worker, device = args.device, startedAt = now, attempts = job.attempts + 1, progress = '' })
+  call('ZADD', key('leases'), now + args.leaseMs, job.id)
+  local served = call('INCR', key('sequence'))
+  call('HSET', key('owner', owner), 'served', served)
+  for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, owner) end
+  local arrays = {}
+  for id in words(job.inputs) do arrays[#arrays + 1] = load('array', id) end
+  return { job = job, arrays = arrays, backlog = tonumber(call('HGET', key('backlog'), job.lane) or 0) }`,
+);
+
+/** Takes the next job of these lanes. With `onlyLight`, answers 'heavy' and leaves the job if it is not light. */
+export async function claimJob(
+  ledger: Ledger,
+  { device, ...terms }: { lanes: string[]; device: Device; leaseMs: number; onlyLight: boolean },
+): Promise<Claim | 'none' | 'heavy'> {
+  const token = randomUUID();
+  const args = { ...terms, token, worker: device.worker, device: JSON.stringify(device) };
+  const reply = await ledger.run<Omit<Claim, 'token'> | 'none' | 'heavy'>(claimScript, args, patienceMs);
+  return typeof reply === 'string' ? reply : { ...reply, token, arrays: list(reply.arrays) };
+}
+
+export type Outcome =
+  | { kind: 'completed'; result: JobResult; outputs: ArrayRecord[] }
+  | { kind: 'failed'; error: Problem }
+  /** Try again if attempts are left, else fail with this error. */
+  | { kind: 'retry'; error: Problem }
+  /** Back to the queue through no fault of the job's, which costs it no attempt. */
+  | { kind: 'returned'; lane?: string };
+
+const settleScript = script(
+  'settle',
+  /* lua */ `
+  local job = load('job', args.id)
+  if not heldBy(job, args.token) or failIfLate(job) then
+    -- Outputs that are recorded came from this very call, sent before over a connection that broke.
+    for _, array in ipairs(args.outputs or {}) do
+      if call('EXISTS', key('array', array.id)) == 0 then call('SADD', key('trash'), array.id) end
+    end
+    return false
+  end
+  if args.kind == 'completed' then
+    local own = { job.ownArrays }
+    for i, array in ipairs(args.outputs) do
+      addArray(array, job.owner, job.keepMs)
+      own[i + 1] = array.id
+    end
+    finish(job, 'completed', { result = args.result, ownArrays = table.concat(own, ' ') })
+  elseif args.kind == 'failed' then
+    finish(job, 'failed', { error = args.error })
+  elseif args.kind == 'retry' then
+    retry(job, { error = args.error })
+  else
+    move(job, 'queued', { attempts = job.attempts - 1, lane = args.lane })
+  end
+  return true`,
+);
+
+/** Records how an attempt ended, and says whether the job was still this worker's. Safe to repeat. */
+export function settleJob(ledger: Ledger, { job, token }: Claim, outcome: Outcome): Promise<boolean> {
+  const details =
+    outcome.kind === 'completed'
+      ? { result: JSON.stringify(outcome.result), outputs: outcome.outputs.map(encodeArray) }
+      : 'error' in outcome && { error: JSON.stringify(outcome.error) };
+  return ledger.run(settleScript, { id: job.id, token, ...outcome, ...details }, patienceMs);
+}
+
+const progressScript = script(
+  'progress',
+  /* lua */ `
+  local job = load('job', args.id)
+  if not heldBy(job, args.token) then return end
+  save(job, { progress = args.progress })
+  announce(job)`,
+);
+
+export function reportProgress(ledger: Ledger, { job, token }: Claim, progress: Progress): Promise<void> {
+  return ledger.run(progressScript, { id: job.id, token, progress: JSON.stringify(progress) });
+}

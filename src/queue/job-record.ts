@@ -1,0 +1,81 @@
+/** A job's hash in Redis, and the job that callers see of it. */
+import { type Problem, ServiceError } from '../spec/errors.js';
+import { hasEnded, type Job, type JobStatus } from '../spec/resources.js';
+import { checkVersion } from './ledger.js';
+
+export interface JobFields {
+  v: string;
+  id: string;
+  owner: string;
+  status: JobStatus;
+  spec: string;
+  sequence: string;
+  lane: string;
+  attempts: string;
+  /** Ids of the inputs that came with it and of its outputs, with spaces between. */
+  ownArrays: string;
+  /** '1' when a worker may take it along with others. */
+  light: string;
+  requestId?: string;
+  batch?: string;
+  device?: string;
+  progress?: string;
+  result?: string;
+  /** A worker's account of a failure. */
+  error?: string;
+  /** A failure that the ledger itself found. */
+  cause?: 'deadline' | 'lost';
+  createdAt: string;
+  startedAt?: string;
+  finishedAt?: string;
+  expiresAt?: string;
+}
+
+export type JobResult = Pick<Job, 'settings' | 'timings' | 'outputs' | 'report'>;
+
+function parse(text: string | undefined) {
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+function isoTime(ms: string): string {
+  return new Date(Number(ms)).toISOString();
+}
+
+function problemOf(fields: JobFields, spec: Job['spec']): Problem | null {
+  switch (fields.cause) {
+    case 'deadline': {
+      const detail = `deadlineMs: the job did not end within ${spec.deadlineMs} ms`;
+      return new ServiceError('deadline_exceeded', detail, { field: 'deadlineMs' }).toProblem();
+    }
+    case 'lost':
+      return new ServiceError(
+        'worker_lost',
+        `The worker crashed, hung or vanished on each of ${fields.attempts} attempts`,
+      ).toProblem();
+    default:
+      return parse(fields.error) ?? null;
+  }
+}
+
+export function decodeJob(fields: JobFields): Job {
+  checkVersion('job', fields);
+  const { id, status, batch, startedAt, finishedAt, expiresAt } = fields;
+  const spec = JSON.parse(fields.spec);
+  const result: JobResult = parse(fields.result) ?? { settings: null, timings: {}, outputs: {}, report: {} };
+  // A job that is back in the queue still has the fields of its last attempt.
+  const started = status !== 'queued';
+  return {
+    id,
+    status,
+    spec,
+    device: (started && parse(fields.device)) || null,
+    ...result,
+    error: problemOf(fields, spec),
+    ...(started && !hasEnded(fields) && fields.progress && { progress: parse(fields.progress) }),
+    attempts: Number(fields.attempts),
+    ...(batch && { batchId: batch }),
+    createdAt: isoTime(fields.createdAt),
+    ...(started && startedAt && { startedAt: isoTime(startedAt) }),
+    ...(finishedAt && expiresAt && { finishedAt: isoTime(finishedAt), expiresAt: isoTime(expiresAt) }),
+  };
+}

@@ -1,0 +1,96 @@
+/**
+ * BullMQ hands the work out. Each pool has a BullMQ queue, and each accepted job puts one turn in it. The worker that
+ * gets a turn asks the ledger which job is next, since BullMQ's own order cannot be fair between keys. A spare turn
+ * finds no job and costs little, and workers replace a lost one, so a turn need not be added atomically with its job.
+ */
+import { Queue, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import { messageOf } from '../spec/errors.js';
+import { connect, type RedisAddress } from './connection.js';
+import { jobsPerScript } from './jobs.js';
+import type { Ledger } from './ledger.js';
+import { keyPrefix } from './prelude.js';
+
+const prefix = `${keyPrefix}:bull`;
+const turn = { name: 'turn', data: null, opts: { removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 } };
+
+export class Turns {
+  readonly #ledger: Ledger;
+  readonly #log: Logger;
+  readonly #queues = new Map<string, Queue>();
+
+  constructor(ledger: Ledger, log: Logger) {
+    this.#ledger = ledger;
+    this.#log = log;
+  }
+
+  #queueOf(pool: string): Queue {
+    let queue = this.#queues.get(pool);
+    if (!queue) {
+      const settings = { skipWaitingForReady: true, skipVersionCheck: true, streams: { events: { maxLen: 100 } } };
+      queue = new Queue(pool, { connection: this.#ledger.redis, prefix, ...settings });
+      // The ledger's connection reports its own errors.
+      queue.on('error', () => {});
+      this.#queues.set(pool, queue);
+    }
+    return queue;
+  }
+
+  /** Never rejects. */
+  async add(pool: string, count: number): Promise<void> {
+    const queue = this.#queueOf(pool);
+    try {
+      for (let left = count; left > 0; left -= jobsPerScript) {
+        await queue.addBulk(Array.from({ length: Math.min(left, jobsPerScript) }, () => turn));
+      }
+    } catch (error) {
+      this.#log.debug(`Turns were not added, and are left to the workers: ${messageOf(error)}`);
+      // A queue that was made while Redis was away never recovers.
+      if (this.#queues.get(pool) === queue) this.#queues.delete(pool);
+      await queue.close().catch(() => {});
+    }
+  }
+
+  /** Adds turns for jobs that have none: those that are retried or rerouted, or whose submitter died. */
+  async topUp(pool: string, backlog: number): Promise<void> {
+    if (backlog === 0) return;
+    const waiting = await this.#queueOf(pool)
+      .getWaitingCount()
+      .catch(() => 0);
+    if (waiting === 0) await this.add(pool, Math.min(backlog, 10 * jobsPerScript));
+  }
+}
+
+/** Calls `takeTurn` for each turn of a pool, as many at a time as `concurrency` says. */
+export class TurnTaker {
+  readonly #redis: Redis;
+  readonly #worker: Worker;
+
+  private constructor(redis: Redis, worker: Worker) {
+    this.#redis = redis;
+    this.#worker = worker;
+  }
+
+  static async start(
+    address: RedisAddress,
+    pool: string,
+    takeTurn: () => Promise<void>,
+    log: Logger,
+  ): Promise<TurnTaker> {
+    const connection = await connect(address, { maxRetriesPerRequest: null }, log.child({}, { level: 'error' }));
+    const worker = new Worker(pool, takeTurn, { connection, prefix, runRetryDelay: 250, drainDelay: 2 });
+    worker.on('error', (error) => log.debug(`BullMQ: ${messageOf(error)}`));
+    return new TurnTaker(connection, worker);
+  }
+
+  set concurrency(turns: number) {
+    this.#worker.concurrency = turns;
+  }
+
+  /** Takes no more turns. */
+  async close(): Promise<void> {
+    await this.#worker.close();
+    this.#redis.disconnect();
+  }
+}

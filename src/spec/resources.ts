@@ -1,0 +1,153 @@
+/** What the API answers with. */
+import { type Static, type TOptional, Type } from 'typebox';
+import { dtypeNames } from '../arrays/dtype.js';
+import { Problem } from './errors.js';
+import { idPattern, OneOf, Shape } from './fields.js';
+import { JobSpec } from './spec.js';
+
+const Id = Type.String({ pattern: idPattern });
+const Time = Type.String({ format: 'date-time' });
+const Backend = OneOf(['cuda', 'cpu']);
+export type Backend = Static<typeof Backend>;
+
+const arrayFields = { id: Id, shape: Shape, dtype: OneOf(dtypeNames) };
+
+export const ArrayReference = Type.Object(arrayFields, { title: 'ArrayReference' });
+export type ArrayReference = Static<typeof ArrayReference>;
+
+export const StoredArray = Type.Object({ ...arrayFields, expiresAt: Time }, { title: 'StoredArray' });
+export type StoredArray = Static<typeof StoredArray>;
+
+const Values = Type.Array(Type.Union([Type.Number(), Type.Null()]), {
+  description: 'Flat, with the last axis fastest; null stands for NaN or infinity',
+});
+export const ArrayJson = Type.Object(
+  { ...StoredArray.properties, real: Values, imag: Type.Optional(Values) },
+  { title: 'ArrayJson' },
+);
+export type ArrayJson = Static<typeof ArrayJson>;
+
+export const jobStatuses = ['queued', 'running', 'completed', 'failed', 'canceled'] as const;
+export type JobStatus = (typeof jobStatuses)[number];
+
+export function hasEnded({ status }: { status: JobStatus }): boolean {
+  return status !== 'queued' && status !== 'running';
+}
+
+function fieldsNamed<const Name extends string, Schema>(names: readonly Name[], schema: Schema): Record<Name, Schema> {
+  return Object.fromEntries(names.map((name) => [name, schema])) as Record<Name, Schema>;
+}
+
+const steps = [
+  'queue',
+  'load',
+  'plan',
+  'copyIn',
+  'sort',
+  'rollOff',
+  'fft',
+  'convolution',
+  'copyOut',
+  'store',
+  'total',
+] as const;
+const Duration: TOptional<Type.TNumber> = Type.Optional(Type.Number());
+export const Timings = Type.Object(fieldsNamed(steps, Duration), {
+  title: 'Timings',
+  description: 'Measured ms for each step that ran',
+});
+export type Timings = Static<typeof Timings>;
+
+const Report = Type.Object(
+  {
+    measuredError: Type.Optional(
+      Type.Number({ description: 'Relative L2 error of the outputs that `verify` checked' }),
+    ),
+  },
+  { title: 'Report' },
+);
+
+const Device = Type.Object(
+  { backend: Backend, index: Type.Integer(), name: Type.String(), worker: Id },
+  { title: 'Device', description: 'Where the job runs or ran' },
+);
+export type Device = Static<typeof Device>;
+
+const Settings = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
+
+const Progress = Type.Object({ done: Type.Number(), total: Type.Number() }, { title: 'Progress' });
+export type Progress = Static<typeof Progress>;
+
+export const Job = Type.Object(
+  {
+    id: Id,
+    status: OneOf(jobStatuses),
+    spec: JobSpec,
+    settings: Type.Union([Settings, Type.Null()], {
+      description: "What was used: defaults, and the planner's choices",
+    }),
+    device: Type.Union([Device, Type.Null()]),
+    timings: Timings,
+    outputs: Type.Unsafe<Record<string, ArrayReference>>({ type: 'object', additionalProperties: ArrayReference }),
+    report: Report,
+    error: Type.Union([Problem, Type.Null()]),
+    progress: Type.Optional(Progress),
+    attempts: Type.Integer({ description: 'How many times a worker has started it' }),
+    batchId: Type.Optional(Id),
+    createdAt: Time,
+    startedAt: Type.Optional(Time),
+    finishedAt: Type.Optional(Time),
+    expiresAt: Type.Optional(Time),
+  },
+  { title: 'Job' },
+);
+export type Job = Static<typeof Job>;
+
+const page = {
+  jobs: Type.Array(Job),
+  next: Type.Union([Type.String(), Type.Null()], { description: 'The `cursor` of the next page' }),
+};
+export const JobPage = Type.Object(page, { title: 'JobPage' });
+export type JobPage = Static<typeof JobPage>;
+
+export const AcceptedBatch = Type.Object(
+  { id: Id, jobs: Type.Array(Type.Object({ id: Id })) },
+  { title: 'AcceptedBatch' },
+);
+export type AcceptedBatch = Static<typeof AcceptedBatch>;
+
+export const Batch = Type.Object(
+  {
+    id: Id,
+    createdAt: Time,
+    total: Type.Integer(),
+    counts: Type.Object(fieldsNamed(jobStatuses, Type.Integer())),
+    ...page,
+  },
+  { title: 'Batch' },
+);
+export type Batch = Static<typeof Batch>;
+
+export const WorkerInfo = Type.Object(
+  {
+    id: Id,
+    host: Type.String(),
+    pid: Type.Integer(),
+    backend: Backend,
+    device: Type.Object({
+      index: Type.Integer(),
+      name: Type.String(),
+      architecture: Type.String(),
+      memoryBytes: Type.Number(),
+      processors: Type.Integer(),
+    }),
+    settings: Settings,
+    stats: Type.Object(
+      fieldsNamed(['memoryBytes', 'usedBytes', 'cacheBytes', 'cacheHits', 'cacheMisses'], Type.Number()),
+    ),
+    runningJobs: Type.Integer(),
+    startedAt: Time,
+  },
+  { title: 'Worker' },
+);
+export type WorkerInfo = Static<typeof WorkerInfo>;

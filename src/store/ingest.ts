@@ -1,0 +1,77 @@
+/** The one place where what a caller sends becomes a .npy file in the store. */
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { crc32 } from 'node:zlib';
+import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
+import { ServiceError } from '../spec/errors.js';
+import { chunkBytes, type Store, storeError } from './store.js';
+
+/** An array in the store, as the ledger records it. */
+export interface ArrayRecord extends NpyHeader {
+  id: string;
+}
+
+export interface Upload extends ArrayRecord {
+  /** Of the file's bytes, when asked for. */
+  checksum?: number;
+}
+
+export interface IngestOptions {
+  maxArrayBytes: number;
+  checksum?: boolean;
+  /** May refuse the array once its size is known, before any of it is written. */
+  admit?(bytes: number): Promise<void>;
+}
+
+export type Chunks = AsyncIterator<Buffer> | Iterator<Buffer>;
+
+/** Reads just far enough to know the header. */
+async function readStart(chunks: Chunks): Promise<{ header: NpyHeader; start: Buffer }> {
+  let start: Buffer = Buffer.alloc(0);
+  for (;;) {
+    const next = await chunks.next();
+    if (next.done) checkNpyLength(undefined, start.length);
+    start = start.length === 0 ? next.value : Buffer.concat([start, next.value]);
+    const header = parseNpyHeader(start);
+    if (header) return { header, start };
+  }
+}
+
+/** The whole file, stopped as soon as it proves longer than its header says. */
+async function* readChecked(upload: Upload, start: Buffer, chunks: Chunks): AsyncIterable<Buffer> {
+  const expected = fileBytes(upload);
+  let bytes = 0;
+  for (let chunk: Buffer | undefined = start; chunk; chunk = (await chunks.next()).value) {
+    bytes += chunk.length;
+    if (bytes > expected) break;
+    if (upload.checksum !== undefined) upload.checksum = crc32(chunk, upload.checksum);
+    yield chunk;
+  }
+  checkNpyLength(upload, bytes);
+}
+
+/**
+ * Streams one array into a draft, which the caller commits or removes. A refused array leaves no file.
+ * The source stays open on a refusal, so that an HTTP request can still be answered.
+ */
+export async function ingest(store: Store, chunks: Chunks, options: IngestOptions): Promise<Upload> {
+  const { header, start } = await readStart(chunks);
+  const bytes = fileBytes(header);
+  if (bytes - header.offset > options.maxArrayBytes) {
+    const detail = `expected an array of at most ${options.maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES), got ${bytes - header.offset}`;
+    throw new ServiceError('too_large', detail);
+  }
+  await options.admit?.(bytes);
+  const upload: Upload = { id: randomUUID(), ...header, ...(options.checksum && { checksum: 0 }) };
+  const file = createWriteStream(await store.draft(upload.id, bytes), { flags: 'wx', highWaterMark: 4 * chunkBytes });
+  try {
+    await pipeline(readChecked(upload, start, chunks), file);
+    return upload;
+  } catch (error) {
+    // The file may still be opening, and would then appear after its removal.
+    if (!file.closed) await new Promise<void>((resolve) => file.once('close', () => resolve()));
+    await store.remove([upload.id]).catch(() => {});
+    throw storeError(error);
+  }
+}

@@ -1,0 +1,145 @@
+/** One attempt at a job: check it, fetch its inputs, run the engine, and store the outputs. */
+import { randomUUID } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { dataBytes } from '../arrays/dtype.js';
+import { encodeNpyHeader } from '../arrays/npy.js';
+import { decodeArray, referenceTo } from '../queue/arrays.js';
+import type { Claim, Outcome } from '../queue/claims.js';
+import { checkVersion } from '../queue/ledger.js';
+import { fieldError } from '../spec/errors.js';
+import type { Limits } from '../spec/limits.js';
+import type { JobDefaults, JobPlan } from '../spec/operation.js';
+import type { Timings } from '../spec/resources.js';
+import { inputsOf, type JobSpec, parseSpec, planJob } from '../spec/spec.js';
+import type { ArrayRecord } from '../store/ingest.js';
+import { type LocalFile, type Store, throwStoreError } from '../store/store.js';
+import type { ArrayFile, CunfftOptions, EngineRequest, EngineResult, OutputFile } from './addon-types.js';
+import type { EngineLine } from './engine-line.js';
+
+export interface Bench {
+  line: EngineLine;
+  store: Store;
+  limits: Limits;
+  options: CunfftOptions & JobDefaults;
+}
+
+export interface AttemptHooks {
+  signal: AbortSignal;
+  onProgress: (done: number, total: number) => void;
+  /** The device is free for the next job, while this one's outputs are still being stored. */
+  onComputed: () => void;
+}
+
+function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
+}
+
+function inputRecords(spec: JobSpec, claim: Claim): Record<string, ArrayRecord> {
+  const arrays = claim.arrays.map(decodeArray);
+  const entries = inputsOf(spec).map(([name, input]) => {
+    const array = 'id' in input && arrays.find(({ id }) => id === input.id);
+    if (!array) throw fieldError('array_not_found', `inputs.${name}`, 'expected the id of a stored array');
+    return [name, array];
+  });
+  return Object.fromEntries(entries);
+}
+
+export class Attempt {
+  readonly #bench: Bench;
+  readonly #claim: Claim;
+  readonly #opened: LocalFile[] = [];
+  readonly #outputs: Record<string, ArrayRecord> = {};
+
+  constructor(bench: Bench, claim: Claim) {
+    this.#bench = bench;
+    this.#claim = claim;
+  }
+
+  /** Throws the engine's errors and `ServiceError`s, and then leaves no output behind. */
+  async run(hooks: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
+    try {
+      return await this.#run(hooks);
+    } catch (error) {
+      await this.#bench.store.remove(Object.values(this.#outputs).map(({ id }) => id)).catch(() => {});
+      throw error;
+    } finally {
+      for (const file of this.#opened) file.release();
+    }
+  }
+
+  async #run({ signal, onProgress, onComputed }: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
+    const { line, store, limits, options } = this.#bench;
+    const { job } = this.#claim;
+    const startedAt = performance.now();
+    // Anyone with access to Redis can queue a job, so nothing in it is taken on trust.
+    checkVersion('job', job);
+    const spec = parseSpec(JSON.parse(job.spec));
+    const records = inputRecords(spec, this.#claim);
+    const plan = planJob(spec, records, options, limits);
+
+    const loadingAt = performance.now();
+    const inputs = await this.#openInputs(records);
+    const loadMs = performance.now() - loadingAt;
+    const outputs = await this.#draftOutputs(plan);
+    // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
+    const nodesId = records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined;
+    const request = { ...plan.request, inputs, outputs, ...(nodesId && { nodesId }) } as EngineRequest;
+    const computed = await line.run(job.id, request, signal, onProgress);
+    onComputed();
+
+    const storingAt = performance.now();
+    for (const { id } of Object.values(this.#outputs)) await store.commit(id);
+    const endedAt = performance.now();
+    const queue = Number(job.startedAt) - Number(job.createdAt);
+    const { load, store: engineStore = 0 } = computed.timings;
+    const steps: Timings = {
+      queue,
+      ...computed.timings,
+      ...(load !== undefined && { load: load + loadMs }),
+      store: engineStore + endedAt - storingAt,
+    };
+    const timings = { ...(options.MEASURED_TIMES && steps), total: queue + endedAt - startedAt };
+    return {
+      kind: 'completed',
+      outputs: Object.values(this.#outputs),
+      result: {
+        settings: this.#settings(plan, computed),
+        timings: mapValues(timings, (ms) => Math.round(ms * 1e4) / 1e4),
+        outputs: mapValues(this.#outputs, referenceTo),
+        report: computed.report,
+      },
+    };
+  }
+
+  async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, ArrayFile>> {
+    const files: Record<string, ArrayFile> = {};
+    for (const [name, { id, descr, shape, fortranOrder, offset }] of Object.entries(records)) {
+      const file = await this.#bench.store.open(id, offset + dataBytes({ descr, shape }));
+      this.#opened.push(file);
+      files[name] = { path: file.path, offset, descr, shape, fortranOrder };
+    }
+    return files;
+  }
+
+  /** Each attempt writes under new ids, so a worker that was given up for dead cannot spoil another's result. */
+  async #draftOutputs(plan: JobPlan): Promise<Record<string, OutputFile>> {
+    const files: Record<string, OutputFile> = {};
+    for (const [name, output] of Object.entries(plan.outputs)) {
+      const layout = { ...output, fortranOrder: false };
+      const header = encodeNpyHeader(layout);
+      const record = { id: randomUUID(), ...layout, offset: header.length };
+      const path = await this.#bench.store.draft(record.id, header.length + dataBytes(layout));
+      this.#outputs[name] = record;
+      await writeFile(path, header, { flag: 'wx' }).catch(throwStoreError);
+      files[name] = { path, offset: header.length };
+    }
+    return files;
+  }
+
+  #settings({ request }: JobPlan, { settings, peakBytes }: EngineResult): Record<string, unknown> {
+    const { operation: _, ...resolved } = request;
+    const asked = 'window' in request ? request.window : undefined;
+    const window = settings.window && { ...asked, ...settings.window };
+    return { ...resolved, ...settings, window, peakBytes, options: this.#bench.options };
+  }
+}

@@ -1,0 +1,46 @@
+/** What becomes of a job, and of its worker, after each kind of error. */
+import type { Outcome } from '../queue/claims.js';
+import { codeOf, type ErrorCode, messageOf, ServiceError } from '../spec/errors.js';
+import type { EngineError } from './addon-types.js';
+
+export interface Failure {
+  outcome: Extract<Outcome, { kind: 'failed' | 'retry' }>;
+  /** What the worker must mend before it takes another job. */
+  broken?: 'store' | 'device';
+}
+
+const callersFaults: string[] = [
+  'invalid_input',
+  'non_finite_input',
+  'node_out_of_range',
+  'tolerance_unreachable',
+  'result_overflow',
+  'out_of_memory',
+] satisfies ErrorCode[];
+
+function restate(error: unknown): ServiceError {
+  if (error instanceof ServiceError) return error;
+  const code = codeOf(error) ?? '';
+  if (callersFaults.includes(code))
+    return new ServiceError(code as ErrorCode, messageOf(error), { field: (error as EngineError).field });
+  switch (code) {
+    case 'disk_full':
+      return new ServiceError('disk_full', "The store's disk is full");
+    case 'io_error':
+      return new ServiceError(
+        'store_unavailable',
+        "The worker could not read or write the job's arrays. Every API and worker must use the same NFFT_STORE_URL",
+      );
+    case 'device_error':
+      return new ServiceError('worker_lost', `The device failed: ${messageOf(error)}`);
+    default:
+      return new ServiceError('internal_error', "The worker failed; its log has the cause, under this job's id");
+  }
+}
+
+export function classify(error: unknown): Failure {
+  const problem = restate(error).toProblem();
+  if (problem.code === 'store_unavailable') return { outcome: { kind: 'retry', error: problem }, broken: 'store' };
+  if (problem.code === 'worker_lost') return { outcome: { kind: 'retry', error: problem }, broken: 'device' };
+  return { outcome: { kind: 'failed', error: problem } };
+}

@@ -1,0 +1,16 @@
+/** Prints the GPUs' indices, from a process of its own: the supervisor may share one with the API, and loads no addon. */
+import { messageOf } from '../spec/errors.js';
+import { loadAddon } from './addon.js';
+
+try {
+  process.stdout.write(
+    JSON.stringify(
+      loadAddon('cuda')
+        .devices()
+        .map(({ index }) => index),
+    ),
+  );
+} catch (error) {
+  process.stderr.write(messageOf(error));
+  process.exitCode = 1;
+}

@@ -1,0 +1,192 @@
+import type { Logger } from 'pino';
+import type { ConnectedConfig } from '../config/load.js';
+import { type Claim, claimJob, type Outcome, reportProgress, settleJob } from '../queue/claims.js';
+import type { Ledger } from '../queue/ledger.js';
+import { poolOf, wishOf } from '../queue/routing.js';
+import { TurnTaker } from '../queue/turns.js';
+import { pause, repeat, tickMs } from '../runtime/repeat.js';
+import { messageOf } from '../spec/errors.js';
+import type { Device, WorkerInfo } from '../spec/resources.js';
+import { Attempt, type Bench } from './attempt.js';
+import { classify } from './failures.js';
+import { logOutcome } from './job-log.js';
+import { Presence } from './presence.js';
+
+/** With a deep queue of light jobs a worker holds this many, so that their syncs and round trips overlap. */
+const mostLightJobs = 32;
+/** Computed jobs whose outputs may still be on their way to the store when another starts. */
+const mostStoring = { light: 2 * mostLightJobs, heavy: 2 };
+const progressEveryMs = 100;
+
+export interface WorkerParts {
+  config: ConnectedConfig;
+  ledger: Ledger;
+  bench: Bench;
+  describe(): Omit<WorkerInfo, 'runningJobs'>;
+  /** The device's state is lost, and the process must be replaced. */
+  onDeviceLost(): void;
+  log: Logger;
+}
+
+interface Held {
+  claim: Claim;
+  abort: AbortController;
+  settled: Promise<void>;
+}
+
+/** Takes jobs for one device, and records how each ends. */
+export class Worker {
+  readonly #parts: WorkerParts;
+  readonly #device: Device;
+  readonly #presence: Presence;
+  readonly #leaseMs: number;
+  readonly #held = new Map<string, Held>();
+  readonly #draining = new AbortController();
+  readonly #stopped = new AbortController();
+  #taker: TurnTaker | undefined;
+  /** Turns that are claiming or computing, and whether one of them has a heavy job. */
+  #busy = { turns: 0, heavy: false };
+  #storeSuspect = false;
+
+  constructor(parts: WorkerParts) {
+    const { id, backend, device, stats } = parts.describe();
+    this.#parts = parts;
+    this.#device = { backend, index: device.index, name: device.name, worker: id };
+    this.#presence = new Presence(parts.ledger, backend, poolOf(backend, stats.memoryBytes), parts.log);
+    this.#leaseMs = parts.config.leaseSeconds * 1000;
+  }
+
+  async start(): Promise<void> {
+    const { config, log } = this.#parts;
+    const lookAround = (): Promise<void> => this.#presence.lookAround(this.#leaseMs);
+    await lookAround();
+    this.#taker = await TurnTaker.start(config, this.#presence.pool, () => this.#takeTurn(), log);
+    await this.#renew();
+    const onError = (error: unknown): void => log.debug(`Upkeep failed: ${messageOf(error)}`);
+    void repeat(() => this.#renew(), tickMs(config.leaseSeconds), this.#stopped.signal, onError);
+    void repeat(lookAround, tickMs(config.leaseSeconds), this.#draining.signal, onError);
+  }
+
+  async #renew(): Promise<void> {
+    const lost = await this.#presence.renew({
+      worker: { ...this.#parts.describe(), runningJobs: this.#held.size },
+      draining: this.#draining.signal.aborted,
+      held: [...this.#held.values()].map(({ claim }) => ({ id: claim.job.id, token: claim.token })),
+      leaseMs: this.#leaseMs,
+    });
+    for (const token of lost) this.#held.get(token)?.abort.abort();
+  }
+
+  /** Ends when the device is free again. The job's outputs are stored and recorded meanwhile. */
+  async #takeTurn(): Promise<void> {
+    await this.#untilStoreWorks();
+    if (this.#draining.signal.aborted || this.#busy.heavy) return this.#presence.passTurn();
+    const onlyLight = this.#busy.turns++ > 0;
+    try {
+      const terms = { lanes: this.#presence.lanes, device: this.#device, leaseMs: this.#leaseMs, onlyLight };
+      const claim = await claimJob(this.#parts.ledger, terms);
+      this.#pace(claim);
+      if (claim === 'heavy') await this.#presence.passTurn();
+      else if (claim !== 'none') await this.#compute(claim);
+    } finally {
+      this.#busy.turns--;
+    }
+  }
+
+  /** One turn at a time, unless light jobs are queued in plenty for every worker. */
+  #pace(claim: Claim | 'none' | 'heavy'): void {
+    if (claim === 'none' || !this.#taker) return;
+    const share = claim !== 'heavy' && claim.job.light === '1' ? Math.ceil(claim.backlog / this.#presence.peers) : 0;
+    this.#taker.concurrency = Math.min(mostLightJobs, this.#busy.heavy || share === 0 ? 1 : share + this.#busy.turns);
+  }
+
+  async #compute(claim: Claim): Promise<void> {
+    const heavy = claim.job.light !== '1';
+    if (heavy) this.#busy.heavy = true;
+    await new Promise<void>((onComputed) => {
+      const abort = new AbortController();
+      const settled = this.#see(claim, abort.signal, onComputed).finally(() => {
+        this.#held.delete(claim.token);
+        onComputed();
+      });
+      this.#held.set(claim.token, { claim, abort, settled });
+    });
+    while (this.#held.size > mostStoring[heavy ? 'heavy' : 'light']) await Promise.race(this.#settlements());
+    if (heavy) this.#busy.heavy = false;
+  }
+
+  #settlements(): Promise<void>[] {
+    return [...this.#held.values()].map(({ settled }) => settled);
+  }
+
+  /** Sees a job through to its record in the ledger, however long Redis is away. */
+  async #see(claim: Claim, signal: AbortSignal, onComputed: () => void): Promise<void> {
+    const { ledger, bench } = this.#parts;
+    const log = this.#parts.log.child({ jobId: claim.job.id, reqId: claim.job.requestId });
+    let reportedAt = performance.now();
+    const onProgress = (done: number, total: number): void => {
+      if (performance.now() - reportedAt < progressEveryMs) return;
+      reportedAt = performance.now();
+      reportProgress(ledger, claim, { done, total }).catch(() => {});
+    };
+    const outcome = await new Attempt(bench, claim)
+      .run({ signal, onProgress, onComputed })
+      .catch((error): Outcome | Promise<Outcome> =>
+        signal.aborted ? { kind: 'returned' } : this.#outcomeOf(error, claim, log),
+      );
+    while (!this.#stopped.signal.aborted) {
+      const ours = await settleJob(ledger, claim, outcome).catch(() => undefined);
+      if (ours) return logOutcome(log, outcome, bench.options.MILLI_SEC);
+      if (ours === false)
+        return log.info('job dropped: it was canceled, ran past its deadline or went to another worker');
+      await pause(250);
+    }
+  }
+
+  async #outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome> {
+    const { outcome, broken } = classify(error);
+    if (outcome.error.status >= 500) log.error({ err: error }, 'job hit a fault of the service');
+    if (broken === 'store') this.#storeSuspect = true;
+    if (broken === 'device') {
+      // The jobs behind it are not to blame, and go back to the queue.
+      for (const held of this.#held.values()) held.abort.abort();
+      this.#parts.onDeviceLost();
+    }
+    if (outcome.error.code !== 'out_of_memory') return outcome;
+    try {
+      const lane = await this.#presence.largerLane(wishOf(claim.job.lane));
+      return lane ? { kind: 'returned', lane } : outcome;
+    } catch {
+      return { kind: 'returned' };
+    }
+  }
+
+  /** A worker without its store would fail the whole queue in seconds, so it waits instead. */
+  async #untilStoreWorks(): Promise<void> {
+    while (this.#storeSuspect && !this.#draining.signal.aborted) {
+      try {
+        await this.#parts.bench.store.check();
+        this.#storeSuspect = false;
+      } catch (error) {
+        this.#parts.log.warn(`Taking no jobs: ${messageOf(error)}`);
+        await pause(1000, this.#draining.signal);
+      }
+    }
+  }
+
+  /** Takes no more jobs and lets those in hand end. After `patienceMs` they go back to the queue instead. */
+  async drain(patienceMs: number): Promise<void> {
+    this.#draining.abort();
+    this.#parts.log.info({ jobs: this.#held.size }, 'worker draining');
+    this.#renew().catch(() => {});
+    void this.#taker?.close().catch(() => {});
+    const idle = async (): Promise<void> => {
+      while ((this.#held.size > 0 || this.#busy.turns > 0) && !this.#stopped.signal.aborted) await pause(10);
+    };
+    await Promise.race([idle(), pause(patienceMs)]);
+    for (const { abort } of this.#held.values()) abort.abort();
+    await Promise.race([idle(), pause(5000)]);
+    await this.#renew().catch(() => {});
+    this.#stopped.abort();
+  }
+}

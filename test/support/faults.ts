@@ -1,0 +1,29 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Caller } from './caller.js';
+import { type Service, until } from './processes.js';
+
+/** Spread one of these into a spec. `hold` keeps a job running, with progress, until `release` or a cancel. */
+export const faults = {
+  hold: { verify: 900_001 },
+  crash: { verify: 900_002 },
+  hang: { verify: 900_003 },
+  poisonOnce: { verify: 900_004 },
+};
+
+/** Settings of a worker that obeys `faults`. */
+export const withFaults = {
+  NODE_OPTIONS: `--import ${new URL('./inject-faults.js', import.meta.url).href}`,
+  TEST_FAULTS: JSON.stringify(Object.fromEntries(Object.entries(faults).map(([name, { verify }]) => [verify, name]))),
+};
+
+export function release({ settings }: Service) {
+  writeFileSync(join(settings.NFFT_DATA_DIR, 'release'), '');
+}
+
+export function untilRunning(caller: Caller, id: string, attempt = 1) {
+  return until(async () => {
+    const job = await caller.job(id);
+    return job.status === 'running' && job.attempts === attempt && job;
+  });
+}

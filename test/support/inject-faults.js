@@ -1,0 +1,52 @@
+// Preloaded into test workers. It wraps the real engine so that a job can ask, through `verify`, for a fault.
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const marker = (name) => join(process.env.NFFT_DATA_DIR, name);
+const failure = (code) => Object.assign(new Error(`injected ${code}`), { code });
+
+function withFaults(Engine) {
+  return class {
+    #engine;
+    #canceled = false;
+    #poisoned = false;
+
+    constructor(config) {
+      this.#engine = new Engine(config);
+    }
+
+    async run(request, onProgress) {
+      const fault = JSON.parse(process.env.TEST_FAULTS)[request.verify];
+      this.#canceled = false;
+      if (fault === 'crash') process.kill(process.pid, 'SIGKILL');
+      if (fault === 'hang') await new Promise(() => {});
+      if (fault === 'poisonOnce' && !existsSync(marker('poisoned'))) {
+        writeFileSync(marker('poisoned'), '');
+        this.#poisoned = true;
+      }
+      if (this.#poisoned) throw failure('device_error');
+      for (let step = 0; fault === 'hold' && !existsSync(marker('release')); step++) {
+        if (this.#canceled) throw failure('canceled');
+        onProgress(step, 1e6);
+        await sleep(20);
+      }
+      return this.#engine.run(request, onProgress);
+    }
+
+    cancel() {
+      this.#canceled = true;
+      this.#engine.cancel();
+    }
+
+    stats = () => this.#engine.stats();
+    close = () => this.#engine.close();
+  };
+}
+
+const dlopen = process.dlopen.bind(process);
+process.dlopen = (module, ...rest) => {
+  dlopen(module, ...rest);
+  const addon = module.exports;
+  if (addon.Engine) module.exports = Object.create(addon, { Engine: { value: withFaults(addon.Engine) } });
+};
