@@ -150,6 +150,7 @@ Problem describeProblem(Context& context, const TransformInputs& inputs) {
 JobResult runTransform(Context& context, const TransformRequest& request) {
   const TransformInputs inputs(request);
   Problem problem = describeProblem(context, inputs);
+  checkToleranceFloor(problem);
   JobResult result;
   try {
     result.settings = PartRunner(context, inputs, problem).run();

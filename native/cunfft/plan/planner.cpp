@@ -147,7 +147,20 @@ Choice chooseGaussian(const Device& device, const Problem& problem) {
               "window");
 }
 
+double toleranceFloor(const Problem& problem) { return problem.output == Precision::float32 ? 1e-7 : 1e-13; }
+
+[[noreturn]] void refuseTolerance(const Problem& problem) {
+  throw Error(code::toleranceUnreachable,
+              text("tolerance: expected at least ", toleranceFloor(problem),
+                   ", the floor of this precision, and more if the nodes nearly coincide; got ", problem.tolerance),
+              "tolerance");
+}
+
 }  // namespace
+
+void checkToleranceFloor(const Problem& problem) {
+  if (!problem.direct && !problem.gaussian && problem.tolerance < toleranceFloor(problem)) refuseTolerance(problem);
+}
 
 Choice choose(const Device& device, const Problem& problem) {
   const double terms = static_cast<double>(problem.nodes) * static_cast<double>(volume(problem.modes));
@@ -158,10 +171,7 @@ Choice choose(const Device& device, const Problem& problem) {
   const std::optional<Choice> fast = Search(device, problem).run();
   if (direct.cost.seconds <= (fast ? fast->cost.seconds : fallbackSeconds)) return direct;
   if (fast) return *fast;
-  throw Error(code::toleranceUnreachable,
-              text("tolerance: expected at least ", problem.output == Precision::float32 ? 1e-7 : 1e-13,
-                   ", the floor of this precision, and more if the nodes nearly coincide; got ", problem.tolerance),
-              "tolerance");
+  refuseTolerance(problem);
 }
 
 }  // namespace cunfft

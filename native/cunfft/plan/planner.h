@@ -47,6 +47,9 @@ struct Choice {
   Precision arithmetic() const { return geometry ? geometry->arithmetic : Precision::float64; }
 };
 
+/// Throws if the tolerance is below the floor of the output's precision.
+void checkToleranceFloor(const Problem& problem);
+
 /// The cheapest way to meet the tolerance, by the device's cost model. Grids that fit its memory come first.
 Choice choose(const Device& device, const Problem& problem);
 
