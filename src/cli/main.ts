@@ -3,11 +3,13 @@ import { Command } from 'commander';
 import { version } from '../runtime/version.js';
 import { messageOf } from '../spec/errors.js';
 import { addDoctorCommand } from './doctor.js';
+import { addHealthCommand } from './health.js';
 import { addServeCommands } from './serve.js';
 
 const program = new Command('nfft').description('Non-uniform FFTs as an HTTP compute service').version(version);
 addServeCommands(program);
 addDoctorCommand(program);
+addHealthCommand(program);
 program
   .command('openapi')
   .description("Print the API's OpenAPI document")

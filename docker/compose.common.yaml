@@ -1,0 +1,42 @@
+# What compose.yaml and compose.gpu-node.yaml extend. It is not started on its own.
+services:
+  role:
+    init: true
+    restart: unless-stopped
+    # Longer than NFFT_DRAIN_SECONDS, so that running jobs can end.
+    stop_grace_period: 75s
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    env_file:
+      - path: settings.env
+        required: false
+    environment:
+      NFFT_REDIS_PASSWORD: ${NFFT_REDIS_PASSWORD:?set it in docker/.env}
+      NFFT_STORE_URL: ${NFFT_STORE_URL:-/store}
+    healthcheck:
+      interval: 30s
+      timeout: 10s
+      start_period: 2m
+      start_interval: 2s
+
+  worker:
+    extends: role
+    command: [worker]
+    healthcheck:
+      test: [CMD, nfft, health, worker]
+
+  gpu-worker:
+    extends: worker
+    image: nfft-service-cuda
+    build:
+      context: ..
+      dockerfile: docker/cuda.Dockerfile
+      args:
+        NFFT_CUDA_ARCHITECTURES: ${NFFT_CUDA_ARCHITECTURES:-release}
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: all
+              capabilities: [gpu]

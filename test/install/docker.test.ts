@@ -1,0 +1,116 @@
+// No Docker engine is needed: these run the Dockerfiles' one build step, and what the Compose files say to run.
+import { chmodSync, chownSync, cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { findProgram, thisHost } from '../../src/setup/host.js';
+import { projectRoot } from '../../src/setup/paths.js';
+import { freePort, optionalProgram, Program, scratchFolder } from '../support/processes.js';
+import { expectRightJob, outsidePath, run, untilReady } from './outside.js';
+
+const compose = optionalProgram('docker-compose');
+const secrets = { NFFT_REDIS_PASSWORD: 'queue-secret', NFFT_API_KEYS: 'ann:a-secret-that-is-long-enough' };
+
+async function servicesOf(file: string, settings: Record<string, string>) {
+  const command = [
+    compose!,
+    '--env-file',
+    '/dev/null',
+    '--file',
+    join('docker', file),
+    '--profile',
+    'gpu',
+    'config',
+    '--format',
+    'json',
+  ];
+  return JSON.parse(await run(command, projectRoot, settings)).services;
+}
+
+/** What .dockerignore lets into a build. */
+function buildContext() {
+  const folder = scratchFolder();
+  const kept = readFileSync(join(projectRoot, '.dockerignore'), 'utf8').match(/(?<=^!).*/gm)!;
+  for (const name of kept) cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
+  return folder;
+}
+
+/** The image's libraries from Debian's own packages, unpacked into a folder and not installed. */
+async function unpackDebianLibraries() {
+  const folder = scratchFolder();
+  const dockerfile = readFileSync(join(projectRoot, 'docker/Dockerfile'), 'utf8');
+  const apt = ['apt-get', `-oDir::State::Lists=${folder}`, `-oDir::Cache=${folder}`];
+  mkdirSync(join(folder, 'partial'));
+  await run([...apt, 'update'], folder);
+  await run([...apt, 'download', ...dockerfile.match(/(?<= )lib(fftw|hwy)\S*/g)!], folder);
+  for (const name of readdirSync(folder).filter((file) => file.endsWith('.deb')))
+    await run(['dpkg', '--extract', name, '.'], folder);
+  chmodSync(folder, 0o755);
+  return join(folder, 'usr');
+}
+
+describe.skipIf(!compose)('Docker', () => {
+  it('gives every service a health check, and the GPU workers the GPUs', async () => {
+    const remote = { NFFT_REDIS_URL: 'redis://queue:6379', NFFT_STORE_DIR: '/mnt/arrays' };
+    const machine = await servicesOf('compose.yaml', secrets);
+    const node = await servicesOf('compose.gpu-node.yaml', { ...secrets, ...remote });
+    for (const service of [...Object.values(machine), ...Object.values(node)])
+      expect(service).toHaveProperty('healthcheck.test');
+    for (const { deploy } of [machine['gpu-worker'], node['gpu-worker']]) {
+      expect(deploy.resources.reservations.devices).toMatchObject([{ capabilities: ['gpu'] }]);
+    }
+    expect(node['gpu-worker'].volumes).toMatchObject([{ type: 'bind', source: '/mnt/arrays', target: '/store' }]);
+  });
+
+  it.each(Object.keys(secrets))('does not start without %s', async (name) => {
+    await expect(servicesOf('compose.yaml', { ...secrets, [name]: '' })).rejects.toThrow(name);
+  });
+
+  const isImageSystem = /VERSION_CODENAME=bookworm/.test(readFileSync('/etc/os-release', 'utf8'));
+
+  it.skipIf(!isImageSystem)("runs a job from the CPU image's files, as its user, with Compose's commands", async () => {
+    const [libraries, context, root] = [await unpackDebianLibraries(), buildContext(), scratchFolder()];
+    await run(['docker/assemble.sh', 'cpu', join(root, 'app')], context, {
+      CMAKE_PREFIX_PATH: libraries,
+      CPATH: join(libraries, 'include'),
+    });
+    expect(await run(['ldd', 'app/build/cpu/nfft_cpu.node'], root)).toMatch(new RegExp(`libhwy.* => ${libraries}`));
+
+    // The image's user can write only its two volumes.
+    const asUser = process.getuid!() === 0 ? ['setpriv', '--reuid=1000', '--regid=1000', '--clear-groups'] : [];
+    const [data, store, socket] = ['data', 'store', 'data/socket'].map((name) => join(root, name));
+    chmodSync(root, 0o755);
+    for (const volume of [data, store]) {
+      mkdirSync(volume);
+      if (asUser.length > 0) chownSync(volume, 1000, 1000);
+    }
+
+    const services = await servicesOf('compose.yaml', secrets);
+    const server = findProgram(thisHost(), 'valkey-server', 'redis-server')!;
+    const valkey = new Program(
+      [server, ...services.valkey.command.slice(1), '--port', '0', '--unixsocket', socket, '--unixsocketperm', '777'],
+      {},
+      scratchFolder(),
+    );
+    await valkey.printed(/ready to accept connections/i);
+
+    const local = {
+      PATH: outsidePath,
+      NFFT_DATA_DIR: data,
+      NFFT_STORE_URL: store,
+      NFFT_REDIS_URL: socket,
+      NFFT_PORT: await freePort(),
+    };
+    const inImage = (name: string, parameters: string[]) =>
+      new Program(
+        [...asUser, join(root, 'app/dist/cli/main.js'), ...parameters],
+        { ...services[name].environment, ...local },
+        data,
+      );
+    const [url] = await Promise.all(
+      [inImage('api', ['api']), inImage('cpu-worker', services['cpu-worker'].command)].map(untilReady),
+    );
+    await expectRightJob(url, secrets.NFFT_API_KEYS.split(':')[1]);
+    for (const name of ['api', 'cpu-worker'])
+      expect(await inImage(name, services[name].healthcheck.test.slice(2)).exited).toBe(0);
+  });
+});
