@@ -6,7 +6,7 @@ import type { Config } from '../config/settings.js';
 import { textChecker } from '../spec/check.js';
 import { guardAccess } from './access.js';
 import { describeRoutes } from './openapi.js';
-import { answerWithProblems, handleError } from './problems.js';
+import { handleError, refuseUnknownRoutes } from './problems.js';
 import { logRequests } from './request-log.js';
 import { arrayRoutes } from './routes/arrays.js';
 import { batchRoutes } from './routes/batches.js';
@@ -42,16 +42,17 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
     logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => randomUUID(),
     bodyLimit: config.maxJsonBytes,
-    exposeHeadRoutes: false,
+
     return503OnClosing: false,
     frameworkErrors: handleError,
   });
   app.decorate('config', config).decorate('services', services);
   useOwnSchemas(app);
-  answerWithProblems(app);
+  app.setErrorHandler(handleError);
   logRequests(app);
   limitUploadPace(app);
   await guardAccess(app);
+  refuseUnknownRoutes(app);
 
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: FastifyRequest, body: Buffer) =>

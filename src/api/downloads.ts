@@ -1,4 +1,5 @@
 /** Sending a stored array, as .npy or as JSON. */
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import parseRange from 'range-parser';
@@ -46,7 +47,9 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
   const partial = rangeOf(reply, size);
   const { start, end } = partial ?? { start: 0, end: size - 1 };
   const stream =
-    reply.request.method === 'HEAD' ? undefined : await reply.server.services.store.read(array.id, { start, end });
+    reply.request.method === 'HEAD'
+      ? Readable.from([])
+      : await reply.server.services.store.read(array.id, { start, end });
   if (partial) reply.code(206).header('content-range', `bytes ${start}-${end}/${size}`);
   return reply
     .type(npyType)

@@ -51,11 +51,12 @@ export function handleError(error: FastifyError, request: FastifyRequest, reply:
   sendProblem(reply, problem);
 }
 
-export function answerWithProblems(app: FastifyInstance): void {
-  app.setErrorHandler(handleError);
-  app.setNotFoundHandler((request, reply) => {
+/** In a hook, because Fastify would first parse the body and complain of that instead. */
+export function refuseUnknownRoutes(app: FastifyInstance): void {
+  app.addHook('onRequest', async (request, reply) => {
+    if (!request.is404) return;
     const url = request.url.split('?')[0];
-    const allowed = (['GET', 'POST', 'DELETE'] as const).filter((method) => app.findRoute({ method, url }));
+    const allowed = (['GET', 'HEAD', 'POST', 'DELETE'] as const).filter((method) => app.findRoute({ method, url }));
     if (allowed.length === 0) throw new ServiceError('not_found', `There is no route ${quote(url)}`);
     reply.header('allow', allowed.join(', '));
     throw new ServiceError('method_not_allowed', `Expected ${allowed.join(' or ')}, got ${request.method}`);

@@ -41,8 +41,16 @@ function addFlags(command: Command, settings: Settings): () => Record<string, st
 }
 
 function nextStopSignal(): Promise<string> {
-  // The handlers stay: npm passes on the Ctrl-C that we also get from the terminal, which must not cut the drain short.
-  return new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  let firstAt: number | undefined;
+  return new Promise((resolve) => {
+    const onSignal = (signal: string): void => {
+      firstAt ??= performance.now();
+      // A second Ctrl-C cuts the drain short, but not the copy of the first that npm passes on.
+      if (signal === 'SIGINT' && performance.now() - firstAt > 1000) process.exit(130);
+      resolve(signal);
+    };
+    process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
+  });
 }
 
 /** Adds `serve`, `api` and `worker`. */

@@ -6,11 +6,11 @@ import { encodeNpy, layoutOf } from '../arrays/values.js';
 import type { Config } from '../config/settings.js';
 import { addArray, findArrays, type KeptArray, storageQuotaError, storedBytes } from '../queue/arrays.js';
 import { type Fleet, readFleet } from '../queue/fleet.js';
-import type { Ledger } from '../queue/ledger.js';
+import { type Ledger, UnansweredError } from '../queue/ledger.js';
 import { laneOf, poolsServing } from '../queue/routing.js';
 import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
 import { Turns } from '../queue/turns.js';
-import { codeOf, fieldError, inside, quote } from '../spec/errors.js';
+import { fieldError, inside, quote } from '../spec/errors.js';
 import { defaultPriority } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { AcceptedBatch, Job } from '../spec/resources.js';
@@ -100,7 +100,7 @@ export class Intake {
       });
       return await record();
     } catch (error) {
-      if (codeOf(error) !== 'queue_unavailable') await this.discard(drafts);
+      if (!(error instanceof UnansweredError)) await this.discard(drafts);
       throw error;
     }
   }

@@ -31,6 +31,11 @@ export function checkVersion(kind: string, { v }: { v: string }): void {
   );
 }
 
+const unavailable = 'The queue is not available; try again shortly';
+
+/** A script was sent and no reply came, so it may or may not have run. */
+export class UnansweredError extends ServiceError {}
+
 function withTimeout<Result>(pending: Promise<Result>, timeoutMs: number): Promise<Result> {
   return new Promise((resolve, reject) => {
     // If our own event loop was busy, the reply may be waiting in the socket: look there once more.
@@ -67,12 +72,11 @@ export class Ledger {
   async run<Reply = undefined>({ name, lua }: Script, args: object, timeoutMs = answerWithinMs): Promise<Reply> {
     const commands = this.redis as unknown as Commands;
     if (!commands[name]) this.redis.defineCommand(name, { numberOfKeys: 1, lua });
+    if (this.redis.status !== 'ready') throw new ServiceError('queue_unavailable', unavailable);
     const sentAt = performance.now();
     const text = await withTimeout(commands[name](keyPrefix, JSON.stringify(args)), timeoutMs).catch((error) => {
       // A failed command holds its arguments, which have no place in a log.
-      throw new ServiceError('queue_unavailable', 'The queue is not available; try again shortly', {
-        cause: new Error(error.message),
-      });
+      throw new UnansweredError('queue_unavailable', unavailable, { cause: new Error(error.message) });
     });
     const { now, reply } = JSON.parse(text);
     const receivedAt = performance.now();

@@ -44,6 +44,8 @@ export function couldServe(pool: string, lane: string): boolean {
 /** Of the pools that are up, those that take a lane's jobs now: `auto` goes to a CPU only when no GPU could take it. */
 export function poolsServing(lane: string, livePools: string[]): string[] {
   const able = livePools.filter((pool) => couldServe(pool, lane));
+  // With the larger workers gone, a job fails on a smaller one, where it would otherwise wait for ever.
+  if (able.length === 0 && split(lane).mebibytes > 0) return poolsServing(laneOf(wishOf(lane)), livePools);
   const gpus = able.filter((pool) => split(pool).backend === 'cuda');
   return gpus.length > 0 ? gpus : able;
 }

@@ -174,7 +174,7 @@ function encodeJob({ id, spec, inputIds, newArrays, lane, priority, light, reser
   };
 }
 
-/** After `queue_unavailable` the jobs may have been accepted all the same. Any other error means that none was. */
+/** After an `UnansweredError` the jobs may have been accepted all the same. Any other error means that none was. */
 export async function submitJobs(ledger: Ledger, submission: Submission): Promise<Accepted> {
   const jobs = submission.jobs.map(encodeJob);
   const timeoutMs = answerWithinMs + jobs.length;

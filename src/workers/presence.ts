@@ -52,7 +52,7 @@ export class Presence {
   /** Where a job that does not fit here can go, if any worker has more memory. */
   async largerLane(wish: Wish): Promise<string | undefined> {
     const lane = laneAbove(wish, this.pool);
-    const { knownPools } = await readFleet(this.#ledger);
-    return knownPools.some((pool) => couldServe(pool, lane)) ? lane : undefined;
+    const { livePools } = await readFleet(this.#ledger);
+    return livePools.some((pool) => couldServe(pool, lane)) ? lane : undefined;
   }
 }

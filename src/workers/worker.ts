@@ -164,12 +164,12 @@ export class Worker {
   /** A worker without its store would fail the whole queue in seconds, so it waits instead. */
   async #untilStoreWorks(): Promise<void> {
     while (this.#storeSuspect && !this.#draining.signal.aborted) {
+      await pause(1000, this.#draining.signal);
       try {
         await this.#parts.bench.store.check();
         this.#storeSuspect = false;
       } catch (error) {
         this.#parts.log.warn(`Taking no jobs: ${messageOf(error)}`);
-        await pause(1000, this.#draining.signal);
       }
     }
   }

@@ -49,6 +49,7 @@ test('JSON, for small arrays', async () => {
 
 test('ranges', async () => {
   const path = await pathOf(file);
+  expect((await caller.call('HEAD', path)).headers.get('content-length')).toBe('160');
   const tail = await caller.get(path, { range: 'bytes=-8' });
   expect([tail.status, tail.headers.get('content-range'), tail.bytes]).toEqual([
     206,

@@ -32,20 +32,24 @@ export async function eventRoutes(app: FastifyInstance): Promise<void> {
     params: IdParameter,
     response: { 200: content({ 'text/event-stream': Type.Unknown() }, description), ...problems },
   };
-  app.get<{ Params: { id: string } }>('/v1/jobs/:id/events', { schema }, async ({ owner, params: { id } }, reply) => {
-    const { ledger, events } = app.services;
-    const job = found(await findJob(ledger, owner, id), 'job', id);
-    const stream = new PassThrough();
-    const write = eventWriter(stream);
-    write(job);
-    void reply
-      .type('text/event-stream')
-      .headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' })
-      .send(stream);
-    const keepAlive = setInterval(() => stream.write(':\n\n'), keepAliveMs);
-    await waitUpTo(reply, undefined, (signal) => events.follow(owner, job, signal, write));
-    clearInterval(keepAlive);
-    stream.end();
-    return reply;
-  });
+  app.get<{ Params: { id: string } }>(
+    '/v1/jobs/:id/events',
+    { schema, exposeHeadRoute: false },
+    async ({ owner, params: { id } }, reply) => {
+      const { ledger, events } = app.services;
+      const job = found(await findJob(ledger, owner, id), 'job', id);
+      const stream = new PassThrough();
+      const write = eventWriter(stream);
+      write(job);
+      void reply
+        .type('text/event-stream')
+        .headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' })
+        .send(stream);
+      const keepAlive = setInterval(() => stream.write(':\n\n'), keepAliveMs);
+      await waitUpTo(reply, undefined, (signal) => events.follow(owner, job, signal, write));
+      clearInterval(keepAlive);
+      stream.end();
+      return reply;
+    },
+  );
 }
