@@ -63,8 +63,8 @@ int Fields::indexAmong(const char* name, std::initializer_list<const char*> choi
 
 ArrayFile Fields::arrayFile(const char* name) const {
   const Fields file = object(name);
-  return {file.string("path"),       static_cast<size_t>(file.integer("offset", 0)),
-          file.string("descr"),      file.integers("shape", 0),
+  return {file.string("path"),          static_cast<size_t>(file.integer("offset", 0)),
+          file.string("descr"),         file.integers("shape", 0),
           file.boolean("fortranOrder"), pathOf(name)};
 }
 
@@ -112,7 +112,8 @@ TransformRequest readTransformRequest(const Fields& request) {
     const Fields window = request.object("window");
     read.gaussian = {static_cast<int>(window.integer("cutOff", 1, 16)), window.boolean("fastGaussian"),
                      window.number("oversampling")};
-    if (read.gaussian->oversampling < 1.25 || read.gaussian->oversampling > 4) window.refuse("oversampling", "1.25 to 4");
+    if (read.gaussian->oversampling < 1.25 || read.gaussian->oversampling > 4)
+      window.refuse("oversampling", "1.25 to 4");
   } else if (!read.direct) {
     read.tolerance = request.number("tolerance");
     if (read.tolerance <= 0) request.refuse("tolerance", "a positive number");

@@ -17,6 +17,7 @@ Napi::Array launchesValue(Napi::Env env, const std::vector<Launch>& launches) {
     value["grid"] = toList(env, launch.grid);
     value["block"] = toList(env, launch.block);
     value["sharedBytes"] = static_cast<double>(launch.sharedBytes);
+    if (launch.milliseconds > 0) value["ms"] = launch.milliseconds;
     list.Set(list.Length(), value);
   }
   return list;

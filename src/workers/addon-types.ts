@@ -109,6 +109,8 @@ export interface Launch {
   grid: [number, number, number];
   block: [number, number, number];
   sharedBytes: number;
+  /** With DEBUG, which waits for each launch: the time of all launches of this shape. */
+  ms?: number;
 }
 
 /** What the planner chose. The exact sum has no window, grid or kernel. */

@@ -11,7 +11,9 @@ namespace cunfft {
 /// The draws are the same every time.
 inline std::vector<int64_t> spreadSample(int64_t total, int64_t wanted) {
   const int64_t count = std::min(total, wanted);
-  const auto boundary = [&](int64_t index) { return static_cast<int64_t>(static_cast<__int128>(total) * index / count); };
+  const auto boundary = [&](int64_t index) {
+    return static_cast<int64_t>(static_cast<__int128>(total) * index / count);
+  };
   std::mt19937_64 random;
   std::vector<int64_t> indices(count);
   for (int64_t index = 0; index < count; ++index) {

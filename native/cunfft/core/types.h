@@ -10,6 +10,13 @@
 #define CUNFFT_PORTABLE
 #endif
 
+/// Keeps a GPU's compiler from unrolling a loop of unknown length, which costs registers.
+#ifdef __CUDA_ARCH__
+#define CUNFFT_ROLLED _Pragma("unroll 1")
+#else
+#define CUNFFT_ROLLED
+#endif
+
 namespace cunfft {
 
 inline constexpr int maxDims = 3;
@@ -21,6 +28,16 @@ using Shape = std::array<int64_t, maxDims>;
 CUNFFT_PORTABLE constexpr int64_t volume(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
 CUNFFT_PORTABLE constexpr int64_t ceilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 CUNFFT_PORTABLE constexpr int64_t roundUp(int64_t value, int64_t unit) { return ceilDiv(value, unit) * unit; }
+
+/// One instruction on a GPU, also where the compiler would rather share the product with another sum.
+template <class Real>
+CUNFFT_PORTABLE Real multiplyAdd(Real left, Real right, Real addend) {
+#ifdef __CUDA_ARCH__
+  return fma(left, right, addend);
+#else
+  return left * right + addend;
+#endif
+}
 
 struct Range {
   int64_t first = 0;

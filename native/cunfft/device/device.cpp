@@ -68,8 +68,11 @@ void Device::noteTime(Step step, double milliseconds) {
 }
 
 void Device::noteLaunch(const Launch& launch) {
+  if (!recording_) return;
   auto& launches = record_.launches;
-  if (recording_ && std::ranges::find(launches, launch) == launches.end()) launches.push_back(launch);
+  const auto known = std::ranges::find_if(launches, [&](const Launch& other) { return launch.sameShape(other); });
+  if (known == launches.end()) return launches.push_back(launch);
+  known->milliseconds += launch.milliseconds;
 }
 
 }  // namespace cunfft

@@ -52,6 +52,8 @@ class Device {
 
   /// The grid sizes that this back end's FFT likes, from `least` up: the smallest first, and any worth a comparison.
   virtual std::vector<int64_t> gridSizes(int64_t least) const = 0;
+  /// Whether it has kernels for this geometry with `realSamples` set.
+  virtual bool takesRealSamples(const Geometry& /*geometry*/) const { return false; }
   virtual Cost estimate(const Geometry& geometry, const Workload& workload) const = 0;
   /// The seconds that the exact sum takes for one pair of a node and a mode.
   virtual double secondsPerTerm() const = 0;

@@ -10,6 +10,7 @@
 
 #ifdef __CUDACC__
 #include "cunfft/device/device_cuda.h"
+#include "cunfft/device/intrinsics_cuda.cuh"
 #endif
 
 namespace cunfft {
@@ -18,15 +19,15 @@ namespace cunfft {
 
 template <class Body>
 __global__ void forEachKernel(int64_t count, Body body) {
-  const int64_t stride = int64_t{gridDim.x} * blockDim.x;
-  for (int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < count; index += stride) body(index);
+  const int64_t stride = blockCount() * blockDim.x;
+  for (int64_t index = blockIndex() * blockDim.x + threadIdx.x; index < count; index += stride) body(index);
 }
 
 template <class Body>
 void forEach(Device& device, const char* name, int64_t count, const Body& body, int64_t /*grain*/ = 0) {
   auto& cuda = static_cast<CudaDevice&>(device);
   const int threads = std::min(cuda.maxLineThreads(), 256);
-  cuda.launch(name, forEachKernel<Body>, {ceilDiv(count, threads), threads}, count, body);
+  cuda.launch(name, forEachKernel<Body>, {ceilDiv(count, threads), dim3(threads)}, count, body);
 }
 
 #else

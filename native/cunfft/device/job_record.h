@@ -18,8 +18,12 @@ struct Launch {
   std::array<unsigned, 3> grid;
   std::array<unsigned, 3> block;
   size_t sharedBytes;
+  /// Of all launches of this shape. Known under DEBUG, which waits for each.
+  double milliseconds = 0;
 
-  bool operator==(const Launch&) const = default;
+  bool sameShape(const Launch& other) const {
+    return kernel == other.kernel && grid == other.grid && block == other.block && sharedBytes == other.sharedBytes;
+  }
 };
 
 /// What a device noted while it ran a job.

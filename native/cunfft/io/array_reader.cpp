@@ -19,7 +19,8 @@ struct Half {
     const uint32_t magnitude = (bits & 0x7FFFU) << 13;
     const bool finite = (bits & 0x7C00U) != 0x7C00U;
     // Moving the exponent's bias by a product gets the subnormals right too.
-    const float value = finite ? std::bit_cast<float>(magnitude) * 0x1p112F : std::bit_cast<float>(magnitude | 0x7F800000U);
+    const float value =
+        finite ? std::bit_cast<float>(magnitude) * 0x1p112F : std::bit_cast<float>(magnitude | 0x7F800000U);
     return (bits & 0x8000U) != 0 ? -value : value;
   }
   explicit operator double() const { return static_cast<float>(*this); }

@@ -42,7 +42,7 @@ File::~File() {
 }
 
 size_t File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0) fail("read");
   return status.st_size;
 }

@@ -9,9 +9,8 @@ namespace {
 
 /// Nodes in unstated units may overshoot ±1/2 by a trajectory's rounding, but not by a wrong unit.
 constexpr double nodeLimit = 0.501;
-/// Peaks within 2^±n are safe in a float: a sample times a weight, summed 2³¹ times, stays in range.
-constexpr int safeSampleExponent = 50;
-constexpr int safeWeightExponent = 30;
+/// Peaks from 1/n to n are safe in a float: a sample times a weight, summed 2³¹ times, stays in range.
+constexpr double safePeak = 0x1p47;
 
 /// Throws for the first of these elements that is not finite, or is past `limit`, if there is one.
 void refuseOffender(const ArrayReader& array, Range elements, Values values, double limit) {
@@ -61,11 +60,10 @@ Buffer loadValues(Device& device, const ArrayReader& array, const Block& block, 
   RowPeaks peaks(block);
   Buffer buffer = loadChecked(device, array, block, values, precision, INFINITY, peaks);
   if (precision == Precision::float64) return buffer;
-  const double largest = std::ldexp(1, values == Values::complex ? safeSampleExponent : safeWeightExponent);
   for (const double peak : peaks.values()) {
     // Zeros from a wider type may be small numbers that were lost.
     const bool trueZeros = peak == 0 && array.fitsFloat();
-    if (!trueZeros && (peak > largest || peak < 1 / largest)) throw NeedsDouble{};
+    if (!trueZeros && (peak > safePeak || peak < 1 / safePeak)) throw NeedsDouble{};
   }
   return buffer;
 }

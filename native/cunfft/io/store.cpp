@@ -13,10 +13,11 @@ void refuseUnfit(const RowPeaks& peaks, const OutputFile& output) {
     const bool tooLarge = peak > (single ? FLT_MAX : DBL_MAX);
     const bool tooSmall = single && peak > 0 && peak < FLT_MIN;
     if (!tooLarge && !tooSmall) continue;
-    throw Error(code::resultOverflow,
-                text("precision: the result is too ", tooLarge ? "large" : "small", " for ",
-                     single ? "single precision; ask for double, or scale the input" : "double precision; scale the input"),
-                "precision");
+    throw Error(
+        code::resultOverflow,
+        text("precision: the result is too ", tooLarge ? "large" : "small", " for ",
+             single ? "single precision; ask for double, or scale the input" : "double precision; scale the input"),
+        "precision");
   }
 }
 

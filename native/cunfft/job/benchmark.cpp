@@ -41,7 +41,7 @@ BenchmarkResult benchmarkTransform(Context& context, const TransformRequest& req
   const Nodes nodes = inputs.nodes.load(device, allNodes);
   Plan plan(device, context.cache, problem, {"", [&] { return nodes; }});
   const Buffer weights = inputs.loadWeights(device, allNodes, plan.arithmetic());
-  const Buffer input = inputs.loadData(device, vectors, allNodes, plan.arithmetic());
+  const Buffer input = inputs.loadData(device, vectors, allNodes, plan.choice());
   const int64_t outputs = request.batch * (inputs.forward() ? problem.nodes : inputs.modeCount());
   const Buffer output = device.allocate(outputs * complexBytes(plan.arithmetic()));
 

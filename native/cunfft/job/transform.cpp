@@ -27,7 +27,10 @@ std::string nodesKey(const TransformRequest& request) {
 class PartRunner {
  public:
   PartRunner(Context& context, const TransformInputs& inputs, const Problem& problem)
-      : context_(context), device_(context.device), inputs_(inputs), problem_(problem),
+      : context_(context),
+        device_(context.device),
+        inputs_(inputs),
+        problem_(problem),
         split_(splitToFit(context, inputs, problem)),
         nodeParts_(std::max<int64_t>(1, ceilDiv(problem.nodes, split_.nodes))),
         parts_(nodeParts_ * ceilDiv(problem.batch, split_.vectors)) {
@@ -68,7 +71,7 @@ class PartRunner {
   }
 
   void forward(Range vectors) {
-    const Buffer modes = inputs_.loadData(device_, vectors, {}, plan_->arithmetic());
+    const Buffer modes = inputs_.loadData(device_, vectors, {}, plan_->choice());
     for (int64_t part = 0; part < nodeParts_; ++part) {
       preparePlan(part);
       const Block block = inputs_.samplesBlock(vectors, nodeRange(part));
@@ -85,7 +88,7 @@ class PartRunner {
     for (int64_t part = 0; part < nodeParts_; ++part) {
       preparePlan(part);
       const Buffer weights = inputs_.loadWeights(device_, nodeRange(part), plan_->arithmetic());
-      const Buffer samples = inputs_.loadData(device_, vectors, nodeRange(part), plan_->arithmetic());
+      const Buffer samples = inputs_.loadData(device_, vectors, nodeRange(part), plan_->choice());
       Buffer modes = allocate(block);
       plan_->adjoint(samples.data(), weights.data(), modes.data(), vectors.count, inputs_.request.convention);
       if (part == 0) {
@@ -118,9 +121,9 @@ TransformInputs::TransformInputs(const TransformRequest& request)
   if (request.weights) expectSize(weights.emplace(*request.weights), nodes.count());
 }
 
-Buffer TransformInputs::loadData(Device& device, Range vectors, Range nodeRange, Precision arithmetic) const {
+Buffer TransformInputs::loadData(Device& device, Range vectors, Range nodeRange, const Choice& choice) const {
   const Block block = forward() ? modesBlock(vectors) : samplesBlock(vectors, nodeRange);
-  return loadValues(device, data, block, Values::complex, arithmetic);
+  return loadValues(device, data, block, choice.realSamples() ? Values::real : Values::complex, choice.arithmetic());
 }
 
 Buffer TransformInputs::loadWeights(Device& device, Range nodeRange, Precision arithmetic) const {
@@ -144,6 +147,7 @@ Problem describeProblem(Context& context, const TransformInputs& inputs) {
           .tolerance = request.tolerance,
           .gaussian = request.gaussian,
           .direct = request.direct,
+          .realSamples = !inputs.forward() && !inputs.data.isComplex(),
           .distinctNodes = *distinct};
 }
 

@@ -33,7 +33,7 @@ struct TransformInputs {
   Block modesBlock(Range vectors) const { return {vectors, {0, modeCount()}, modeCount()}; }
   Block samplesBlock(Range vectors, Range nodeRange) const { return {vectors, nodeRange, nodes.count()}; }
 
-  Buffer loadData(Device& device, Range vectors, Range nodeRange, Precision arithmetic) const;
+  Buffer loadData(Device& device, Range vectors, Range nodeRange, const Choice& choice) const;
   /// Empty if there are none.
   Buffer loadWeights(Device& device, Range nodeRange, Precision arithmetic) const;
 

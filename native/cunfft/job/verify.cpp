@@ -10,6 +10,8 @@ namespace {
 
 using Value = Complex<double>;
 
+const Choice exactSum;
+
 /// The outputs of one vector that are checked.
 struct Probes {
   std::vector<int64_t> outputs;
@@ -34,7 +36,7 @@ void sumForward(Device& device, const TransformInputs& inputs, std::map<int64_t,
     NodeView nodes = inputs.nodes.pick(probes.outputs, coordinates);
     const Buffer onDevice = device.copyOf(coordinates);
     nodes.values = onDevice.data();
-    addSums(device, sumOver(inputs, nodes), inputs.loadData(device, {vector, 1}, {}, Precision::float64), probes.exact);
+    addSums(device, sumOver(inputs, nodes), inputs.loadData(device, {vector, 1}, {}, exactSum), probes.exact);
   }
 }
 
@@ -51,7 +53,7 @@ void sumAdjoint(Device& device, const TransformInputs& inputs, std::map<int64_t,
       sum.weights = weights.data<double>();
       sum.selection = selection.data<int64_t>();
       sum.selected = std::ssize(probes.outputs);
-      addSums(device, sum, inputs.loadData(device, {vector, 1}, range, Precision::float64), probes.exact);
+      addSums(device, sum, inputs.loadData(device, {vector, 1}, range, exactSum), probes.exact);
     }
   }
 }

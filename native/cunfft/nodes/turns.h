@@ -33,6 +33,7 @@ CUNFFT_PORTABLE inline Compensated turnsOfHugeAngle(double radians) {
       0x4E64758E60D4p0, 0xCE7D272117E2p0, 0xEF7E4A0EC7FEp0, 0x25FFF7816603p0, 0xFBCBC462D682p0, 0x9B47DB4D9FB3p0,
       0xC9F2C26DD3D1p0, 0x8FD9A797FA8Bp0, 0x5D49EEB1FAF9p0, 0x7C5ECF41CE7Dp0, 0xE294A4BA9AFEp0, 0xD7EC47E35742p0};
   Compensated sum{0, 0};
+  CUNFFT_ROLLED
   for (const double digit : digits) {
     radians *= 0x1p-48;
     const Compensated product = times({digit, 0}, radians);

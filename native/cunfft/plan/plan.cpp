@@ -20,14 +20,15 @@ std::string shapeKey(const Shape& shape) { return key(shape[0], shape[1], shape[
 
 std::string geometryKey(const Geometry& geometry) {
   return key(shapeKey(geometry.modes), shapeKey(geometry.grid), int(geometry.window->taps.kind), geometry.width(),
-             geometry.window->oversampling, int(geometry.arithmetic));
+             geometry.window->oversampling, int(geometry.arithmetic), geometry.realSamples);
 }
 
 std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
   return key(shapeKey(problem.modes), problem.nodes, problem.batch, int(problem.output), int(problem.arithmetic),
              problem.tolerance, gaussian.cutOff, gaussian.fast, gaussian.oversampling, problem.direct,
-             problem.distinctNodes.value_or(0), problem.crowding.nodes, problem.crowding.additions);
+             problem.realSamples, problem.distinctNodes.value_or(0), problem.crowding.nodes,
+             problem.crowding.additions);
 }
 
 }  // namespace
@@ -101,11 +102,12 @@ bool Plan::setNodes(const Nodes& nodes) {
 
 void Plan::forEachPass(int64_t vectors, const std::function<void(void*, size_t, size_t, int)>& pass) const {
   if (vectors == 0) return;
-  const int64_t group = ceilDiv(vectors, ceilDiv(vectors, choice_.cost.vectorsPerPass));
+  const int64_t group = std::min<int64_t>(vectors, choice_.cost.vectorsPerPass);
   const Buffer grids = device_->allocate(fourier_->gridBytes(static_cast<int>(group)));
   const size_t elementBytes = complexBytes(arithmetic());
+  const size_t sampleBytes = choice_.realSamples() ? realBytes(arithmetic()) : elementBytes;
   for (int64_t first = 0; first < vectors; first += group) {
-    pass(grids.data(), first * volume(problem_.modes) * elementBytes, first * problem_.nodes * elementBytes,
+    pass(grids.data(), first * volume(problem_.modes) * elementBytes, first * problem_.nodes * sampleBytes,
          static_cast<int>(std::min(group, vectors - first)));
   }
 }

@@ -19,7 +19,8 @@ struct NodeSource {
 Choice cachedChoice(const Device& device, Cache& cache, const Problem& problem);
 
 /// Transforms between one set of nodes and one set of modes.
-/// Its arrays are complex rows (weights: one real row) of `arithmetic()`, in the device's memory.
+/// Its arrays are complex rows (weights, and samples if the choice says so: real rows) of `arithmetic()`, in the
+/// device's memory.
 class Plan {
  public:
   /// Sorts the nodes. If they prove too crowded for the first choice, it chooses again.

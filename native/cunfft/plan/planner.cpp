@@ -10,8 +10,8 @@ namespace cunfft {
 namespace {
 
 /// The bands that windows are designed for. A grid takes the highest that it reaches on every axis.
-constexpr std::array oversamplings = {1.25, 1.28125, 1.3125, 1.375, 1.4375, 1.5,  1.5625, 1.625,
-                                      1.6875, 1.75,  1.875,  2.0,   2.25,   2.5,  3.0};
+constexpr std::array oversamplings = {1.25,   1.28125, 1.3125, 1.375, 1.4375, 1.5, 1.5625, 1.625,
+                                      1.6875, 1.75,    1.875,  2.0,   2.25,   2.5, 3.0};
 constexpr int maxWidth = Taps<double>::maxPolynomialWidth;
 /// CUNFFT's Gaussian window runs in double above this cut-off.
 constexpr int maxSingleCutOff = 8;
@@ -46,7 +46,8 @@ bool reaches(const Problem& problem, const Shape& grid, double oversampling) {
   return true;
 }
 
-Choice priced(const Device& device, const Problem& problem, const Geometry& geometry, double target) {
+Choice priced(const Device& device, const Problem& problem, Geometry geometry, double target) {
+  geometry.realSamples = problem.realSamples && device.takesRealSamples(geometry);
   Choice choice{.geometry = geometry, .rounding = roundingBudget(geometry, target)};
   choice.workload = {problem.nodes, problem.batch, choice.rounding.safeAdditions()};
   choice.cost = device.estimate(geometry, choice.workload);

@@ -20,6 +20,8 @@ struct Problem {
   double tolerance = 1e-6;
   std::optional<GaussianChoice> gaussian;
   bool direct = false;
+  /// Only adjoints of real samples will run. The choice says whether they are to be loaded as reals.
+  bool realSamples = false;
   /// About how many of the nodes the modes can tell apart, if that may be far fewer than all.
   std::optional<double> distinctNodes;
   /// The crowding to allow for, where more is known than that of evenly spread nodes.
@@ -45,6 +47,7 @@ struct Choice {
   RoundingBudget rounding;
 
   Precision arithmetic() const { return geometry ? geometry->arithmetic : Precision::float64; }
+  bool realSamples() const { return geometry && geometry->realSamples; }
 };
 
 /// Throws if the tolerance is below the floor of the output's precision.

@@ -24,6 +24,8 @@ struct Geometry {
   std::shared_ptr<const Window> window;
   /// The type of the samples, weights, modes and grids in the device's memory.
   Precision arithmetic = Precision::float64;
+  /// For an adjoint alone: the samples are real rows, and so is the grid.
+  bool realSamples = false;
 
   int width() const { return window->taps.width; }
 };

@@ -37,7 +37,7 @@ template <class Real>
 struct Taps {
   static constexpr int maxPolynomialWidth = 16;
   static constexpr int maxWidth = 34;
-  static constexpr int maxTerms = 9;
+  static constexpr int maxTerms = 7;
 
   WindowKind kind = WindowKind::leastSquares;
   int width = 0;
@@ -55,7 +55,7 @@ struct Taps {
   Real height = 0;
   Real centered[maxWidth] = {};
 
-  /// Calls `emit(which, tap, value)` for every tap of `Count` offsets. The middle tap of an odd width comes twice.
+  /// Calls `emit(which, tap, value)` for every tap of `Count` offsets.
   template <int Count, class Emit>
   CUNFFT_PORTABLE void evaluate(const Real (&offsets)[Count], const Emit& emit) const {
     if (kind == WindowKind::leastSquares) return evaluatePolynomials(offsets, emit);
@@ -63,6 +63,7 @@ struct Taps {
       const Real offset = offsets[which];
       const Real firstCell = Real(1 - width) / 2;
       if (kind == WindowKind::gaussian) {
+        CUNFFT_ROLLED
         for (int tap = 0; tap < width; ++tap) {
           const Real distance = firstCell + Real(tap) - offset;
           emit(which, tap, height * std::exp(-sharpness * distance * distance));
@@ -70,6 +71,7 @@ struct Taps {
       } else {
         const Real ratio = std::exp(2 * sharpness * offset);
         Real factor = std::exp(sharpness * offset * (2 * firstCell - offset));
+        CUNFFT_ROLLED
         for (int tap = 0; tap < width; ++tap, factor *= ratio) emit(which, tap, factor * centered[tap]);
       }
     }
@@ -90,22 +92,24 @@ struct Taps {
   }
 
  private:
-  template <int Count, class Emit>
+  /// Finds the number of terms, so that Horner's rule is compiled without a loop.
+  template <int Terms = 2, int Count, class Emit>
   CUNFFT_PORTABLE void evaluatePolynomials(const Real (&offsets)[Count], const Emit& emit) const {
+    if constexpr (Terms < maxTerms) {
+      if (terms > Terms) return evaluatePolynomials<Terms + 1>(offsets, emit);
+    }
     Real squares[Count];
     for (int which = 0; which < Count; ++which) squares[which] = offsets[which] * offsets[which];
+    CUNFFT_ROLLED
     for (int pair = 0; 2 * pair < width; ++pair) {
-      Term sums[Count];
-      for (auto& sum : sums) sum = polynomials[pair][0];
-      for (int term = 1; term < terms; ++term) {
-        const Term next = polynomials[pair][term];
-        for (int which = 0; which < Count; ++which) {
-          sums[which] = {sums[which].even * squares[which] + next.even, sums[which].odd * squares[which] + next.odd};
-        }
-      }
       for (int which = 0; which < Count; ++which) {
-        emit(which, pair, sums[which].even + offsets[which] * sums[which].odd);
-        emit(which, width - 1 - pair, sums[which].even - offsets[which] * sums[which].odd);
+        const Real square = squares[which];
+        Term sum = polynomials[pair][0];
+        for (int term = 1; term < Terms; ++term) {
+          sum = {sum.even * square + polynomials[pair][term].even, sum.odd * square + polynomials[pair][term].odd};
+        }
+        emit(which, pair, multiplyAdd(offsets[which], sum.odd, sum.even));
+        if (2 * pair + 1 < width) emit(which, width - 1 - pair, multiplyAdd(-offsets[which], sum.odd, sum.even));
       }
     }
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// What the tuning needs to know of a GPU.
+struct Card {
+  DeviceInfo info;
+  int capability;
+  int maxThreads;
+  std::array<int, 3> maxBlockDim;
+  std::array<int, 3> maxGridDim;
+  size_t sharedBytesPerBlock;
+  size_t cacheBytes;
+  double bytesPerSecond;
+  /// Of all multiprocessors together.
+  double cyclesPerSecond;
+  /// How many times slower double arithmetic is than single.
+  int doubleSlowdown;
+
+  /// Only these families' binaries hold the tensor kernels.
+  bool hasFastTensorDoubles() const { return doubleSlowdown <= 2 && capability >= 80 && capability <= 100; }
+};
+
+Card describeCard(int index);
+
+}  // namespace cunfft

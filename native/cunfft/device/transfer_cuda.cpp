@@ -1,0 +1,69 @@
+// Each host thread moves chunks through a pinned buffer of its own, so that files and the bus are busy at once.
+
+#include <algorithm>
+
+#include "cunfft/device/device_cuda.h"
+
+namespace cunfft {
+namespace {
+
+constexpr size_t chunkBytes = 2 << 20;
+
+}  // namespace
+
+void CudaDevice::write(void* target, const void* host, size_t bytes) {
+  // From pageable memory the call returns once the bytes are staged.
+  if (bytes > 0) check(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream()), "copying to the GPU");
+}
+
+void CudaDevice::read(void* host, const void* source, size_t bytes) {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream()), "copying from the GPU");
+  check(cudaStreamSynchronize(stream()), "copying from the GPU");
+}
+
+void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(Staging&, size_t, size_t)>& moveChunk) {
+  for (Staging& staging : staging_) staging.hostMilliseconds = 0;
+  threads().run(ceilDiv(static_cast<int64_t>(bytes), chunkBytes), [&](int64_t chunk, int thread) {
+    select();
+    Staging& staging = staging_[thread];
+    if (!staging.memory) {
+      staging.copied = makeEvent();
+      void* memory = nullptr;
+      check(cudaHostAlloc(&memory, chunkBytes, cudaHostAllocDefault), "pinning host memory");
+      staging.memory.reset(memory);
+    }
+    const size_t offset = chunk * chunkBytes;
+    moveChunk(staging, offset, std::min(chunkBytes, bytes - offset));
+  });
+  const auto busiest = std::ranges::max_element(staging_, {}, &Staging::hostMilliseconds);
+  noteTime(hostStep, busiest->hostMilliseconds);
+}
+
+void CudaDevice::enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes) {
+  const std::lock_guard lock(copyMutex_);
+  time(step, [&] { check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream()), "copying a chunk"); });
+  check(cudaEventRecord(staging.copied.get(), stream()), "copying a chunk");
+}
+
+void CudaDevice::upload(void* target, size_t bytes, const ChunkTask& fill) {
+  transfer(Step::load, bytes, [&](Staging& staging, size_t offset, size_t count) {
+    check(cudaEventSynchronize(staging.copied.get()), "copying to the GPU");
+    const Stopwatch stopwatch;
+    fill(static_cast<std::byte*>(staging.memory.get()), offset, count);
+    staging.hostMilliseconds += stopwatch.milliseconds();
+    enqueueCopy(Step::copyIn, staging, static_cast<std::byte*>(target) + offset, staging.memory.get(), count);
+  });
+}
+
+void CudaDevice::download(const void* source, size_t bytes, const ChunkTask& drain) {
+  transfer(Step::store, bytes, [&](Staging& staging, size_t offset, size_t count) {
+    enqueueCopy(Step::copyOut, staging, staging.memory.get(), static_cast<const std::byte*>(source) + offset, count);
+    check(cudaEventSynchronize(staging.copied.get()), "copying from the GPU");
+    const Stopwatch stopwatch;
+    drain(static_cast<std::byte*>(staging.memory.get()), offset, count);
+    staging.hostMilliseconds += stopwatch.milliseconds();
+  });
+}
+
+}  // namespace cunfft

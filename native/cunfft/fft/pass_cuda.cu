@@ -1,0 +1,276 @@
+// A block takes a tile of lines. In each stage a thread takes whole butterflies. The first stage reads them from global
+// memory and the last writes them there, so a line goes through shared memory once less than it has stages.
+
+#include "cunfft/device/for_each.h"
+#include "cunfft/fft/butterfly_cuda.cuh"
+#include "cunfft/fft/pass_cuda.h"
+
+namespace cunfft {
+namespace {
+
+struct PassParameters {
+  Schedule schedule;
+  PassWork work;
+  const void* roots;
+  const uint16_t* lastSlots;
+};
+
+/// exp(-2πi · steps / length)
+template <class Real>
+__device__ Complex<Real> root(uint32_t steps, double twoOverLength) {
+  Complex<Real> value;
+  const double halfTurns = steps * twoOverLength;
+  if constexpr (sizeof(Real) == 4) {
+    sincospif(static_cast<float>(halfTurns > 1 ? halfTurns - 2 : halfTurns), &value.im, &value.re);
+  } else {
+    sincospi(halfTurns, &value.im, &value.re);
+  }
+  return value.conjugate();
+}
+
+template <class Real>
+class Tile {
+ public:
+  using Value = Complex<Real>;
+
+  __device__ Tile(const PassParameters& parameters, int64_t index)
+      : parameters_(parameters), schedule_(parameters.schedule), work_(parameters.work) {
+    const int64_t first = index << schedule_.tileShift;
+    const int64_t total = int64_t{work_.vectors} * work_.outerCount * work_.innerCount;
+    lines_ = static_cast<int>(std::min<int64_t>(total - first, 1 << schedule_.tileShift));
+    for (int line = thread_; line < lines_; line += threads_)
+      starts()[line] = startOf(static_cast<uint32_t>(first + line));
+    if (work_.splitLength == 0) return;
+    twoOverLength_ = 2.0 / static_cast<double>(work_.splitLength);
+    const Schedule::Stage& last = schedule_.stages[schedule_.stageCount - 1];
+    for (int slot = thread_; slot < lines_ * maxRadix; slot += threads_) {
+      const uint32_t inner = static_cast<uint32_t>(first + slot / maxRadix) % work_.innerCount;
+      splitSteps()[slot] = root<Real>(inner * (slot % maxRadix) * last.butterflies.value, twoOverLength_);
+    }
+  }
+
+  /// Finds the stage's radix in a range.
+  template <int Range, size_t Which = 0>
+  __device__ __forceinline__ void runStage(int index) const {
+    if constexpr (Which < radices.size()) {
+      constexpr int radix = radices[Which];
+      constexpr RadixRange range = radixRanges[Range];
+      if constexpr (radix >= range.smallest && radix <= range.largest) {
+        if (schedule_.stages[index].radix == radix) return runButterflies<radix>(index);
+      }
+      runStage<Range, Which + 1>(index);
+    }
+  }
+
+ private:
+  template <int Radix>
+  __device__ __forceinline__ void runButterflies(int index) const {
+    const Schedule::Stage& stage = schedule_.stages[index];
+    const bool first = index == 0;
+    const bool last = index == schedule_.stageCount - 1;
+    // Neighbouring threads take what neighbours in global memory. Between, across lines suits the banks better.
+    const bool acrossLines = first ? work_.source.strided : !last || work_.target.strided;
+    const int tasks = stage.butterflies.value << schedule_.tileShift;
+
+    CUNFFT_ROLLED
+    for (int task = thread_; task < tasks; task += threads_) {
+      const int line = acrossLines ? task & ((1 << schedule_.tileShift) - 1) : stage.butterflies.quotient(task);
+      const int which = acrossLines ? task >> schedule_.tileShift : task - line * stage.butterflies.value;
+      if (line >= lines_) continue;
+      const int block = stage.span.quotient(which);
+      const int place = which - block * stage.span.value;
+      const int padding = stage.perBlock.quotient(which) * (schedule_.blockStride - schedule_.stages[0].span.value);
+      const int slot = first  ? which
+                       : last ? parameters_.lastSlots[which]
+                              : block * stage.span.value * Radix + place + padding;
+      Value* shared = values() + line * schedule_.lineStride + slot;
+      const int step = first ? schedule_.blockStride : stage.span.value;
+
+      Value group[Radix];
+      if (first) {
+        load(starts()[line], which, stage.butterflies.value, group);
+      } else {
+        unrolled<Radix>([&](auto leg) { group[leg] = shared[leg * step]; });
+      }
+      butterfly(group);
+      if (last) {
+        if (work_.splitLength != 0) turnForSplit(line, which, group);
+        store(starts()[line], which, stage.butterflies.value, group);
+      } else {
+        twiddle(place * stage.span.quotient(stage.butterflies.value), group);
+        unrolled<Radix>([&](auto leg) { shared[leg * step] = group[leg]; });
+      }
+    }
+  }
+
+  __device__ LineStart* starts() const { return sharedMemory<LineStart>(); }
+  /// By line, the split's turn for each leg of a last butterfly, relative to the first leg.
+  __device__ Value* splitSteps() const { return sharedMemory<Value>(sizeof(LineStart) << schedule_.tileShift); }
+  __device__ Value* values() const { return splitSteps() + (maxRadix << schedule_.tileShift); }
+
+  __device__ LineStart startOf(uint32_t line) const {
+    const uint32_t inner = line % work_.innerCount;
+    const uint32_t outer = line / work_.innerCount % work_.outerCount;
+    const uint32_t vector = line / work_.innerCount / work_.outerCount;
+    const auto start = [&](const Side& side) {
+      return vector * side.vectorStride + outer * side.outerStride + inner * side.innerStride;
+    };
+    return {start(work_.source), start(work_.target), inner};
+  }
+
+  /// The frequencies of a butterfly's elements. Those below the band's lowest are no modes.
+  template <int Radix>
+  __device__ static void findFrequencies(const Band& band, uint32_t inner, int first, int step,
+                                         int (&frequencies)[Radix]) {
+    const int firstCell = first * band.cellsPerElement + (band.cellsPerElement > 1 ? inner : 0);
+    unrolled<Radix>([&](auto leg) {
+      const int cell = firstCell + leg * step * band.cellsPerElement;
+      frequencies[leg] = cell > band.highest ? cell - band.cells : cell;
+    });
+  }
+
+  /// The stride is in bytes, so that one multiplication and addition make the address.
+  template <class Element>
+  __device__ static Element* elementAt(Element* line, const Side& side, int index) {
+    const int strideBytes = side.elementStride * static_cast<int>(sizeof(Element));
+    return reinterpret_cast<Element*>(reinterpret_cast<char*>(line) + int64_t{index} * strideBytes);
+  }
+
+  __device__ static Value* modeAt(Value* line, const Side& side, int frequency) {
+    return elementAt(
+        line, side,
+        frequency + (frequency < side.band.zeroIsNegative ? side.band.negativeOffset : side.band.positiveOffset));
+  }
+
+  /// The table is read past a gap's edge too, where it has nothing to scale: that is cheaper than a branch.
+  __device__ static Real rollOffAt(const Band& band, int frequency) {
+    return __ldg(static_cast<const Real*>(band.rollOff) + static_cast<unsigned>(abs(max(frequency, band.lowest))));
+  }
+
+  template <int Radix>
+  __device__ void load(const LineStart& start, int first, int step, Value (&group)[Radix]) const {
+    const Side& side = work_.source;
+    Value* line = static_cast<Value*>(side.values) + start.source;
+    if (side.band.rollOff != nullptr) {
+      int frequencies[Radix];
+      findFrequencies(side.band, start.inner, first, step, frequencies);
+      // Nothing in this loop waits for a value, so all the loads are in flight together.
+      unrolled<Radix>([&](auto leg) {
+        group[leg] = {0, 0};
+        if (frequencies[leg] >= side.band.lowest) group[leg] = *modeAt(line, side, frequencies[leg]);
+      });
+      unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * rollOffAt(side.band, frequencies[leg]); });
+    } else if (side.real) {
+      const Real* reals = static_cast<const Real*>(side.values) + start.source + first;
+      unrolled<Radix>([&](auto leg) { group[leg] = {reals[leg * step], 0}; });
+    } else {
+      unrolled<Radix>([&](auto leg) { group[leg] = *elementAt(line, side, first + leg * step); });
+    }
+  }
+
+  template <int Radix>
+  __device__ void store(const LineStart& start, int first, int step, Value (&group)[Radix]) const {
+    const Side& side = work_.target;
+    Value* line = static_cast<Value*>(side.values) + start.target;
+    if (side.band.rollOff != nullptr) {
+      int frequencies[Radix];
+      findFrequencies(side.band, start.inner, first, step, frequencies);
+      unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * rollOffAt(side.band, frequencies[leg]); });
+      unrolled<Radix>([&](auto leg) {
+        storeIf(frequencies[leg] >= side.band.lowest, modeAt(line, side, frequencies[leg]), group[leg]);
+      });
+    } else {
+      unrolled<Radix>([&](auto leg) { *elementAt(line, side, first + leg * step) = group[leg]; });
+    }
+  }
+
+  /// Turns leg k by the root of k · steps. Only powers of two are read; the rest are a few products away.
+  template <int Radix>
+  __device__ void twiddle(int steps, Value (&group)[Radix]) const {
+    Value powers[Radix];
+    unrolled<Radix>([&](auto leg) {
+      constexpr int power = decltype(leg)::value;
+      constexpr int lowestBit = power & -power;
+      if constexpr (power > 0) {
+        powers[power] = power == lowestBit ? readOnly(static_cast<const Value*>(parameters_.roots) + power * steps)
+                                           : powers[power - lowestBit] * powers[lowestBit];
+        group[power] = group[power] * powers[power];
+      }
+    });
+  }
+
+  template <int Radix>
+  __device__ void turnForSplit(int line, int first, Value (&group)[Radix]) const {
+    const Value base = root<Real>(starts()[line].inner * first, twoOverLength_);
+    unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * (base * splitSteps()[line * maxRadix + leg]); });
+  }
+
+  const PassParameters& parameters_;
+  const Schedule& schedule_;
+  const PassWork& work_;
+  const int thread_ = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  const int threads_ = blockDim.x * blockDim.y * blockDim.z;
+  int lines_;
+  double twoOverLength_ = 0;
+};
+
+/// A thread gets 64 registers where its butterflies fit in those, and otherwise more.
+template <class Real, int Range>
+inline constexpr int minPassBlocks = sizeof(Real) * radixRanges[Range].largest <= 96 ? 2 : 1;
+
+template <class Real, int Range>
+__global__ void __launch_bounds__(radixRanges[Range].maxThreads, minPassBlocks<Real, Range>)
+    passKernel(const __grid_constant__ PassParameters parameters, int64_t tiles) {
+  for (int64_t index = blockIndex(); index < tiles; index += blockCount()) {
+    const Tile<Real> tile(parameters, index);
+    for (int stage = 0; stage < parameters.schedule.stageCount; ++stage) {
+      __syncthreads();  // The lines' starts, or the stage before, are in shared memory.
+      tile.template runStage<Range>(stage);
+    }
+    __syncthreads();  // The next tile overwrites the starts.
+  }
+}
+
+template <class Real>
+void tabulateRoots(Device& device, int length, Complex<Real>* roots) {
+  forEach(device, "fftRoots", length, [=] __device__(int64_t step) {
+    const Complex<double> value = unitPhasor(static_cast<double>(2 * step > length ? length - step : -step) / length);
+    roots[step] = {static_cast<Real>(value.re), static_cast<Real>(value.im)};
+  });
+}
+
+/// Decimation in frequency leaves an output at the place that has its digits reversed.
+std::vector<uint16_t> lastSlots(const Schedule& schedule) {
+  std::vector<uint16_t> slots(schedule.stages[schedule.stageCount - 1].butterflies.value);
+  for (size_t output = 0; output < slots.size(); ++output) {
+    size_t digits = output;
+    for (int index = 0; index < schedule.stageCount - 1; ++index) {
+      const Schedule::Stage& stage = schedule.stages[index];
+      slots[output] += digits % stage.radix * (index == 0 ? schedule.blockStride : stage.span.value);
+      digits /= stage.radix;
+    }
+  }
+  return slots;
+}
+
+}  // namespace
+
+Pass::Pass(CudaDevice& device, const Schedule& schedule, Precision arithmetic)
+    : device_(&device),
+      schedule_(schedule),
+      arithmetic_(arithmetic),
+      roots_(device.allocate(schedule.length * complexBytes(arithmetic))),
+      lastSlots_(device.copyOf(lastSlots(schedule))) {
+  withReal(arithmetic, [&]<class Real>(Real) { tabulateRoots(device, schedule.length, roots_.data<Complex<Real>>()); });
+}
+
+void Pass::run(const PassWork& work) const {
+  const int64_t tiles = ceilDiv(int64_t{work.vectors} * work.outerCount * work.innerCount, 1 << schedule_.tileShift);
+  withReal(arithmetic_, [&]<class Real>(Real) {
+    const auto kernel = std::array{passKernel<Real, 0>, passKernel<Real, 1>, passKernel<Real, 2>}[schedule_.range];
+    device_->launch("fftPass", kernel, {tiles, device_->layeredBlock(schedule_.threads), schedule_.sharedBytes},
+                    PassParameters{schedule_, work, roots_.data(), lastSlots_.data<uint16_t>()}, tiles);
+  });
+}
+
+}  // namespace cunfft

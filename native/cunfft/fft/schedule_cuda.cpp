@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <bit>
+
+#include "cunfft/fft/pass_cuda.h"
+
+namespace cunfft {
+namespace {
+
+/// `length` as `count` radices of at most `largest`, descending, whose smallest is as large as can be. Empty if none.
+std::vector<int> factor(int64_t length, int count, int smallest, int largest) {
+  std::vector<int> best;
+  for (const int radix : radices) {
+    if (radix < smallest || radix > largest || length % radix != 0) continue;
+    if (count == 1) {
+      if (radix == length) return {radix};
+      continue;
+    }
+    std::vector<int> rest = factor(length / radix, count - 1, smallest, radix);
+    if (rest.empty() || (!best.empty() && rest.back() <= best.back())) continue;
+    rest.insert(rest.begin(), radix);
+    best = std::move(rest);
+  }
+  return best;
+}
+
+void layOutTile(Schedule& schedule, int valueBytes) {
+  const int blocks = schedule.stages[0].radix;
+  schedule.blockStride = schedule.length / blocks | 1;
+  // The lines of a tile start evenly spread over the banks.
+  const int bankValues = 128 / valueBytes;
+  const int lines = 1 << schedule.tileShift;
+  const int packed = blocks * schedule.blockStride;
+  schedule.lineStride = packed + ((std::max(1, bankValues / lines) - packed) & (bankValues - 1));
+  schedule.sharedBytes = lines * (sizeof(LineStart) + (maxRadix + schedule.lineStride) * valueBytes);
+}
+
+}  // namespace
+
+std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length, Precision arithmetic, bool strided,
+                                       int64_t lines) {
+  const auto valueBytes = static_cast<int>(complexBytes(arithmetic));
+  const size_t limit = device.card().sharedBytesPerBlock;
+  if (static_cast<size_t>(length) * valueBytes > limit) return std::nullopt;
+  std::vector<int> factors;
+  int range = 0;
+  // The fewest stages, and for those the fewest registers. Few lines are done sooner by many threads with small
+  // radices.
+  const bool few = lines * length < device.tuning.fftFewValues;
+  for (int count = 1; count <= maxStages && factors.empty(); ++count) {
+    for (range = 0; range < std::ssize(radixRanges); ++range) {
+      if (radixRanges[range].largest > (few ? 8 : device.tuning.fftLargestRadix)) break;
+      factors = factor(length, count, radixRanges[range].smallest, radixRanges[range].largest);
+      if (!factors.empty()) break;
+    }
+  }
+  if (factors.empty()) return std::nullopt;
+  if (device.tuning.fftAscending) std::ranges::reverse(factors);
+
+  Schedule schedule{.length = static_cast<int>(length), .range = range, .stageCount = static_cast<int>(factors.size())};
+  int span = schedule.length;
+  for (int index = 0; index < schedule.stageCount; ++index) {
+    const int radix = factors[index];
+    span /= radix;
+    schedule.stages[index] = {radix, SmallDivisor(schedule.length / radix),
+                              SmallDivisor(std::max(1, schedule.length / radix / factors[0])), SmallDivisor(span)};
+  }
+
+  // Strided lines are read in runs across the tile: the shorter the runs, the more shared memory is worth spending.
+  const Tuning& tuning = device.tuning;
+  const auto wanted = [&](int runBytes) -> size_t {
+    if (!strided || runBytes > tuning.fftRunBytes) return tuning.fftTileBytes;
+    return runBytes > tuning.fftShortRunBytes ? 2 * tuning.fftTileBytes : limit;
+  };
+  for (schedule.tileShift = 7;; --schedule.tileShift) {
+    layOutTile(schedule, valueBytes);
+    if (schedule.tileShift == 0) break;
+    const int runBytes = valueBytes << schedule.tileShift;
+    const bool fillsCard = lines >> schedule.tileShift >= device.card().info.processors || (strided && runBytes <= 32);
+    if (fillsCard && schedule.sharedBytes <= std::min(limit, wanted(runBytes))) break;
+  }
+  if (schedule.sharedBytes > limit) return std::nullopt;
+
+  const int64_t tasks = (length << schedule.tileShift) / std::ranges::max(factors);
+  const int64_t most = schedule.sharedBytes > limit / 2 ? radixRanges[range].maxThreads : tuning.fftThreads;
+  schedule.threads = static_cast<int>(ceilDiv(ceilDiv(tasks, ceilDiv(tasks, most)), 32) * 32);
+  return schedule;
+}
+
+}  // namespace cunfft

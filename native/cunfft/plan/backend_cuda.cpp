@@ -1,0 +1,80 @@
+// The CUDA device's answers to the planner.
+
+#include <algorithm>
+
+#include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/fft/sizes.h"
+#include "cunfft/plan/cost_cuda.h"
+#include "cunfft/plan/gridder_cuda.h"
+#include "cunfft/sort/sort_cuda.h"
+
+namespace cunfft {
+namespace {
+
+/// What any fast transform spends on its launches.
+constexpr double launchSeconds = 15e-6;
+/// Plans are mostly run more than once, so the sort counts for less than the transform.
+constexpr double sortWeight = 0.3;
+
+struct Gridding {
+  std::optional<Tiling> tiling;
+  double seconds;
+};
+
+Gridding bestGridding(const CudaDevice& device, const Geometry& geometry, const Workload& workload) {
+  const auto priced = [&](const std::optional<Tiling>& tiling) {
+    const double once = convolutionSeconds(device, geometry, workload.nodes, tiling);
+    const double sort = tiling ? sortWeight * sortSeconds(device, *tiling, workload.nodes) : 0;
+    return Gridding{tiling, once * static_cast<double>(workload.batch) + sort};
+  };
+  const std::vector<Tiling> tilings = candidateTilings(device, geometry, workload);
+  Gridding best = priced(std::nullopt);
+  // Unsorted, nobody knows how many nodes fall on one cell, so all of them must be able to.
+  if (workload.nodes > workload.safeAdditions && !tilings.empty()) best.seconds = INFINITY;
+  for (const Tiling& tiling : tilings) {
+    const Gridding candidate = priced(tiling);
+    if (candidate.seconds < best.seconds) best = candidate;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<int64_t> CudaDevice::gridSizes(int64_t least) const {
+  static constexpr int primes[] = {2, 3, 5, 7};
+  // Rows of whole cache lines, and for long lines factors that split them into two passes.
+  return {nextSmooth(least, primes, least <= 64 ? 2 : least <= 256 ? 8 : least <= 16384 ? 16 : 256)};
+}
+
+bool CudaDevice::takesRealSamples(const Geometry& geometry) const {
+  return geometry.dims > 1 && !schedulePasses(*this, geometry).empty();
+}
+
+Cost CudaDevice::estimate(const Geometry& geometry, const Workload& workload) const {
+  const Gridding gridding = bestGridding(*this, geometry, workload);
+  const std::vector<Schedule> passes = schedulePasses(*this, geometry);
+  const size_t gridBytes = bytesOfGrid(geometry);
+  const size_t tableBytes = geometry.dims == 1 ? geometry.modes[0] / 2 * realBytes(geometry.arithmetic) : 0;
+  return {.seconds = launchSeconds + gridding.seconds +
+                     static_cast<double>(workload.batch) * fourierSeconds(*this, geometry, passes),
+          .nodeBytes = tableBytes + (gridding.tiling ? SortedNodes::bytesFor(*gridding.tiling, workload.nodes) : 0),
+          // cuFFT's workspace is at most another grid for the sizes that are chosen.
+          .vectorBytes = passes.empty() ? 2 * gridBytes : gridBytes,
+          .vectorsPerPass = vectorsPerPass(*this, geometry, workload)};
+}
+
+double CudaDevice::secondsPerTerm() const {
+  constexpr double doubleOperations = 100;
+  return doubleOperations * card_.doubleSlowdown / 128 / card_.cyclesPerSecond * 4;
+}
+
+std::unique_ptr<Gridder> CudaDevice::makeGridder(const Geometry& geometry, const Workload& workload) {
+  return makeCudaGridder(*this, geometry, bestGridding(*this, geometry, workload).tiling);
+}
+
+std::unique_ptr<Fourier> CudaDevice::makeFourier(const Geometry& geometry) {
+  const std::vector<Schedule> passes = schedulePasses(*this, geometry);
+  return passes.empty() ? makeWholeFourier(*this, geometry) : makePrunedFourier(*this, geometry, passes);
+}
+
+}  // namespace cunfft

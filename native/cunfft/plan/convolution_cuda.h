@@ -1,0 +1,36 @@
+#pragma once
+
+// The GPU's spreading and interpolation, as the gridders call them.
+
+#include "cunfft/sort/sort_cuda.h"
+
+namespace cunfft {
+
+/// One call's arrays, in the geometry's arithmetic. Spreading adds to the grids.
+struct Arrays {
+  void* samples;
+  const void* weights;
+  void* grids;
+  int vectors;
+};
+
+// Any width, any caps, nodes in any order.
+void spreadGeneral(CudaDevice& device, const Geometry& geometry, const NodeView& nodes, const Arrays& arrays);
+void interpolateGeneral(CudaDevice& device, const Geometry& geometry, const NodeView& nodes, const Arrays& arrays);
+
+struct SortedCall {
+  const Geometry& geometry;
+  const Tiling& tiling;
+  SortedView nodes;
+  Arrays arrays;
+};
+
+// Sorted nodes in 1D.
+void spreadLine(CudaDevice& device, const SortedCall& call);
+void interpolateLine(CudaDevice& device, const SortedCall& call);
+
+// Sorted nodes in 2D and 3D.
+void spreadSweep(CudaDevice& device, const SortedCall& call);
+void interpolateSweep(CudaDevice& device, const SortedCall& call);
+
+}  // namespace cunfft

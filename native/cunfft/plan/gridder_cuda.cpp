@@ -1,0 +1,90 @@
+#include "cunfft/plan/gridder_cuda.h"
+
+#include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/plan/convolution_cuda.h"
+
+namespace cunfft {
+namespace {
+
+class UnsortedGridder final : public Gridder {
+ public:
+  UnsortedGridder(CudaDevice& device, const Geometry& geometry) : device_(device), geometry_(geometry) {}
+
+  void setNodes(const Nodes& nodes) override { nodes_ = nodes; }
+  Crowding crowding() override { return {nodes_.view.count, nodes_.view.count}; }
+
+  void spread(const void* samples, const void* weights, void* grids, int vectors) override {
+    device_.clear(grids, vectors * bytesOfGrid(geometry_));
+    spreadGeneral(device_, geometry_, nodes_.view, {const_cast<void*>(samples), weights, grids, vectors});
+  }
+
+  void interpolate(const void* grids, void* samples, int vectors) override {
+    interpolateGeneral(device_, geometry_, nodes_.view, {samples, nullptr, const_cast<void*>(grids), vectors});
+  }
+
+  const char* name() const override { return "general"; }
+  bool sorts() const override { return false; }
+  size_t bytes() const override { return nodes_.storage ? nodes_.storage->bytes() : 0; }
+
+ private:
+  CudaDevice& device_;
+  Geometry geometry_;
+  Nodes nodes_;
+};
+
+class SortedGridder final : public Gridder {
+ public:
+  SortedGridder(CudaDevice& device, const Geometry& geometry, const Tiling& tiling)
+      : device_(device), geometry_(geometry), tiling_(tiling) {}
+
+  void setNodes(const Nodes& nodes) override {
+    sorted_.reset();
+    sorted_.emplace(device_, tiling_, nodes.view, geometry_.arithmetic);
+  }
+
+  Crowding crowding() override {
+    // A cell is reached from a few layers of a few columns, none fuller than the fullest.
+    const int64_t layers = 1 + ceilDiv(tiling_.width - 1, 1 << tiling_.layerShift());
+    int64_t columns = 1;
+    for (int axis = 1; axis < tiling_.dims; ++axis) columns *= 1 + ceilDiv(tiling_.width - 1, tiling_.binCells[axis]);
+    const int64_t nodes =
+        std::min(sorted_->view().nodeCount, sorted_->fullestLayer() * layers * columns * tiling_.chunks);
+    // Each item sums its own nodes, in double on tensor cores, and then adds to the grid once.
+    const int64_t items = 2 * columns * tiling_.chunks + 2 * nodes / tiling_.maxItemNodes;
+    const int64_t inItem = std::min<int64_t>(sorted_->fullestLayer() * layers, tiling_.maxItemNodes);
+    return {nodes, items + (tiling_.tensor ? 0 : inItem)};
+  }
+
+  void spread(const void* samples, const void* weights, void* grids, int vectors) override {
+    device_.clear(grids, vectors * bytesOfGrid(geometry_));
+    const SortedCall call{geometry_, tiling_, sorted_->view(), {const_cast<void*>(samples), weights, grids, vectors}};
+    tiling_.dims == 1 ? spreadLine(device_, call) : spreadSweep(device_, call);
+  }
+
+  void interpolate(const void* grids, void* samples, int vectors) override {
+    const SortedCall call{geometry_, tiling_, sorted_->view(), {samples, nullptr, const_cast<void*>(grids), vectors}};
+    tiling_.dims == 1 ? interpolateLine(device_, call) : interpolateSweep(device_, call);
+  }
+
+  const char* name() const override {
+    return tiling_.dims == 1 ? "line" : tiling_.tensor ? "sweep-tensor" : "sweep-fma";
+  }
+  bool sorts() const override { return true; }
+  size_t bytes() const override { return sorted_ ? sorted_->bytes() : 0; }
+
+ private:
+  CudaDevice& device_;
+  Geometry geometry_;
+  Tiling tiling_;
+  std::optional<SortedNodes> sorted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gridder> makeCudaGridder(CudaDevice& device, const Geometry& geometry,
+                                         const std::optional<Tiling>& tiling) {
+  if (tiling) return std::make_unique<SortedGridder>(device, geometry, *tiling);
+  return std::make_unique<UnsortedGridder>(device, geometry);
+}
+
+}  // namespace cunfft

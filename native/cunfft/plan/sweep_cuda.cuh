@@ -1,0 +1,275 @@
+#pragma once
+
+// What spreading and interpolation in 2D and 3D share.
+//
+// A block takes one item and moves along the sweep axis. Each warp owns some patches of the item's bin, for one or more
+// vectors, and keeps a ring of their next layers in registers. The nodes come in rounds: one thread evaluates one
+// node's taps into shared memory, and then each warp takes the nodes that touch it, a few at a time, as a matrix
+// product.
+
+#include <utility>
+
+#include "cunfft/plan/convolution_cuda.h"
+#include "cunfft/plan/sweep_layout_cuda.h"
+#include "cunfft/sort/position_cuda.cuh"
+
+namespace cunfft {
+
+template <class StoredReal, bool OnTensorCores, int DimCount, int LayerCount, int PatchCount, int VectorCount>
+struct SweepKind {
+  using Real = StoredReal;
+  /// Tensor cores work in double, whatever is stored.
+  using Compute = std::conditional_t<OnTensorCores, double, StoredReal>;
+  static constexpr bool tensor = OnTensorCores;
+  static constexpr int dims = DimCount;
+  static constexpr int layers = LayerCount;
+  static constexpr int patches = PatchCount;
+  static constexpr int vectors = VectorCount;
+
+  /// Launch bounds that leave a thread its ring's registers, and some for the rest.
+  static constexpr int maxThreads = lanes * std::max(4, maxSweepWarps(dims, layers));
+  static constexpr int registers = 48 + (layers + 1) * patches * vectors * sizeof(Compute);
+  static constexpr int minBlocks = std::max(1, 65536 / maxThreads / registers);
+};
+
+template <class Compute>
+struct SweepParameters {
+  Tiling tiling;
+  SweepLayout layout;
+  SortedView nodes;
+  Arrays arrays;
+  Taps<Compute> taps;
+};
+
+/// A node of the round: its first cell on each axis within the item, a byte each, and its row in shared memory.
+/// The sweep axis leads, so that hits compare by it.
+struct Hit {
+  static constexpr uint32_t endMark = 0xFFFFFFFF;
+  uint32_t packed;
+
+  __device__ static constexpr int shiftOf(int axis) { return 24 - 8 * axis; }
+  __device__ int cell(int axis) const { return packed >> shiftOf(axis) & 0xFF; }
+  __device__ int row() const { return packed & 0xFF; }
+};
+
+/// A lane's place in the matrix fragments.
+struct Lane {
+  int index = threadIdx.x % lanes;
+  int group = index / 4;
+  int member = index % 4;
+};
+
+/// One thread's view of its block's sweep.
+template <class Kind>
+class Sweep {
+ public:
+  using Compute = typename Kind::Compute;
+  static constexpr int dims = Kind::dims;
+  static constexpr int last = dims - 1;
+  static constexpr int layerShift = layerShiftOf(dims);
+
+  /// The warp's place in its block, and its first cell within the bin, by axis.
+  int place[maxDims] = {};
+  int corner[maxDims] = {};
+
+  /// The lane reads taps at `row` and at `cell` on the last axis of its warp's first patch, and at fixed steps from
+  /// there.
+  __device__ Sweep(const SweepParameters<Compute>& parameters, int row, int cell)
+      : tiling_(parameters.tiling), layout_(parameters.layout), taps_(parameters.taps), listAt_(layout_.cellsAt) {
+    if (!alone()) {
+      // Through a shuffle, which tells the compiler that the whole warp agrees.
+      const int warp = __shfl_sync(allLanes, threadIdx.x / lanes, 0);
+      listAt_ = layout_.listsAt + warp * (layout_.listsAt - layout_.cellsAt);
+      place[1] = warp / tiling_.warps[2];
+      place[2] = warp % tiling_.warps[2];
+    }
+    for (int axis = 0; axis < dims; ++axis) {
+      corner[axis] = place[axis] * tiling_.warpCells[axis];
+      laneTaps_[axis] = kept(layout_.tapsAt[axis] + corner[axis] + (axis == last ? cell : axis == last - 1 ? row : 0));
+    }
+    CUNFFT_ROLLED
+    for (unsigned at = threadIdx.x * sizeof(uint4); at < layout_.cellsAt; at += blockDim.x * sizeof(uint4)) {
+      *sharedMemory<uint4>(at) = {};
+    }
+    __syncthreads();  // The zeros are there before any taps.
+  }
+
+  /// Whether the block is one warp, which every node touches.
+  __device__ bool alone() const { return dims == 2 || blockDim.x == lanes; }
+
+  __device__ Hit stage(const StoredPosition<dims>& position) const {
+    Hit hit{threadIdx.x};
+    Compute offsets[dims];
+    int starts[dims];
+    for (int axis = 0; axis < dims; ++axis) {
+      hit.packed |= position.cell(tiling_, axis) << Hit::shiftOf(axis);
+      offsets[axis] = position.template offset<Compute>(tiling_, axis);
+      starts[axis] = kept<int>((threadIdx.x * layout_.rowLength + layout_.tapsAt[axis]) * sizeof(Compute));
+    }
+    sharedMemory<uint32_t>(layout_.cellsAt)[threadIdx.x] = hit.packed;
+    taps_.evaluate(offsets, [&](int axis, int tap, Compute value) {
+      sharedAt<Compute>(starts[axis] + tap * static_cast<int>(sizeof(Compute))) = value;
+    });
+    return hit;
+  }
+
+  /// Takes the round's nodes that touch this warp, up to `Step` at a time, of which this lane takes number `slot`.
+  /// `step(layer, hit, count)` must move its ring's start to `layer`; the first `count` slots' nodes then fit the ring,
+  /// and the other slots get the row of zeros.
+  template <int Step, class Body>
+  __device__ void walk(int roundCount, int slot, const Body& step) const {
+    constexpr int entry = sizeof(uint32_t);
+    const int listed = alone() ? roundCount : listHits(roundCount);
+    if (Lane{}.index < SweepLayout::listTail)
+      sharedAt<uint32_t>(listAt_ + (listed + Lane{}.index) * entry) = Hit::endMark;
+    __syncwarp();  // The list is read by other lanes than wrote it.
+
+    int next = listAt_ + slot * entry;
+    uint32_t mine = sharedAt<uint32_t>(next);
+    for (uint32_t first; (first = __shfl_sync(allLanes, mine, 0)) != Hit::endMark;) {
+      const int layer = first >> (24 + layerShift);
+      const bool fits = static_cast<int>(mine >> (24 + layerShift)) <= layer + (dims == 3 ? tiling_.slack : 0);
+      const Hit hit{fits ? mine : (first & ~0xFFU) | layout_.roundNodes};
+      const int count = static_cast<unsigned>(__popc(__ballot_sync(allLanes, fits))) / (lanes / Step);
+      next += count * entry;
+      mine = sharedAt<uint32_t>(next);
+      step(layer, hit, count);
+    }
+  }
+
+  /// A node's taps on the last axis, from the lane's cell on.
+  __device__ const Compute* cellTaps(Hit hit) const { return tapsFrom(hit, last, 0); }
+
+  /// A node's weight at a row of the patch, in a layer of the ring, is `across` times `along`.
+  /// Rows count from the lane's own.
+  struct RowWeights {
+    const Compute* rowTaps;
+    const Compute* sweepTaps;
+
+    __device__ Compute across(int row) const { return dims == 3 ? rowTaps[row] : 1; }
+    __device__ Compute along(int layer, int row) const {
+      return sweepTaps[dims == 3 ? layer : layer * patchRows + row];
+    }
+  };
+
+  __device__ RowWeights rowWeights(Hit hit, int ringStart) const {
+    return {dims == 3 ? tapsFrom(hit, 1, 0) : nullptr, tapsFrom(hit, 0, ringStart << layerShift)};
+  }
+
+ private:
+  __device__ const Compute* tapsFrom(Hit hit, int axis, int cell) const {
+    return &sharedAt<Compute>(dotBytes(hit.packed, layout_.rowFactors[axis], laneTaps_[axis] + cell) *
+                              static_cast<int>(sizeof(Compute)));
+  }
+
+  __device__ int listHits(int roundCount) const {
+    // A node touches the warp if each of its cells lies between two bounds. Cells are below 128, so one subtraction
+    // with the bytes' top bits set compares them all.
+    constexpr uint32_t topBits = 0x00808000;
+    uint32_t lowest = 0;
+    uint32_t highest = topBits;
+    for (int axis = 1; axis < dims; ++axis) {
+      lowest |= max(corner[axis] - tiling_.width + 1, 0) << Hit::shiftOf(axis);
+      highest |= (corner[axis] + tiling_.warpCells[axis] - 1) << Hit::shiftOf(axis);
+    }
+    const int lane = Lane{}.index;
+    int listed = 0;
+#pragma unroll
+    for (int first = 0; first < SweepLayout::maxRoundNodes; first += lanes) {
+      if (first >= roundCount) break;
+      const uint32_t packed = sharedMemory<uint32_t>(layout_.cellsAt)[first + lane];
+      const uint32_t cells = packed & 0x00FFFF00;
+      const bool touches =
+          first + lane < roundCount && (((cells | topBits) - lowest) & (highest - cells) & topBits) == topBits;
+      const unsigned touching = __ballot_sync(allLanes, touches);
+      if (touches) sharedMemory<uint32_t>(listAt_)[listed + __popc(touching & ((1U << lane) - 1))] = packed;
+      listed += __popc(touching);
+    }
+    return listed;
+  }
+
+  const Tiling& tiling_;
+  const SweepLayout& layout_;
+  const Taps<Compute>& taps_;
+  int listAt_;
+  int laneTaps_[dims];
+};
+
+/// Where a lane's part of its warp's patches lies in the grids. A short axis can be wrapped around more than once.
+template <class Kind, class Unit, int Columns>
+class PatchAddress {
+ public:
+  /// The lane has two rows, and `Columns` units of the last axis at even steps. A cell has `unitsPerCell`.
+  __device__ PatchAddress(const Tiling& tiling, const Item& item, const int (&corner)[maxDims], Unit* grid,
+                          int unitsPerCell, int row, int rowStep, int column)
+      : grid_(grid), slices_(static_cast<uint32_t>(tiling.grid[0])), rowStep_(rowStep) {
+    constexpr int last = Kind::dims - 1;
+    const Shape origin = tiling.origin(item.segment);
+    const auto rowLength = static_cast<uint32_t>(tiling.grid[last] * unitsPerCell);
+    sliceLength_ = Kind::dims == 2 ? rowLength : rowLength * static_cast<uint32_t>(tiling.grid[1]);
+    firstSlice_ = origin[0] + (Kind::dims == 2 ? row : 0);
+    for (int which = 0; which < rowCount; ++which) {
+      const uint32_t start =
+          Kind::dims == 2 ? 0 : wrap(origin[1] + corner[1] + row + which * rowStep, tiling.grid[1]) * rowLength;
+      for (int index = 0; index < Columns; ++index) {
+        inSlice_[which][index] =
+            kept(start + wrap((origin[last] + corner[last]) * unitsPerCell + column + 8 * index, rowLength));
+      }
+    }
+  }
+
+  /// The slice of the sweep axis that holds one of the lane's rows in one of the segment's layers.
+  __device__ Unit* slice(int layer, int which) const {
+    const uint32_t cell = firstSlice_ + (Kind::dims == 2 ? layer * patchRows + which * rowStep_ : layer);
+    return grid_ + uint64_t{wrap(cell, slices_)} * sliceLength_;
+  }
+  __device__ uint32_t inSlice(int which, int column) const { return inSlice_[which % rowCount][column]; }
+  __device__ uint64_t gridLength() const { return uint64_t{slices_} * sliceLength_; }
+
+ private:
+  /// In 2D the two rows are in different slices, at the same places.
+  static constexpr int rowCount = Kind::dims - 1;
+
+  __device__ static uint32_t wrap(uint32_t cell, uint32_t cells) {
+    CUNFFT_ROLLED
+    while (cell >= cells) cell -= cells;
+    return cell;
+  }
+
+  Unit* grid_;
+  uint32_t slices_;
+  uint32_t sliceLength_;
+  uint32_t firstSlice_;
+  int rowStep_;
+  uint32_t inSlice_[rowCount][Columns];
+};
+
+/// Calls `body` with the SweepKind of a call.
+template <size_t Which = 0, class Body>
+void withSweepKind(const SortedCall& call, const Body& body) {
+  if constexpr (Which < warpShapes.size()) {
+    constexpr WarpShape shape = warpShapes[Which];
+    const Tiling& tiling = call.tiling;
+    if (shape !=
+        WarpShape{tiling.dims, tiling.ringLayers, tiling.patches, tiling.vectorsTogether(call.arrays.vectors)}) {
+      return withSweepKind<Which + 1>(call, body);
+    }
+    withReal(call.geometry.arithmetic, [&]<class Real>(Real) {
+      if (tiling.tensor) return body(SweepKind<Real, true, shape.dims, shape.layers, shape.patches, shape.vectors>{});
+      body(SweepKind<Real, false, shape.dims, shape.layers, shape.patches, shape.vectors>{});
+    });
+  }
+}
+
+template <class Kind>
+void launchSweep(CudaDevice& device, const char* name, void (*kernel)(SweepParameters<typename Kind::Compute>),
+                 Direction direction, const SortedCall& call) {
+  using Compute = typename Kind::Compute;
+  const SweepLayout layout(call.tiling, Kind::vectors, direction, call.geometry.arithmetic);
+  const int64_t blocks = call.nodes.itemCount * ceilDiv(call.arrays.vectors, Kind::vectors);
+  device.launch(
+      name, kernel, {blocks, dim3(lanes * call.tiling.blockWarps()), layout.bytes},
+      SweepParameters<Compute>{call.tiling, layout, call.nodes, call.arrays, call.geometry.window->taps.as<Compute>()});
+}
+
+}  // namespace cunfft

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "cunfft/sort/tiling_cuda.h"
+
+namespace cunfft {
+
+/// The most warps in a block. Each more makes all wait longer at the barriers, so only wide windows get many.
+CUNFFT_PORTABLE constexpr int maxSweepWarps(int dims, int ringLayers) {
+  return dims == 2 ? 1 : ringLayers <= 8 ? 4 : 8;
+}
+
+/// A sweep block's shared memory, which holds one round of nodes.
+struct SweepLayout {
+  static constexpr int maxRoundNodes = 128;
+  /// A list of nodes ends in this many marks, as a step looks that far ahead.
+  static constexpr int listTail = 8;
+
+  int roundNodes;
+  /// A node's row holds each axis's taps, with zeros around them as far as a warp that it touches can reach.
+  /// One more row, all zeros, stands in where a step has too few nodes.
+  int rowLength;
+  /// By axis: where the first row's taps start, in reals.
+  std::array<int, maxDims> tapsAt = {};
+  /// By axis: the bytes whose dot product with a packed node is its row's start less its first cell.
+  std::array<uint32_t, maxDims> rowFactors = {};
+  /// By axis: the most warps that one window touches.
+  std::array<int, maxDims> reach = {1, 1, 1};
+  /// Offsets in bytes. Before the rows come each node's samples, or its partial sums from each warp that it may touch.
+  unsigned cellsAt;
+  unsigned listsAt;
+  unsigned bytes;
+
+  SweepLayout(const Tiling& tiling, int vectors, Direction direction, Precision arithmetic)
+      : roundNodes(std::min(maxRoundNodes, lanes * tiling.blockWarps())) {
+    for (int axis = 1; axis < tiling.dims; ++axis) {
+      reach[axis] = std::min<int>(tiling.warps[axis], 1 + ceilDiv(tiling.width - 1, tiling.warpCells[axis]));
+    }
+    const int rows = roundNodes + 1;
+    const int rowsAt = rows * 2 * vectors * (direction == Direction::adjoint ? 1 : reach[1] * reach[2]);
+    const auto overhang = [&](int axis) {
+      if (axis > 0)
+        return std::min(tiling.warpCells[axis] - 1, tiling.warpCells[axis] * tiling.warps[axis] - tiling.width);
+      return tiling.dims == 3 ? tiling.slack : tiling.ringLayers * patchRows - tiling.width;
+    };
+    int next = rowsAt;
+    for (int axis = 0; axis < tiling.dims; ++axis) {
+      // Neighbours share their zeros, also from one row to the next.
+      tapsAt[axis] = next + std::max(overhang(axis), overhang((axis + tiling.dims - 1) % tiling.dims));
+      next = tapsAt[axis] + tiling.width;
+    }
+    // Odd, so that the threads of a warp write their rows to different banks.
+    rowLength = (next - rowsAt) | 1;
+    for (int axis = 0; axis < tiling.dims; ++axis) rowFactors[axis] = rowLength | 0xFF000000U >> 8 * axis;
+
+    const size_t realSize = tiling.tensor ? sizeof(double) : realBytes(arithmetic);
+    const unsigned listBytes = (roundNodes + listTail) * sizeof(uint32_t);
+    cellsAt = ceilDiv((tapsAt[0] + rows * rowLength) * realSize, 16) * 16;
+    listsAt = cellsAt + listBytes;
+    bytes = listsAt + (tiling.blockWarps() > 1 ? tiling.blockWarps() * listBytes : 0);
+  }
+};
+
+}  // namespace cunfft
