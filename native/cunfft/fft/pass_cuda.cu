@@ -44,7 +44,7 @@ class Tile {
     twoOverLength_ = 2.0 / static_cast<double>(work_.splitLength);
     const Schedule::Stage& last = schedule_.stages[schedule_.stageCount - 1];
     for (int slot = thread_; slot < lines_ * maxRadix; slot += threads_) {
-      const uint32_t inner = static_cast<uint32_t>(first + slot / maxRadix) % work_.innerCount;
+      const uint32_t inner = static_cast<uint32_t>(first + slot / maxRadix + work_.firstInner) % work_.innerCount;
       splitSteps()[slot] = root<Real>(inner * (slot % maxRadix) * last.butterflies.value, twoOverLength_);
     }
   }
@@ -109,7 +109,7 @@ class Tile {
   __device__ Value* values() const { return splitSteps() + (maxRadix << schedule_.tileShift); }
 
   __device__ LineStart startOf(uint32_t line) const {
-    const uint32_t inner = line % work_.innerCount;
+    const uint32_t inner = (line + work_.firstInner) % work_.innerCount;
     const uint32_t outer = line / work_.innerCount % work_.outerCount;
     const uint32_t vector = line / work_.innerCount / work_.outerCount;
     const auto start = [&](const Side& side) {
@@ -160,9 +160,9 @@ class Tile {
         if (frequencies[leg] >= side.band.lowest) group[leg] = *modeAt(line, side, frequencies[leg]);
       });
       unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * rollOffAt(side.band, frequencies[leg]); });
-    } else if (side.real) {
-      const Real* reals = static_cast<const Real*>(side.values) + start.source + first;
-      unrolled<Radix>([&](auto leg) { group[leg] = {reals[leg * step], 0}; });
+    } else if (side.planar) {
+      const Real* reals = reinterpret_cast<const Real*>(line) + first;
+      unrolled<Radix>([&](auto leg) { group[leg] = {reals[leg * step], reals[leg * step + schedule_.length]}; });
     } else {
       unrolled<Radix>([&](auto leg) { group[leg] = *elementAt(line, side, first + leg * step); });
     }
@@ -214,12 +214,8 @@ class Tile {
   double twoOverLength_ = 0;
 };
 
-/// A thread gets 64 registers where its butterflies fit in those, and otherwise more.
 template <class Real, int Range>
-inline constexpr int minPassBlocks = sizeof(Real) * radixRanges[Range].largest <= 96 ? 2 : 1;
-
-template <class Real, int Range>
-__global__ void __launch_bounds__(radixRanges[Range].maxThreads, minPassBlocks<Real, Range>)
+__global__ void __launch_bounds__(radixRanges[Range].maxThreads, radixRanges[Range].minBlocks(sizeof(Real)))
     passKernel(const __grid_constant__ PassParameters parameters, int64_t tiles) {
   for (int64_t index = blockIndex(); index < tiles; index += blockCount()) {
     const Tile<Real> tile(parameters, index);

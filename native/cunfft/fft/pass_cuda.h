@@ -18,6 +18,9 @@ struct RadixRange {
   int smallest;
   int largest;
   int maxThreads;
+
+  /// Blocks of `maxThreads` that a multiprocessor's registers must hold.
+  constexpr int minBlocks(size_t realSize) const { return realSize * largest <= 96 ? 2 : 1; }
 };
 inline constexpr std::array radixRanges = {RadixRange{2, 8, 512}, RadixRange{4, 16, 512}, RadixRange{14, 24, 384}};
 
@@ -44,6 +47,8 @@ struct Schedule {
   int blockStride = 0;
   int lineStride = 0;
   int threads = 0;
+  /// The mean number of a multiprocessor's threads that have a butterfly.
+  double busyThreads = 0;
   unsigned sharedBytes = 0;
 
   /// None if the length has a large prime factor, or a tile does not fit. `strided` lines lie side by side in memory.
@@ -77,8 +82,8 @@ struct Side {
   int elementStride;
   /// Whether neighbouring lines are closer in memory than neighbouring elements.
   bool strided;
-  /// For a source alone.
-  bool real = false;
+  /// For a source alone: a line is all its real parts, and then all its imaginary ones.
+  bool planar = false;
   Band band = {};
 };
 
@@ -91,6 +96,8 @@ struct PassWork {
   /// For the first of two passes that split a transform of this length: element e of line i is turned by e · i /
   /// length.
   int64_t splitLength = 0;
+  /// The inner index of the first line. It lines the tiles up with the sectors of the modes.
+  uint32_t firstInner = 0;
 };
 
 /// What a block keeps for each line of its tile.

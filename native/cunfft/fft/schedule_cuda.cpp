@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <bit>
+#include <span>
 
 #include "cunfft/fft/pass_cuda.h"
 
@@ -34,6 +34,26 @@ void layOutTile(Schedule& schedule, int valueBytes) {
   schedule.sharedBytes = lines * (sizeof(LineStart) + (maxRadix + schedule.lineStride) * valueBytes);
 }
 
+/// A tile takes as long as the butterflies that one thread runs in turn, and tiles on one multiprocessor overlap.
+void chooseThreads(const Card& card, Schedule& schedule, Precision arithmetic) {
+  const RadixRange& range = radixRanges[schedule.range];
+  const int residentThreads = range.maxThreads * range.minBlocks(realBytes(arithmetic));
+  const auto roomFor = static_cast<int>(std::min<size_t>(card.sharedBytesPerBlock / schedule.sharedBytes, 16));
+  for (int threads = 32; threads <= range.maxThreads; threads += 32) {
+    int64_t serial = 0;
+    for (const Schedule::Stage& stage : std::span(schedule.stages).first(schedule.stageCount)) {
+      serial += ceilDiv(stage.butterflies.value << schedule.tileShift, threads) * stage.radix;
+    }
+    const int blocks = std::min(roomFor, residentThreads / threads);
+    const double inFlight =
+        static_cast<double>((schedule.length << schedule.tileShift) * schedule.stageCount * blocks) / serial;
+    // On a tie, more threads finish a few tiles sooner.
+    if (inFlight < schedule.busyThreads) continue;
+    schedule.threads = threads;
+    schedule.busyThreads = inFlight;
+  }
+}
+
 }  // namespace
 
 std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length, Precision arithmetic, bool strided,
@@ -54,7 +74,6 @@ std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length,
     }
   }
   if (factors.empty()) return std::nullopt;
-  if (device.tuning.fftAscending) std::ranges::reverse(factors);
 
   Schedule schedule{.length = static_cast<int>(length), .range = range, .stageCount = static_cast<int>(factors.size())};
   int span = schedule.length;
@@ -80,9 +99,7 @@ std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length,
   }
   if (schedule.sharedBytes > limit) return std::nullopt;
 
-  const int64_t tasks = (length << schedule.tileShift) / std::ranges::max(factors);
-  const int64_t most = schedule.sharedBytes > limit / 2 ? radixRanges[range].maxThreads : tuning.fftThreads;
-  schedule.threads = static_cast<int>(ceilDiv(ceilDiv(tasks, ceilDiv(tasks, most)), 32) * 32);
+  chooseThreads(device.card(), schedule, arithmetic);
   return schedule;
 }
 

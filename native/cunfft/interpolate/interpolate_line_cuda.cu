@@ -11,7 +11,7 @@ __global__ void interpolateLineKernel(const __grid_constant__ Tiling tiling, con
                                       const __grid_constant__ Arrays arrays, const __grid_constant__ Taps<Real> taps) {
   const int64_t cells = tiling.grid[0];
   for (int64_t index = blockIndex(); index < nodes.itemCount * arrays.vectors; index += blockCount()) {
-    const Task<1> task(nodes, arrays, index, sizeof(Complex<Real>));
+    const Task<1> task(nodes, arrays, index);
     const Complex<Real>* grid = static_cast<const Complex<Real>*>(arrays.grids) + task.firstVector * cells;
     Complex<Real>* samples = static_cast<Complex<Real>*>(arrays.samples) + task.firstVector * nodes.nodeCount;
     const int64_t origin = int64_t{task.item.segment} << tiling.segmentShift;

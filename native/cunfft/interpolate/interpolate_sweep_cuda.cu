@@ -198,7 +198,7 @@ __device__ Complex<typename Kind::Real> addParts(const Sweep<Kind>& sweep, const
 }
 
 template <class Kind>
-__global__ void __launch_bounds__(Kind::maxThreads, Kind::minBlocks)
+__global__ void __maxnreg__(Kind::registersFor(Kind::layers + 1))
     interpolateSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Compute> parameters) {
   if constexpr (compilingTensorKernels || !Kind::tensor) {
     using Value = Complex<typename Kind::Real>;
@@ -207,30 +207,22 @@ __global__ void __launch_bounds__(Kind::maxThreads, Kind::minBlocks)
     const Sweep<Kind> sweep(parameters, lane.member, lane.group);
 
     for (int64_t index = blockIndex(); index < Task<Kind::vectors>::count(nodes, arrays); index += blockCount()) {
-      const Task<Kind::vectors> task(nodes, arrays, index, sizeof(Value));
+      const Task<Kind::vectors> task(nodes, arrays, index);
       Value* samples = static_cast<Value*>(arrays.samples) + task.firstVector * nodes.nodeCount;
       ValueRing<Kind> ring(sweep, tiling, task.item,
                            static_cast<const Value*>(arrays.grids) + task.firstVector * volume(tiling.grid),
                            task.vectors);
-      uint32_t node = task.item.first + threadIdx.x;
-      StoredPosition<Kind::dims> position;
-      if (threadIdx.x < min(task.item.count, unsigned(layout.roundNodes))) position.load(tiling, nodes, node);
 
-      for (int left = task.item.count; left > 0; left -= layout.roundNodes) {
-        const int roundCount = min(left, layout.roundNodes);
+      for (uint32_t done = 0; done < task.item.count; done += layout.roundNodes) {
+        const int roundCount = min(static_cast<int>(task.item.count - done), layout.roundNodes);
+        const uint32_t place = done + threadIdx.x;
         Hit mine{};
-        uint32_t target = 0;
-        if (threadIdx.x < roundCount) {
-          mine = sweep.stage(position);
-          target = __ldcs(nodes.order + node);
-          node += layout.roundNodes;
-          if (threadIdx.x + layout.roundNodes < left) position.load(tiling, nodes, node);
-        }
+        if (sweep.stages()) mine = sweep.stage(nodes, task.node(place), task.node(place + layout.roundNodes));
+        const uint32_t target = __ldcs(nodes.order + task.node(place));
         __syncthreads();  // The round is staged, and the last one's parts are read.
-        sweep.template walk<stepNodes>(roundCount, lane.group, [&](int layer, Hit hit, int count) {
-          ring.moveTo(layer);
-          ring.sample(parameters.layout, hit, count);
-        });
+        sweep.template walk<stepNodes>(
+            roundCount, lane.group, [&](int layer) { ring.moveTo(layer); },
+            [&](Hit hit, int count) { ring.sample(parameters.layout, hit, count); });
         __syncthreads();  // Every warp has left its parts.
         for (int vector = 0; vector < Kind::vectors; ++vector) {
           if (threadIdx.x >= roundCount || vector >= task.vectors) break;

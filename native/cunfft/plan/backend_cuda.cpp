@@ -47,7 +47,9 @@ std::vector<int64_t> CudaDevice::gridSizes(int64_t least) const {
 }
 
 bool CudaDevice::takesRealSamples(const Geometry& geometry) const {
-  return geometry.dims > 1 && !schedulePasses(*this, geometry).empty();
+  Geometry real = geometry;
+  real.realSamples = true;
+  return geometry.dims > 1 && !schedulePasses(*this, real).empty();
 }
 
 Cost CudaDevice::estimate(const Geometry& geometry, const Workload& workload) const {

@@ -39,7 +39,7 @@ class SortedGridder final : public Gridder {
 
   void setNodes(const Nodes& nodes) override {
     sorted_.reset();
-    sorted_.emplace(device_, tiling_, nodes.view, geometry_.arithmetic);
+    sorted_.emplace(device_, tiling_, nodes.view);
   }
 
   Crowding crowding() override {

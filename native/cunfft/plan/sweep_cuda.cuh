@@ -26,10 +26,14 @@ struct SweepKind {
   static constexpr int patches = PatchCount;
   static constexpr int vectors = VectorCount;
 
-  /// Launch bounds that leave a thread its ring's registers, and some for the rest.
-  static constexpr int maxThreads = lanes * std::max(4, maxSweepWarps(dims, layers));
-  static constexpr int registers = 48 + (layers + 1) * patches * vectors * sizeof(Compute);
-  static constexpr int minBlocks = std::max(1, 65536 / maxThreads / registers);
+  /// A thread's registers, if it holds this many layers: the fewest of the counts that fill a register file with warps.
+  static constexpr int registersFor(int heldLayers) {
+    const int needed = 56 + heldLayers * patches * vectors * sizeof(Compute) + 4 * vectors;
+    for (const int count : {80, 96, 128, 168}) {
+      if (needed <= count + 4) return count;
+    }
+    return 255;
+  }
 };
 
 template <class Compute>
@@ -44,7 +48,6 @@ struct SweepParameters {
 /// A node of the round: its first cell on each axis within the item, a byte each, and its row in shared memory.
 /// The sweep axis leads, so that hits compare by it.
 struct Hit {
-  static constexpr uint32_t endMark = 0xFFFFFFFF;
   uint32_t packed;
 
   __device__ static constexpr int shiftOf(int axis) { return 24 - 8 * axis; }
@@ -97,14 +100,20 @@ class Sweep {
   /// Whether the block is one warp, which every node touches.
   __device__ bool alone() const { return dims == 2 || blockDim.x == lanes; }
 
-  __device__ Hit stage(const StoredPosition<dims>& position) const {
+  __device__ bool stages() const { return dims == 2 || threadIdx.x < layout_.roundNodes; }
+
+  /// Evaluates a sorted node's taps into this thread's row, and announces the node that it will stage next.
+  __device__ Hit stage(const SortedView& nodes, uint32_t node, uint32_t nextNode) const {
+    StoredPosition<dims> position;
+    position.load(tiling_, nodes, node);
+    position.announce(tiling_, nodes, nextNode);
     Hit hit{threadIdx.x};
     Compute offsets[dims];
     int starts[dims];
     for (int axis = 0; axis < dims; ++axis) {
       hit.packed |= position.cell(tiling_, axis) << Hit::shiftOf(axis);
       offsets[axis] = position.template offset<Compute>(tiling_, axis);
-      starts[axis] = kept<int>((threadIdx.x * layout_.rowLength + layout_.tapsAt[axis]) * sizeof(Compute));
+      starts[axis] = kept<int>((threadIdx.x * layout_.rowLength[axis] + layout_.tapsAt[axis]) * sizeof(Compute));
     }
     sharedMemory<uint32_t>(layout_.cellsAt)[threadIdx.x] = hit.packed;
     taps_.evaluate(offsets, [&](int axis, int tap, Compute value) {
@@ -113,27 +122,36 @@ class Sweep {
     return hit;
   }
 
-  /// Takes the round's nodes that touch this warp, up to `Step` at a time, of which this lane takes number `slot`.
-  /// `step(layer, hit, count)` must move its ring's start to `layer`; the first `count` slots' nodes then fit the ring,
-  /// and the other slots get the row of zeros.
-  template <int Step, class Body>
-  __device__ void walk(int roundCount, int slot, const Body& step) const {
-    constexpr int entry = sizeof(uint32_t);
+  /// Takes the round's nodes that touch this warp. `reach(layer)` must move the ring's start to a layer. Then
+  /// `step(hit, count)` gets up to `Step` nodes that fit the ring, of which this lane has number `slot`; the slots from
+  /// `count` on get the row of zeros.
+  template <int Step, class Reach, class Body>
+  __device__ void walk(int roundCount, int slot, const Reach& reach, const Body& step) const {
+    const uint32_t* list = sharedMemory<uint32_t>(listAt_);
     const int listed = alone() ? roundCount : listHits(roundCount);
-    if (Lane{}.index < SweepLayout::listTail)
-      sharedAt<uint32_t>(listAt_ + (listed + Lane{}.index) * entry) = Hit::endMark;
-    __syncwarp();  // The list is read by other lanes than wrote it.
-
-    int next = listAt_ + slot * entry;
-    uint32_t mine = sharedAt<uint32_t>(next);
-    for (uint32_t first; (first = __shfl_sync(allLanes, mine, 0)) != Hit::endMark;) {
+    const int slack = dims == 3 ? tiling_.slack : 0;
+    const int lane = Lane{}.index;
+    for (int next = 0; next < listed;) {
+      const uint32_t first = list[next];
       const int layer = first >> (24 + layerShift);
-      const bool fits = static_cast<int>(mine >> (24 + layerShift)) <= layer + (dims == 3 ? tiling_.slack : 0);
-      const Hit hit{fits ? mine : (first & ~0xFFU) | layout_.roundNodes};
-      const int count = static_cast<unsigned>(__popc(__ballot_sync(allLanes, fits))) / (lanes / Step);
-      next += count * entry;
-      mine = sharedAt<uint32_t>(next);
-      step(layer, hit, count);
+      const bool fits =
+          next + lane < listed && static_cast<int>(list[next + lane] >> (24 + layerShift)) <= layer + slack;
+      int left = __popc(__ballot_sync(allLanes, fits));
+      // With slack, the last few can share a step with the layer after.
+      if (slack > 0 && left > Step && next + left < listed) left &= -Step;
+      const uint32_t* mine = list + next + slot;
+      const uint32_t nothing = (first & ~0xFFU) | layout_.roundNodes;
+      uint32_t hit = slot < left ? *mine : nothing;
+      next += left;
+      reach(layer);
+      CUNFFT_ROLLED
+      do {
+        const Hit current{hit};
+        mine += Step;
+        hit = slot + Step < left ? *mine : nothing;
+        step(current, min(left, Step));
+        left -= Step;
+      } while (left > 0);
     }
   }
 
@@ -185,6 +203,7 @@ class Sweep {
       if (touches) sharedMemory<uint32_t>(listAt_)[listed + __popc(touching & ((1U << lane) - 1))] = packed;
       listed += __popc(touching);
     }
+    __syncwarp();  // The list is read by other lanes than wrote it.
     return listed;
   }
 

@@ -12,14 +12,12 @@ CUNFFT_PORTABLE constexpr int maxSweepWarps(int dims, int ringLayers) {
 /// A sweep block's shared memory, which holds one round of nodes.
 struct SweepLayout {
   static constexpr int maxRoundNodes = 128;
-  /// A list of nodes ends in this many marks, as a step looks that far ahead.
-  static constexpr int listTail = 8;
 
   int roundNodes;
-  /// A node's row holds each axis's taps, with zeros around them as far as a warp that it touches can reach.
+  /// By axis: a node's row of taps, followed by zeros as far as a warp that it touches can reach, on either side.
   /// One more row, all zeros, stands in where a step has too few nodes.
-  int rowLength;
-  /// By axis: where the first row's taps start, in reals.
+  std::array<int, maxDims> rowLength = {};
+  /// By axis: where the first row starts, in reals.
   std::array<int, maxDims> tapsAt = {};
   /// By axis: the bytes whose dot product with a packed node is its row's start less its first cell.
   std::array<uint32_t, maxDims> rowFactors = {};
@@ -44,17 +42,16 @@ struct SweepLayout {
     };
     int next = rowsAt;
     for (int axis = 0; axis < tiling.dims; ++axis) {
-      // Neighbours share their zeros, also from one row to the next.
-      tapsAt[axis] = next + std::max(overhang(axis), overhang((axis + tiling.dims - 1) % tiling.dims));
-      next = tapsAt[axis] + tiling.width;
+      // Odd, so that the threads of a warp write their rows to different banks.
+      rowLength[axis] = (tiling.width + overhang(axis)) | 1;
+      rowFactors[axis] = rowLength[axis] | 0xFF000000U >> 8 * axis;
+      tapsAt[axis] = next + overhang(axis);
+      next = tapsAt[axis] + rows * rowLength[axis];
     }
-    // Odd, so that the threads of a warp write their rows to different banks.
-    rowLength = (next - rowsAt) | 1;
-    for (int axis = 0; axis < tiling.dims; ++axis) rowFactors[axis] = rowLength | 0xFF000000U >> 8 * axis;
 
     const size_t realSize = tiling.tensor ? sizeof(double) : realBytes(arithmetic);
-    const unsigned listBytes = (roundNodes + listTail) * sizeof(uint32_t);
-    cellsAt = ceilDiv((tapsAt[0] + rows * rowLength) * realSize, 16) * 16;
+    const unsigned listBytes = roundNodes * sizeof(uint32_t);
+    cellsAt = ceilDiv(next * realSize, 16) * 16;
     listsAt = cellsAt + listBytes;
     bytes = listsAt + (tiling.blockWarps() > 1 ? tiling.blockWarps() * listBytes : 0);
   }

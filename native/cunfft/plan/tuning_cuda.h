@@ -17,11 +17,13 @@ struct WarpShape {
 };
 
 /// The shapes that the sweep kernels are compiled for. Each with several vectors has a twin with one.
+// clang-format off
 inline constexpr auto warpShapes = std::to_array<WarpShape>({
-    {2, 2, 1, 1},  {2, 2, 1, 4}, {2, 2, 2, 1}, {2, 2, 2, 2}, {2, 3, 2, 1},  {2, 3, 3, 1},  {3, 4, 1, 1},
-    {3, 5, 1, 1},  {3, 6, 1, 1}, {3, 7, 1, 1}, {3, 8, 1, 1}, {3, 10, 1, 1}, {3, 12, 1, 1}, {3, 14, 1, 1},
-    {3, 16, 1, 1}, {3, 5, 1, 2}, {3, 6, 1, 2}, {3, 8, 1, 2}, {3, 6, 2, 1},  {3, 7, 2, 1},  {3, 8, 2, 1},
+    {2, 2, 1, 1}, {2, 2, 1, 4}, {2, 2, 2, 1}, {2, 2, 2, 2}, {2, 3, 1, 1}, {2, 3, 2, 1}, {2, 3, 3, 1},
+    {3, 4, 1, 1}, {3, 5, 1, 1}, {3, 5, 1, 2}, {3, 6, 1, 1}, {3, 6, 1, 2}, {3, 7, 1, 1}, {3, 7, 1, 2}, {3, 8, 1, 1},
+    {3, 10, 1, 1}, {3, 12, 1, 1}, {3, 14, 1, 1}, {3, 16, 1, 1},
 });
+// clang-format on
 
 /// The GPU kernels' sizes.
 struct Tuning {
@@ -31,10 +33,7 @@ struct Tuning {
   int lineSegmentShift = 10;
   int64_t warpsPerProcessor = 160;
   int minItemNodes = 128;
-  int chunkItemNodes = 256;
-  int chunksPerCache = 6;
-  bool prefetch = true;
-  size_t chunkBytes(size_t cacheBytes) const { return cacheBytes / chunksPerCache; }
+  int chunksPerCache = 3;
   int maxItemNodes = 2048;
   size_t passBytes = 640 << 20;
 
@@ -43,11 +42,10 @@ struct Tuning {
   size_t fftTileBytes = 36 << 10;
   int fftRunBytes = 128;
   int fftShortRunBytes = 32;
-  int fftThreads = 256;
+
   int fftLargestRadix = 24;
-  bool fftAscending = false;
+
   int64_t fftFewValues = 1 << 18;
-  bool fftPrefetch = false;
 };
 
 }  // namespace cunfft

@@ -37,6 +37,13 @@ struct StoredPosition {
     }
   }
 
+  /// Brings a position into the cache, which unlike reading it ahead takes no registers.
+  __device__ static void announce(const Tiling& tiling, const SortedView& nodes, uint32_t node) {
+    for (int axis = 0; axis < Dims; ++axis) prefetch(nodes.positions[0][axis] + node);
+    if (tiling.positionWords == 1) return;
+    for (int axis = 0; axis < Dims; ++axis) prefetch(nodes.positions[1][axis] + node);
+  }
+
   __device__ void load(const Tiling& tiling, const SortedView& nodes, uint32_t node) {
     for (int axis = 0; axis < Dims; ++axis) {
       high[axis] = __ldcs(nodes.positions[0][axis] + node);

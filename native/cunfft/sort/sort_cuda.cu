@@ -97,10 +97,10 @@ void listItems(CudaDevice& device, const Tiling& tiling, const uint32_t* ends, I
     uint32_t first = segment == 0 ? 0 : ends[segment * layers - 1];
     const uint32_t end = ends[(segment + 1) * layers - 1];
     const uint32_t pieces = (end - first + most - 1) / most;
-    // A multiple of a warp, so that only a segment's last item has idle lanes.
-    const uint32_t length = pieces == 0 ? 0 : ((end - first - 1) / pieces / lanes + 1) * lanes;
+    // Whole warps' worth, so that only a segment's last item has idle lanes. None is empty.
+    const uint32_t warps = (end - first + lanes - 1) / lanes;
     for (uint32_t piece = 0; piece < pieces; ++piece) {
-      const uint32_t count = std::min(length, end - first);
+      const uint32_t count = std::min((warps + piece) / pieces * lanes, end - first);
       items[starts[segment] + piece] = {first, count, static_cast<uint32_t>(segment) % chunkSegments};
       first += count;
     }
@@ -118,7 +118,7 @@ size_t positionBytes(const Tiling& tiling, int64_t nodes) {
 
 }  // namespace
 
-SortedNodes::SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes, Precision arithmetic)
+SortedNodes::SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes)
     : order_(device.allocate(nodes.count * sizeof(uint32_t))),
       positions_(device.allocate(positionBytes(tiling, nodes.count))),
       items_(device.allocate(mostItems(tiling, nodes.count) * sizeof(Item))) {
@@ -130,11 +130,6 @@ SortedNodes::SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeVie
   view_ = {.items = items_.data<Item>(), .nodeCount = nodes.count, .order = order_.data<uint32_t>()};
   for (int plane = 0; plane < tiling.positionWords * tiling.dims; ++plane) {
     view_.positions[plane / tiling.dims][plane % tiling.dims] = positions_.data<uint32_t>() + plane * nodes.count;
-  }
-  const int64_t chunkNodes = std::min(nodes.count, int64_t{1} << tiling.chunkShift);
-  if (device.tuning.prefetch &&
-      chunkNodes * realBytes(arithmetic) * tiling.realsPerCell <= device.tuning.chunkBytes(device.card().cacheBytes)) {
-    view_.cachedNodes = chunkNodes;
   }
 
   const auto sort = std::array{sortNodes<1>, sortNodes<2>, sortNodes<3>}[tiling.dims - 1];

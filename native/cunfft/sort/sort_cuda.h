@@ -14,13 +14,11 @@ struct SortedView {
   uint32_t* order;
   /// By word, then axis.
   std::array<std::array<uint32_t*, maxDims>, 2> positions;
-  /// How many nodes' samples are touched at random at a time, if the cache can hold them; else 0.
-  int64_t cachedNodes;
 };
 
 class SortedNodes {
  public:
-  SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes, Precision arithmetic);
+  SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes);
 
   const SortedView& view() const { return view_; }
   /// The most nodes in one layer of one segment.

@@ -17,7 +17,7 @@ void sizeItems(const CudaDevice& device, const Geometry& geometry, const Workloa
   // Enough blocks that the last ones leave little of the card idle.
   const int64_t blocks = tuning.warpsPerProcessor * device.card().info.processors / tiling.blockWarps();
   const int64_t groups = ceilDiv(vectorsPerPass(device, geometry, workload), tiling.vectorsTogether(workload.batch));
-  const int64_t most = tiling.chunks > 1 ? tuning.chunkItemNodes : tuning.maxItemNodes;
+  const int64_t most = tuning.maxItemNodes;
   const int64_t fewest = std::min<int64_t>(most, tuning.minItemNodes * tiling.blockWarps());
   tiling.maxItemNodes = static_cast<int>(std::clamp(workload.nodes * groups / blocks, fewest, most) / lanes * lanes);
 
@@ -47,7 +47,7 @@ bool fits(const CudaDevice& device, const Geometry& geometry, const Tiling& tili
   if (lanes * tiling.blockWarps() > device.maxLineThreads() || tiling.keys() > maxCount) return false;
   if (tiling.dims == 1) return true;
   const SweepLayout layout(tiling, tiling.vectorsTogether(maxCount), Direction::forward, geometry.arithmetic);
-  return tiling.blockWarps() <= maxSweepWarps(tiling.dims, tiling.ringLayers) && layout.rowLength < 128 &&
+  return tiling.blockWarps() <= maxSweepWarps(tiling.dims, tiling.ringLayers) &&
          layout.bytes <= device.card().sharedBytesPerBlock;
 }
 
@@ -63,7 +63,7 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
   const auto offer = [&](Tiling tiling) {
     const size_t nodeBytes =
         realBytes(geometry.arithmetic) * tiling.realsPerCell * tiling.vectorsTogether(workload.batch);
-    const int chunkShift = std::bit_width(device.tuning.chunkBytes(device.card().cacheBytes) / nodeBytes) - 1;
+    const int chunkShift = std::bit_width(device.card().cacheBytes / device.tuning.chunksPerCache / nodeBytes) - 1;
     for (const int shift : {31, chunkShift}) {
       tiling.chunkShift = shift;
       tiling.chunks = static_cast<int>(ceilDiv(workload.nodes, int64_t{1} << shift));
@@ -88,7 +88,7 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
       if (cutAxis(tiling, 1, 1)) offer(tiling);
       continue;
     }
-    for (const auto& [rows, columns] : {std::pair{1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {3, 2}, {4, 2}}) {
+    for (const auto& [rows, columns] : {std::pair{1, 1}, {2, 1}, {3, 1}, {2, 2}, {3, 2}, {4, 2}}) {
       if (cutAxis(tiling, 1, rows) && cutAxis(tiling, 2, columns)) offer(tiling);
     }
   }

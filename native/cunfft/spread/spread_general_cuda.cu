@@ -16,8 +16,9 @@ __global__ void spreadGeneralKernel(const __grid_constant__ GeneralParameters<Re
     for (int node = threadIdx.x; node < round.count; node += blockDim.x) {
       const int64_t inRow = round.firstNode + node;
       const Real weight = arrays.weights ? static_cast<const Real*>(arrays.weights)[inRow] : 1;
-      round.values()[node] =
-          readSample<Real>(arrays, parameters.realsPerCell, round.vector * parameters.nodes.count + inRow) * weight;
+      PendingSample<Real> sample;
+      sample.read(arrays, parameters.realsPerCell, round.vector * parameters.nodes.count + inRow);
+      round.values()[node] = sample.value(parameters.realsPerCell) * weight;
     }
     __syncthreads();  // The round is staged.
 

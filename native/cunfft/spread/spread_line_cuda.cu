@@ -74,22 +74,23 @@ __global__ void __launch_bounds__(4 * lanes, 8)
   for (int tap = tiling.width; tap < layerCells; ++tap) round.taps[lane][tap] = 0;
 
   for (int64_t index = blockIndex(); index < nodes.itemCount * arrays.vectors; index += blockCount()) {
-    const Task<1> task(nodes, arrays, index, sizeof(Complex<Real>));
-    SampleFeed<Real, 1, 1> feed(tiling, nodes, arrays, task, lanes);
+    const Task<1> task(nodes, arrays, index);
+    SampleFeed<Real, 1> feed(nodes, arrays, task, 2, lanes);
+    StoredPosition<1> position;
+    position.load(tiling, nodes, task.node(lane));
     LineSums<Real> sums(static_cast<Complex<Real>*>(arrays.grids) + task.firstVector * tiling.grid[0], tiling.grid[0],
                         int64_t{task.item.segment} << tiling.segmentShift);
 
     for (int left = task.item.count; left > 0; left -= lanes) {
-      int myLayer = -1;
-      if (lane < left) {
-        const int cell = feed.position.cell(tiling, 0);
-        myLayer = cell / layerCells;
-        round.cellInLayer[lane] = cell % layerCells;
-        round.samples[lane] = feed.template weightedSample<Real>(0);
-        const Real offsets[] = {feed.position.template offset<Real>(tiling, 0)};
-        taps.evaluate(offsets, [&](int, int tap, Real value) { round.taps[lane][tap] = value; });
-      }
-      feed.fetch();
+      const int cell = position.cell(tiling, 0);
+      const int myLayer = lane < left ? cell / layerCells : -1;
+      round.cellInLayer[lane] = cell % layerCells;
+      const Real offsets[] = {position.template offset<Real>(tiling, 0)};
+      taps.evaluate(offsets, [&](int, int tap, Real value) { round.taps[lane][tap] = value; });
+      round.samples[lane] = feed.template weightedSample<Real>(0);
+      const uint32_t nextPlace = task.item.count - left + lanes + lane;
+      position.load(tiling, nodes, task.node(nextPlace));
+      feed.fetch(nextPlace);
       __syncwarp();  // The round is staged.
       for (int first = 0; first < min(left, lanes);) {
         const int layer = __shfl_sync(allLanes, myLayer, first);

@@ -119,7 +119,7 @@ class SumRing {
 };
 
 template <class Kind>
-__global__ void __launch_bounds__(Kind::maxThreads, Kind::minBlocks)
+__global__ void __maxnreg__(Kind::registersFor(Kind::layers))
     spreadSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Compute> parameters) {
   if constexpr (compilingTensorKernels || !Kind::tensor) {
     using Real = typename Kind::Real;
@@ -130,27 +130,27 @@ __global__ void __launch_bounds__(Kind::maxThreads, Kind::minBlocks)
                             lane.group >> (tiling.realsPerCell - 1));
 
     for (int64_t index = blockIndex(); index < Task<Kind::vectors>::count(nodes, arrays); index += blockCount()) {
-      const Task<Kind::vectors> task(nodes, arrays, index, tiling.realsPerCell * sizeof(Real));
-      SampleFeed<Real, Kind::dims, Kind::vectors> feed(tiling, nodes, arrays, task, layout.roundNodes);
+      const Task<Kind::vectors> task(nodes, arrays, index);
+      SampleFeed<Real, Kind::vectors> feed(nodes, arrays, task, tiling.realsPerCell, layout.roundNodes);
       SumRing<Kind> ring(
           sweep, tiling, task.item,
           static_cast<Real*>(arrays.grids) + task.firstVector * volume(tiling.grid) * tiling.realsPerCell);
 
-      for (int left = task.item.count; left > 0; left -= layout.roundNodes) {
-        const int roundCount = min(left, layout.roundNodes);
-        if (threadIdx.x < roundCount) {
-          sweep.stage(feed.position);
+      for (uint32_t done = 0; done < task.item.count; done += layout.roundNodes) {
+        const int roundCount = min(static_cast<int>(task.item.count - done), layout.roundNodes);
+        if (sweep.stages()) {
+          const uint32_t nextPlace = done + threadIdx.x + layout.roundNodes;
+          sweep.stage(nodes, task.node(done + threadIdx.x), task.node(nextPlace));
           for (int vector = 0; vector < Kind::vectors; ++vector) {
             sharedMemory<Complex<Compute>>()[threadIdx.x * Kind::vectors + vector] =
                 feed.template weightedSample<Compute>(vector);
           }
+          feed.fetch(nextPlace);
         }
-        feed.fetch();
         __syncthreads();  // The round is staged.
-        sweep.template walk<stepNodes>(roundCount, lane.member, [&](int layer, Hit hit, int count) {
-          ring.moveTo(layer);
-          ring.add(hit, count);
-        });
+        sweep.template walk<stepNodes>(
+            roundCount, lane.member, [&](int layer) { ring.moveTo(layer); },
+            [&](Hit hit, int count) { ring.add(hit, count); });
         __syncthreads();  // Every warp is done with it.
       }
       ring.flushAll();

@@ -2,41 +2,20 @@
 // the line that it read, so the next has fewer lines. The last pass writes the caller's array. To the grid is the
 // reverse.
 
-#include <bit>
+#include <algorithm>
 
-#include "cunfft/device/for_each.h"
 #include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/fft/unfold_cuda.h"
 #include "cunfft/window/roll_off.h"
 
 namespace cunfft {
 namespace {
 
-/// The spectrum of a real grid is kept for k ≥ 0 on the last axis, and for ±k on the others; the rest is its mirror
-/// image.
-template <class Real>
-void unfoldSpectrum(Device& device, const Geometry& geometry, Shape strides, int64_t vectorStride,
-                    const Complex<Real>* half, Complex<Real>* modes, int vectors, ModeOrder order) {
-  const int last = geometry.dims - 1;
-  const Shape shape = geometry.modes;
-  const auto rowLength = static_cast<uint32_t>(shape[last]);
-  const auto middle = static_cast<uint32_t>(last == 2 ? shape[1] : 1);
-  // A task is a cell of a row padded to a power of two, which spares a division of 64 bits.
-  const int shift = std::bit_width(rowLength - 1);
-  forEach(device, "unfoldSpectrum", vectors * shape[0] * middle << shift, [=] __device__(int64_t task) {
-    const auto row = static_cast<uint32_t>(task >> shift);
-    const auto column = static_cast<uint32_t>(task & ((1 << shift) - 1));
-    if (column >= rowLength) return;
-    const int64_t frequency = frequencyAt(column, rowLength, order);
-    const int side = frequency < 0 ? -1 : 1;
-    const auto place = [&](int axis, uint32_t index) {
-      return (side * frequencyAt(index, shape[axis], order) + shape[axis] / 2) * strides[axis];
-    };
-    const uint32_t plane = row / middle;
-    const auto planes = static_cast<uint32_t>(shape[0]);
-    const Complex<Real> value = half[plane / planes * vectorStride + place(0, plane % planes) +
-                                     (last == 2 ? place(1, row % middle) : 0) + side * frequency];
-    modes[int64_t{row} * rowLength + column] = {value.re, side * value.im};
-  });
+/// The grid's shape in complex values. Pairs of a real grid's rows make one.
+Shape complexShape(const Geometry& geometry) {
+  Shape shape = geometry.grid;
+  if (geometry.realSamples) shape[geometry.dims - 2] /= 2;
+  return shape;
 }
 
 Shape stridesOf(const Shape& shape) { return {shape[1] * shape[2], shape[2], 1}; }
@@ -44,10 +23,9 @@ Shape stridesOf(const Shape& shape) { return {shape[1] * shape[2], shape[2], 1};
 class PrunedFourier final : public Fourier {
  public:
   PrunedFourier(CudaDevice& device, const Geometry& geometry, const std::vector<Schedule>& schedules)
-      : device_(device), geometry_(geometry), room_(geometry.grid) {
+      : device_(device), geometry_(geometry), room_(complexShape(geometry)) {
     for (const Schedule& schedule : schedules) passes_.emplace_back(device, schedule, geometry.arithmetic);
     for (int axis = 0; axis < geometry.dims; ++axis) rollOffs_.push_back(rollOffTable(device, geometry, axis));
-    if (geometry.realSamples) room_[geometry.dims - 1] /= 2;
   }
 
   size_t gridBytes(int vectors) const override { return vectors * bytesOfGrid(geometry_); }
@@ -63,10 +41,8 @@ class PrunedFourier final : public Fourier {
     device_.time(Step::fft, [&] {
       for (const auto& [pass, work] : route(grids, modes, vectors, convention)) pass->run(work);
       if (!geometry_.realSamples) return;
-      withReal(geometry_.arithmetic, [&]<class Real>(Real) {
-        unfoldSpectrum(device_, geometry_, stridesOf(room_), volume(room_), static_cast<const Complex<Real>*>(grids),
-                       static_cast<Complex<Real>*>(modes), vectors, convention.order);
-      });
+      const PackedSpectrum spectrum{grids, stridesOf(room_), volume(room_), rollOffs_[geometry_.dims - 2].data()};
+      unfoldSpectrum(device_, geometry_, spectrum, modes, vectors, convention);
     });
   }
 
@@ -100,8 +76,9 @@ class PrunedFourier final : public Fourier {
             rollOffs_[axis].data()};
     if (geometry_.realSamples) {
       band.highest = modes / 2;
-      if (axis == geometry_.dims - 1) band.lowest = band.positiveOffset = 0;
-    } else if (convention.order == ModeOrder::fft) {
+      return;
+    }
+    if (convention.order == ModeOrder::fft) {
       band.negativeOffset = modes;
       band.positiveOffset = 0;
     }
@@ -116,7 +93,7 @@ class PrunedFourier final : public Fourier {
   Route route(void* grids, void* modes, int vectors, Convention convention) const {
     if (splits()) return splitRoute(grids, modes, vectors, convention);
     Route legs;
-    Shape extent = geometry_.grid;
+    Shape extent = room_;
     for (int axis = geometry_.dims - 1; axis >= 0; --axis) {
       const int outer = axis == 0 ? 1 : 0;
       const int inner = axis == 2 ? 1 : 2;
@@ -125,12 +102,14 @@ class PrunedFourier final : public Fourier {
         const Shape strides = stridesOf(shape);
         return Side{values, volume(shape), strides[outer], strides[inner], static_cast<int>(strides[axis]), strided};
       };
-      PassWork work{side(grids, strided ? room_ : geometry_.grid),
+      PassWork work{side(grids, room_),
                     axis == 0 && !geometry_.realSamples ? side(modes, geometry_.modes) : side(grids, room_), vectors,
                     static_cast<uint32_t>(extent[outer]), static_cast<uint32_t>(extent[inner])};
-      work.source.real = geometry_.realSamples && !strided;
-      keepModes(work.target, axis, convention);
-      extent[axis] = work.target.band.highest - work.target.band.lowest + 1;
+      work.source.planar = geometry_.realSamples && !strided;
+      if (!geometry_.realSamples || axis != geometry_.dims - 2) {
+        keepModes(work.target, axis, convention);
+        extent[axis] = work.target.band.highest - work.target.band.lowest + 1;
+      }
       legs.emplace_back(&passes_[axis], work);
     }
     return legs;
@@ -146,12 +125,15 @@ class PrunedFourier final : public Fourier {
     Side kept{modes, geometry_.modes[0], 0, 0, 1, true};
     keepModes(kept, 0, convention);
     kept.band.cellsPerElement = static_cast<int>(rows);
-    return {{&passes_[0], {down, down, vectors, 1, columns, cells}}, {&passes_[1], {along, kept, vectors, 1, rows}}};
+    // A partial write to a sector is slow, so a tile's run of modes must start on one, whichever way it runs.
+    const int64_t zeroAt = convention.order == ModeOrder::centered ? geometry_.modes[0] / 2 : 0;
+    const auto firstRow = static_cast<uint32_t>((convention.sign > 0 ? zeroAt + 1 : -zeroAt) & 3);
+    return {{&passes_[0], {down, down, vectors, 1, columns, cells}},
+            {&passes_[1], {along, kept, vectors, 1, rows, 0, firstRow}}};
   }
 
   CudaDevice& device_;
   Geometry geometry_;
-  /// The grid's shape in complex values.
   Shape room_;
   std::vector<Pass> passes_;
   std::vector<Buffer> rollOffs_;
@@ -174,15 +156,16 @@ std::vector<Schedule> scheduleSplit(const CudaDevice& device, int64_t cells, Pre
 
 std::vector<Schedule> schedulePasses(const CudaDevice& device, const Geometry& geometry) {
   if (!device.tuning.prunedFft) return {};
-  const int64_t cells = volume(geometry.grid);
+  const Shape shape = complexShape(geometry);
+  const int64_t cells = volume(shape);
   if (geometry.dims == 1 && bytesOfGrid(geometry) > device.tuning.fftUnsplitBytes) {
     return cells <= int64_t{1} << 30 ? scheduleSplit(device, cells, geometry.arithmetic) : std::vector<Schedule>{};
   }
   // A pass's strides are 32-bit numbers of bytes.
-  if (bytesOfGrid(geometry) / geometry.grid[0] >= size_t{1} << 31) return {};
+  if (bytesOfGrid(geometry) / shape[0] >= size_t{1} << 31) return {};
   std::vector<Schedule> schedules;
   for (int axis = 0; axis < geometry.dims; ++axis) {
-    const int64_t length = geometry.grid[axis];
+    const int64_t length = shape[axis];
     // A batch adds lines, but the plan serves every batch: it counts on a few vectors in 1D, where one line is no tile.
     const auto schedule = Schedule::make(device, length, geometry.arithmetic, axis < geometry.dims - 1,
                                          geometry.dims == 1 ? 256 : cells / length);
