@@ -9,8 +9,9 @@ namespace {
 
 using Value = Complex<double>;
 
-/// Bounds the memory for partial sums, and the time between checks for cancellation.
+/// These bound the memory for partial sums, and the time between checks for cancellation.
 constexpr int64_t maxRunsPerSlice = 1 << 18;
+constexpr double sliceSeconds = 0.1;
 
 /// Walks the modes in storage order.
 struct ModeCursor {
@@ -80,7 +81,9 @@ void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* 
   const int64_t runLength = std::max<int64_t>(8, static_cast<int64_t>(std::sqrt(static_cast<double>(terms))));
   const int64_t runs = ceilDiv(terms, runLength);
   const int64_t roomFor = static_cast<int64_t>(device.budgetBytes() / 64 / sizeof(Value));
-  const int64_t slice = std::clamp<int64_t>(std::min(maxRunsPerSlice, roomFor) / std::max<int64_t>(runs, 1), 1, total);
+  const auto timeFor = static_cast<int64_t>(sliceSeconds / device.secondsPerTerm() / static_cast<double>(runLength));
+  const int64_t slice =
+      std::clamp<int64_t>(std::min({maxRunsPerSlice, roomFor, timeFor}) / std::max<int64_t>(runs, 1), 1, total);
   const Buffer partialSums = device.allocate(slice * runs * sizeof(Value));
   Value* partials = partialSums.data<Value>();
 

@@ -146,7 +146,9 @@ std::vector<Schedule> scheduleSplit(const CudaDevice& device, int64_t cells, Pre
     if (cells % rows != 0 || rows % 4 != 0 || cells / rows % 4 != 0) continue;
     const auto down = Schedule::make(device, rows, arithmetic, true, cells / rows);
     const auto along = Schedule::make(device, cells / rows, arithmetic, true, rows);
-    if (down && along) return {*down, *along};
+    // With shorter runs than a sector, cuFFT's three passes are faster.
+    const auto wide = [&](const auto& pass) { return pass && complexBytes(arithmetic) << pass->tileShift >= 32; };
+    if (wide(down) && wide(along)) return {*down, *along};
     break;
   }
   return {};

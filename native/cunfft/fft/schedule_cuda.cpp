@@ -35,7 +35,8 @@ void layOutTile(Schedule& schedule, int valueBytes) {
 }
 
 /// A tile takes as long as the butterflies that one thread runs in turn, and tiles on one multiprocessor overlap.
-void chooseThreads(const Card& card, Schedule& schedule, Precision arithmetic) {
+void chooseThreads(const CudaDevice& device, Schedule& schedule, Precision arithmetic) {
+  const Card& card = device.card();
   const RadixRange& range = radixRanges[schedule.range];
   const int residentThreads = range.maxThreads * range.minBlocks(realBytes(arithmetic));
   const auto roomFor = static_cast<int>(std::min<size_t>(card.sharedBytesPerBlock / schedule.sharedBytes, 16));
@@ -46,11 +47,13 @@ void chooseThreads(const Card& card, Schedule& schedule, Precision arithmetic) {
     }
     const int blocks = std::min(roomFor, residentThreads / threads);
     const double inFlight =
-        static_cast<double>((schedule.length << schedule.tileShift) * schedule.stageCount * blocks) / serial;
+        static_cast<double>((schedule.length << schedule.tileShift) * schedule.stageCount * blocks) / serial *
+        (blocks == 1 ? 0.7 : 1);
     // On a tie, more threads finish a few tiles sooner.
     if (inFlight < schedule.busyThreads) continue;
     schedule.threads = threads;
     schedule.busyThreads = inFlight;
+    schedule.lookahead = blocks <= device.tuning.fftLookaheadBlocks ? blocks * card.info.processors : 0;
   }
 }
 
@@ -63,12 +66,9 @@ std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length,
   if (static_cast<size_t>(length) * valueBytes > limit) return std::nullopt;
   std::vector<int> factors;
   int range = 0;
-  // The fewest stages, and for those the fewest registers. Few lines are done sooner by many threads with small
-  // radices.
-  const bool few = lines * length < device.tuning.fftFewValues;
+  // The fewest stages, and for those the fewest registers.
   for (int count = 1; count <= maxStages && factors.empty(); ++count) {
     for (range = 0; range < std::ssize(radixRanges); ++range) {
-      if (radixRanges[range].largest > (few ? 8 : device.tuning.fftLargestRadix)) break;
       factors = factor(length, count, radixRanges[range].smallest, radixRanges[range].largest);
       if (!factors.empty()) break;
     }
@@ -94,12 +94,13 @@ std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length,
     layOutTile(schedule, valueBytes);
     if (schedule.tileShift == 0) break;
     const int runBytes = valueBytes << schedule.tileShift;
-    const bool fillsCard = lines >> schedule.tileShift >= device.card().info.processors || (strided && runBytes <= 32);
+    const bool tiny = length << schedule.tileShift <= 512 || (strided && runBytes <= 32);
+    const bool fillsCard = tiny || lines >> schedule.tileShift >= device.card().info.processors;
     if (fillsCard && schedule.sharedBytes <= std::min(limit, wanted(runBytes))) break;
   }
   if (schedule.sharedBytes > limit) return std::nullopt;
 
-  chooseThreads(device.card(), schedule, arithmetic);
+  chooseThreads(device, schedule, arithmetic);
   return schedule;
 }
 

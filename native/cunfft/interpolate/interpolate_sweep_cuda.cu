@@ -74,7 +74,8 @@ class ValueRing {
         for (int which = 0; which < 2; ++which) {
           nodes[which] = sums.values[vector][0][part][which] * taps[which][0];
           for (int patch = 1; patch < Kind::patches; ++patch) {
-            nodes[which] += sums.values[vector][patch][part][which] * taps[which][patch * patchCells];
+            nodes[which] +=
+                sums.values[vector][patch][part][which] * taps[which][patch * patchCells * SweepLayout::tapStride];
           }
         }
         parts[part] = trade(nodes[0], nodes[1], second, 4);

@@ -11,10 +11,8 @@
 namespace cunfft {
 namespace {
 
-/// What any fast transform spends on its launches.
-constexpr double launchSeconds = 15e-6;
 /// Plans are mostly run more than once, so the sort counts for less than the transform.
-constexpr double sortWeight = 0.3;
+constexpr double sortWeight = 0.2;
 
 struct Gridding {
   std::optional<Tiling> tiling;
@@ -23,9 +21,8 @@ struct Gridding {
 
 Gridding bestGridding(const CudaDevice& device, const Geometry& geometry, const Workload& workload) {
   const auto priced = [&](const std::optional<Tiling>& tiling) {
-    const double once = convolutionSeconds(device, geometry, workload.nodes, tiling);
     const double sort = tiling ? sortWeight * sortSeconds(device, *tiling, workload.nodes) : 0;
-    return Gridding{tiling, once * static_cast<double>(workload.batch) + sort};
+    return Gridding{tiling, convolutionSeconds(device, geometry, workload, tiling) + sort};
   };
   const std::vector<Tiling> tilings = candidateTilings(device, geometry, workload);
   Gridding best = priced(std::nullopt);
@@ -57,8 +54,7 @@ Cost CudaDevice::estimate(const Geometry& geometry, const Workload& workload) co
   const std::vector<Schedule> passes = schedulePasses(*this, geometry);
   const size_t gridBytes = bytesOfGrid(geometry);
   const size_t tableBytes = geometry.dims == 1 ? geometry.modes[0] / 2 * realBytes(geometry.arithmetic) : 0;
-  return {.seconds = launchSeconds + gridding.seconds +
-                     static_cast<double>(workload.batch) * fourierSeconds(*this, geometry, passes),
+  return {.seconds = gridding.seconds + static_cast<double>(workload.batch) * fourierSeconds(*this, geometry, passes),
           .nodeBytes = tableBytes + (gridding.tiling ? SortedNodes::bytesFor(*gridding.tiling, workload.nodes) : 0),
           // cuFFT's workspace is at most another grid for the sizes that are chosen.
           .vectorBytes = passes.empty() ? 2 * gridBytes : gridBytes,

@@ -1,31 +1,139 @@
+// Each forecast counts a multiprocessor's cycles and the bytes to and from memory, for evenly spread nodes, and takes
+// the two to overlap in part. The rates are in tuning_cuda.h.
+
 #include "cunfft/plan/cost_cuda.h"
 
 #include "cunfft/fft/fourier_cuda.h"
 
 namespace cunfft {
+namespace {
 
-double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, int64_t nodeCount,
-                          const std::optional<Tiling>& tiling) {
-  const Card& card = device.card();
-  const double nodes = nodeCount, grid = bytesOfGrid(geometry), w = geometry.width();
-  if (!tiling)
-    return 2 * grid / card.bytesPerSecond + nodes * std::pow(w, geometry.dims - 1) *
-                                                (w * complexBytes(geometry.arithmetic) + 32) /
-                                                (grid < 25e6 ? 3e12 : 0.7e12);
-  double hits = 1, halo = 1;
-  for (int axis = 1; axis < geometry.dims; ++axis) {
-    const double cells = tiling->warpCells[axis];
-    hits *= 1 + (tiling->warps[axis] - 1) * (w - 1) / tiling->binCells[axis];
-    halo *= cells * tiling->warps[axis] / tiling->binCells[axis];
-  }
-  const double cycles = 4 + (geometry.dims == 1 ? 0 : hits * (tiling->ringLayers + 2) * (tiling->tensor ? 1.2 : 3));
-  return nodes * (cycles / card.cyclesPerSecond + 1e-11) + grid * (2 + 0.7 * halo) / card.bytesPerSecond;
+double overlapped(const Card& card, double cycles, double bytes) {
+  return std::hypot(cycles / card.cyclesPerSecond, bytes / card.bytesPerSecond);
 }
 
-double sortSeconds(const CudaDevice&, const Tiling&, int64_t nodes) { return 4e-5 + 7e-11 * nodes; }
+/// The share of random accesses to this many bytes that miss the cache.
+double missShare(const Card& card, double bytes) {
+  return 1 / (1 + std::pow(rates::cacheReach * static_cast<double>(card.cacheBytes) / bytes, 2));
+}
+
+/// The cost of an operation, relative to one in double on a card where that runs at half the rate of single.
+double slowness(const Card& card, Precision arithmetic) {
+  return arithmetic == Precision::float32 ? 0.5 : card.doubleSlowdown / 2.0;
+}
+
+/// The chance that something which expects `mean` nodes has any.
+double occupied(double mean) { return -std::expm1(-mean); }
+
+/// The mean number of a block's warps that one window touches.
+double warpsTouched(const Tiling& tiling) {
+  double product = 1;
+  for (int axis = 1; axis < tiling.dims; ++axis) {
+    const int cells = tiling.warpCells[axis];
+    int touched = 0;
+    for (int first = 0; first < tiling.binCells[axis]; ++first)
+      touched += (first + tiling.width - 1) / cells - first / cells + 1;
+    product *= static_cast<double>(touched) / tiling.binCells[axis];
+  }
+  return product;
+}
+
+double valueBytes(const Geometry& geometry) {
+  return static_cast<double>(realBytes(geometry.arithmetic)) * (geometry.realSamples ? 1 : 2);
+}
+
+double generalSeconds(const Card& card, const Geometry& geometry, double nodes) {
+  const double width = geometry.width();
+  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry));
+  const double windowBytes =
+      nodes * std::pow(width, geometry.dims - 1) * (width * valueBytes(geometry) + rates::generalRowBytes);
+  const double tapCycles = rates::generalTapCycles * std::max(1.0, slowness(card, geometry.arithmetic));
+  return (nodes * geometry.dims * width * tapCycles + windowBytes * rates::generalByteCycles) / card.cyclesPerSecond +
+         (gridBytes * rates::generalGridBytes + windowBytes * rates::generalMissBytes * missShare(card, gridBytes)) /
+             card.bytesPerSecond;
+}
+
+double sortedSeconds(const Card& card, const Geometry& geometry, const Workload& workload, const Tiling& tiling) {
+  const auto nodes = static_cast<double>(workload.nodes);
+  const double together = tiling.vectorsTogether(workload.batch);
+  const double warps = tiling.blockWarps();
+  const double ring = tiling.dims == 1 ? 2 : tiling.ringLayers;
+  const double patches = tiling.patches;
+  const double hits = nodes * warpsTouched(tiling);
+  const auto segments = static_cast<double>(tiling.segments());
+  const double items = segments * occupied(nodes / segments) +
+                       nodes / tiling.maxItemNodes * std::min(1.0, nodes / segments / tiling.maxItemNodes);
+
+  // Summed over warps: the layers that they pass, those that they load or flush, and the runs of nodes that fit a ring.
+  const double layers =
+      warps * tiling.bins[1] * tiling.bins[2] * tiling.chunks * std::ldexp(tiling.grid[0], -tiling.layerShift());
+  const double moved = layers * occupied(hits / layers * ring) + items * warps * (ring - 1) * occupied(hits / layers);
+  const double runs = layers / (1 + tiling.slack) * occupied(hits / layers * (1 + tiling.slack));
+
+  const double slow = tiling.tensor ? 1 : slowness(card, geometry.arithmetic);
+  const double products =
+      tiling.dims == 1 ? nodes * rates::lineNodeCycles * std::max(1.0, slow)
+      : tiling.tensor  ? (hits + runs * rates::runPadding) *
+                             (rates::tensorPatchCycles * ring * patches + rates::tensorNodeCycles / together)
+                       : hits * (rates::fmaPatchCycles * ring * patches * slow + rates::fmaNodeCycles / together);
+  const double staging =
+      nodes * (rates::tapCycles * tiling.dims * tiling.width * slow + rates::listCycles * (warps - 1));
+  const double cycles =
+      (products + moved * patches * rates::layerCycles + (staging + items * warps * rates::itemCycles) / together) *
+      (warps > 4 ? rates::largeBlockFactor : 1);
+
+  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry));
+  const double patchBytes =
+      (tiling.dims == 1 ? 2 : patchRows) * patchReals * static_cast<double>(realBytes(geometry.arithmetic));
+  const double sampleMisses = missShare(card, nodes / tiling.chunks * valueBytes(geometry) * together);
+  const double bytes = nodes * (rates::sampleBytes + rates::sampleMissBytes * sampleMisses) +
+                       gridBytes * rates::gridBytes * missShare(card, gridBytes * static_cast<double>(workload.batch)) +
+                       moved * patches * patchBytes * rates::patchBytes;
+  return overlapped(card, cycles, bytes);
+}
+
+}  // namespace
+
+double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
+                          const std::optional<Tiling>& tiling) {
+  const auto batch = static_cast<double>(workload.batch);
+  if (tiling) return rates::sortedLaunchSeconds + batch * sortedSeconds(device.card(), geometry, workload, *tiling);
+  return rates::generalLaunchSeconds +
+         batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
+}
+
+double sortSeconds(const CudaDevice& device, const Tiling& tiling, int64_t nodeCount) {
+  const Card& card = device.card();
+  const auto nodes = static_cast<double>(nodeCount);
+  const double misses = missShare(card, nodes / tiling.chunks * rates::sortCachedBytes);
+  const double bytes = nodes * (rates::sortNodeBytes + rates::sortMissBytes * misses) +
+                       static_cast<double>(tiling.keys()) * rates::sortKeyBytes;
+  return rates::sortLaunchSeconds + bytes / card.bytesPerSecond;
+}
 
 double fourierSeconds(const CudaDevice& device, const Geometry& geometry, const std::vector<Schedule>& passes) {
-  return bytesOfGrid(geometry) * (passes.empty() ? 8 : 4.5) / device.card().bytesPerSecond;
+  const Card& card = device.card();
+  const auto complexSize = static_cast<double>(complexBytes(geometry.arithmetic));
+  double values = static_cast<double>(bytesOfGrid(geometry)) / complexSize;
+  if (passes.empty()) return values * complexSize * rates::cufftGridBytes / card.bytesPerSecond;
+
+  const bool split = std::ssize(passes) > geometry.dims;
+  const double stageCycles = geometry.arithmetic == Precision::float32
+                                 ? rates::singleStageCycles
+                                 : rates::doubleStageCycles * slowness(card, geometry.arithmetic);
+  double seconds = 0;
+  for (int index = 0; index < std::ssize(passes); ++index) {
+    const int axis = split ? 0 : geometry.dims - 1 - index;
+    const Schedule& pass = passes[split ? index : axis];
+    const bool prunes = split ? index == 1 : !geometry.realSamples || axis != geometry.dims - 2;
+    const double kept =
+        prunes ? values * static_cast<double>(geometry.modes[axis]) / static_cast<double>(geometry.grid[axis]) : values;
+    const double runPenalty = split || index > 0 ? rates::runBytes / std::ldexp(complexSize, pass.tileShift) : 0;
+    seconds += overlapped(card, values * pass.stageCount * stageCycles * (1 + rates::latencyThreads / pass.busyThreads),
+                          (values + kept) * complexSize * (1.05 + runPenalty));
+    values = kept;
+  }
+  return seconds;
 }
 
 }  // namespace cunfft

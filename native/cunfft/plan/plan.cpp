@@ -33,10 +33,11 @@ std::string problemKey(const Problem& problem) {
 
 }  // namespace
 
-Choice cachedChoice(const Device& device, Cache& cache, const Problem& problem) {
+Choice cachedChoice(Device& device, Cache& cache, const Problem& problem) {
   const std::string name = key("choice", problemKey(problem));
   if (const auto known = cache.find<Choice>(name)) return *known;
-  const auto choice = std::make_shared<Choice>(choose(device, problem));
+  const auto choice = std::make_shared<Choice>();
+  device.timeOnHost(Step::plan, [&] { *choice = choose(device, problem); });
   cache.keep(name, choice, 0);
   return *choice;
 }

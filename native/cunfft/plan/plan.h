@@ -16,7 +16,7 @@ struct NodeSource {
 };
 
 /// `choose`, remembered.
-Choice cachedChoice(const Device& device, Cache& cache, const Problem& problem);
+Choice cachedChoice(Device& device, Cache& cache, const Problem& problem);
 
 /// Transforms between one set of nodes and one set of modes.
 /// Its arrays are complex rows (weights, and samples if the choice says so: real rows) of `arithmetic()`, in the

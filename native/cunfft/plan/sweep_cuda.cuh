@@ -69,6 +69,7 @@ class Sweep {
   using Compute = typename Kind::Compute;
   static constexpr int dims = Kind::dims;
   static constexpr int last = dims - 1;
+  static constexpr int tapStride = SweepLayout::tapStride;
   static constexpr int layerShift = layerShiftOf(dims);
 
   /// The warp's place in its block, and its first cell within the bin, by axis.
@@ -88,7 +89,9 @@ class Sweep {
     }
     for (int axis = 0; axis < dims; ++axis) {
       corner[axis] = place[axis] * tiling_.warpCells[axis];
-      laneTaps_[axis] = kept(layout_.tapsAt[axis] + corner[axis] + (axis == last ? cell : axis == last - 1 ? row : 0));
+      laneTaps_[axis] = kept(layout_.tapsAt[axis] + tapStride * (corner[axis] + (axis == last       ? cell
+                                                                                 : axis == last - 1 ? row
+                                                                                                    : 0)));
     }
     CUNFFT_ROLLED
     for (unsigned at = threadIdx.x * sizeof(uint4); at < layout_.cellsAt; at += blockDim.x * sizeof(uint4)) {
@@ -113,11 +116,11 @@ class Sweep {
     for (int axis = 0; axis < dims; ++axis) {
       hit.packed |= position.cell(tiling_, axis) << Hit::shiftOf(axis);
       offsets[axis] = position.template offset<Compute>(tiling_, axis);
-      starts[axis] = kept<int>((threadIdx.x * layout_.rowLength[axis] + layout_.tapsAt[axis]) * sizeof(Compute));
+      starts[axis] = kept<int>((layout_.tapsAt[axis] + threadIdx.x + rowExcess(threadIdx.x, axis)) * sizeof(Compute));
     }
     sharedMemory<uint32_t>(layout_.cellsAt)[threadIdx.x] = hit.packed;
     taps_.evaluate(offsets, [&](int axis, int tap, Compute value) {
-      sharedAt<Compute>(starts[axis] + tap * static_cast<int>(sizeof(Compute))) = value;
+      sharedAt<Compute>(starts[axis] + tap * tapStride * static_cast<int>(sizeof(Compute))) = value;
     });
     return hit;
   }
@@ -155,7 +158,7 @@ class Sweep {
     }
   }
 
-  /// A node's taps on the last axis, from the lane's cell on.
+  /// A node's taps on the last axis, from the lane's cell on, `tapStride` apart.
   __device__ const Compute* cellTaps(Hit hit) const { return tapsFrom(hit, last, 0); }
 
   /// A node's weight at a row of the patch, in a layer of the ring, is `across` times `along`.
@@ -164,9 +167,9 @@ class Sweep {
     const Compute* rowTaps;
     const Compute* sweepTaps;
 
-    __device__ Compute across(int row) const { return dims == 3 ? rowTaps[row] : 1; }
+    __device__ Compute across(int row) const { return dims == 3 ? rowTaps[row * tapStride] : 1; }
     __device__ Compute along(int layer, int row) const {
-      return sweepTaps[dims == 3 ? layer : layer * patchRows + row];
+      return sweepTaps[(dims == 3 ? layer : layer * patchRows + row) * tapStride];
     }
   };
 
@@ -175,9 +178,16 @@ class Sweep {
   }
 
  private:
+  /// How far past its own number a row starts.
+  __device__ int rowExcess(uint32_t row, int axis) const {
+    return (row & (0x100 - tapStride)) * (layout_.rowLength[axis] - 1);
+  }
+
   __device__ const Compute* tapsFrom(Hit hit, int axis, int cell) const {
-    return &sharedAt<Compute>(dotBytes(hit.packed, layout_.rowFactors[axis], laneTaps_[axis] + cell) *
-                              static_cast<int>(sizeof(Compute)));
+    // One dot product of bytes adds the row's number and takes off the node's first cell.
+    const uint32_t factors = 1 | (0x100U - tapStride) << Hit::shiftOf(axis);
+    const int start = dotBytes(hit.packed, factors, laneTaps_[axis] + tapStride * cell + rowExcess(hit.packed, axis));
+    return &sharedAt<Compute>(start * static_cast<int>(sizeof(Compute)));
   }
 
   __device__ int listHits(int roundCount) const {

@@ -6,12 +6,16 @@ namespace cunfft {
 
 /// The most warps in a block. Each more makes all wait longer at the barriers, so only wide windows get many.
 CUNFFT_PORTABLE constexpr int maxSweepWarps(int dims, int ringLayers) {
-  return dims == 2 ? 1 : ringLayers <= 8 ? 4 : 8;
+  return dims == 2 ? 1 : ringLayers <= 8 ? 4 : 6;
 }
 
 /// A sweep block's shared memory, which holds one round of nodes.
 struct SweepLayout {
   static constexpr int maxRoundNodes = 128;
+
+  /// The rows of this many nodes are interleaved. The nodes of a step then read from banks of their own, wherever in
+  /// their rows they read.
+  static constexpr int tapStride = 4;
 
   int roundNodes;
   /// By axis: a node's row of taps, followed by zeros as far as a warp that it touches can reach, on either side.
@@ -19,8 +23,6 @@ struct SweepLayout {
   std::array<int, maxDims> rowLength = {};
   /// By axis: where the first row starts, in reals.
   std::array<int, maxDims> tapsAt = {};
-  /// By axis: the bytes whose dot product with a packed node is its row's start less its first cell.
-  std::array<uint32_t, maxDims> rowFactors = {};
   /// By axis: the most warps that one window touches.
   std::array<int, maxDims> reach = {1, 1, 1};
   /// Offsets in bytes. Before the rows come each node's samples, or its partial sums from each warp that it may touch.
@@ -44,9 +46,8 @@ struct SweepLayout {
     for (int axis = 0; axis < tiling.dims; ++axis) {
       // Odd, so that the threads of a warp write their rows to different banks.
       rowLength[axis] = (tiling.width + overhang(axis)) | 1;
-      rowFactors[axis] = rowLength[axis] | 0xFF000000U >> 8 * axis;
-      tapsAt[axis] = next + overhang(axis);
-      next = tapsAt[axis] + rows * rowLength[axis];
+      tapsAt[axis] = next + tapStride * overhang(axis);
+      next = tapsAt[axis] + (roundNodes + tapStride) * rowLength[axis];
     }
 
     const size_t realSize = tiling.tensor ? sizeof(double) : realBytes(arithmetic);

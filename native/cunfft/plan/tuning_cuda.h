@@ -25,27 +25,82 @@ inline constexpr auto warpShapes = std::to_array<WarpShape>({
 });
 // clang-format on
 
-/// The GPU kernels' sizes.
+/// The GPU kernels' sizes, chosen on an H200 with the problems of bench/cases.json.
 struct Tuning {
   int generalThreads = 256;
   int64_t generalSharedBytes = 36 << 10;
+
   int lineThreads = 128;
   int lineSegmentShift = 10;
+
+  /// Items are sized to give each multiprocessor about this many warps in all, within the bounds below.
   int64_t warpsPerProcessor = 160;
+  /// For each warp of a block.
   int minItemNodes = 128;
-  int chunksPerCache = 3;
   int maxItemNodes = 2048;
+  /// A chunk's samples take this share of the L2 cache.
+  int chunksPerCache = 3;
+  /// The grids of the vectors that go through the stages together.
   size_t passBytes = 640 << 20;
 
   bool prunedFft = true;
+  /// A longer 1D transform is split into two passes.
   size_t fftUnsplitBytes = 64 << 10;
+  /// A tile of lines takes this much shared memory; twice that for runs of `fftRunBytes` or less across its lines,
+  /// and all there is for runs of `fftShortRunBytes`.
   size_t fftTileBytes = 36 << 10;
   int fftRunBytes = 128;
   int fftShortRunBytes = 32;
-
-  int fftLargestRadix = 24;
-
-  int64_t fftFewValues = 1 << 18;
+  /// With no more tiles than this on a multiprocessor, each asks the cache for its successor.
+  int fftLookaheadBlocks = 2;
 };
+
+/// The cost model's rates: a least-squares fit to the logarithms of some 2,000 timings of random problems on an H200,
+/// which it predicts to about 12%. Cycles are one multiprocessor's; bytes are at the card's peak bandwidth.
+namespace rates {
+
+/// The working set, in L2 caches, at which half of all random accesses miss.
+inline constexpr double cacheReach = 1.25;
+
+inline constexpr double generalLaunchSeconds = 19e-6;
+inline constexpr double generalTapCycles = 0.148;
+inline constexpr double generalRowBytes = 48;
+inline constexpr double generalByteCycles = 0.056;
+inline constexpr double generalMissBytes = 1.81;
+inline constexpr double generalGridBytes = 0.67;
+
+inline constexpr double sortedLaunchSeconds = 26e-6;
+inline constexpr double tapCycles = 0.142;
+inline constexpr double listCycles = 1.39;
+inline constexpr double itemCycles = 94;
+inline constexpr double layerCycles = 41;
+inline constexpr double lineNodeCycles = 1.64;
+inline constexpr double tensorPatchCycles = 1.67;
+inline constexpr double tensorNodeCycles = 1.12;
+/// The empty slots in the last step of a run.
+inline constexpr double runPadding = 3.9;
+inline constexpr double fmaPatchCycles = 3.64;
+inline constexpr double fmaNodeCycles = 8.8;
+inline constexpr double largeBlockFactor = 1.2;
+inline constexpr double sampleBytes = 57;
+inline constexpr double sampleMissBytes = 174;
+inline constexpr double gridBytes = 0.75;
+inline constexpr double patchBytes = 1.55;
+
+inline constexpr double sortLaunchSeconds = 100e-6;
+inline constexpr double sortNodeBytes = 220;
+inline constexpr double sortMissBytes = 142;
+inline constexpr double sortCachedBytes = 32;
+inline constexpr double sortKeyBytes = 20;
+
+inline constexpr double singleStageCycles = 0.323;
+inline constexpr double doubleStageCycles = 0.425;
+/// With this many busy threads on a multiprocessor, a stage takes twice its cycles.
+inline constexpr double latencyThreads = 377;
+/// What each run across a tile's lines costs beyond its own bytes.
+inline constexpr double runBytes = 36;
+inline constexpr double cufftGridBytes = 13;
+
+}  // namespace rates
 
 }  // namespace cunfft

@@ -88,7 +88,7 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
       if (cutAxis(tiling, 1, 1)) offer(tiling);
       continue;
     }
-    for (const auto& [rows, columns] : {std::pair{1, 1}, {2, 1}, {3, 1}, {2, 2}, {3, 2}, {4, 2}}) {
+    for (const auto& [rows, columns] : {std::pair{1, 1}, {2, 1}, {2, 2}, {3, 2}}) {
       if (cutAxis(tiling, 1, rows) && cutAxis(tiling, 2, columns)) offer(tiling);
     }
   }

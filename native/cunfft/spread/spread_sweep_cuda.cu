@@ -19,7 +19,7 @@ class SumRing {
   __device__ SumRing(const Sweep<Kind>& sweep, const Tiling& tiling, const Item& item, Real* grid)
       : sweep_(sweep),
         address_(tiling, item, sweep.corner, grid, tiling.realsPerCell, 2 * Lane{}.member, 1, Lane{}.group),
-        halfPatchCells_(patchReals / 2 >> (tiling.realsPerCell - 1)),
+        halfPatchTaps_(kept(SweepLayout::tapStride * patchReals / 2 / tiling.realsPerCell)),
         partAt_(kept<int>(Lane{}.group % 2 * sizeof(Compute))) {}
 
   __device__ void moveTo(int layer) {
@@ -70,7 +70,7 @@ class SumRing {
     Strengths strengths;
     for (int vector = 0; vector < Kind::vectors; ++vector) {
       for (int half = 0; half < 2 * Kind::patches; ++half) {
-        strengths.values[vector][half] = taps[half * halfPatchCells_] * samples[2 * vector];
+        strengths.values[vector][half] = taps[half * halfPatchTaps_] * samples[2 * vector];
       }
     }
     return strengths;
@@ -108,7 +108,7 @@ class SumRing {
 
   const Sweep<Kind>& sweep_;
   PatchAddress<Kind, Real, 2 * Kind::patches> address_;
-  int halfPatchCells_;
+  int halfPatchTaps_;
   /// The offset of the part of a sample, real or imaginary, that the lane's reals take.
   int partAt_;
   /// The last two indices are the lane's real and its row.
