@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { Program, scratchFolder } from '../support/processes.js';
 import { expectRightJob, outsidePath, run, snapshot, untilReady } from './outside.js';
 
-/** All three ways in put the project at one path, so that ccache compiles it once. */
+/** Both installs put the package at one path, so that ccache compiles it once. */
 const home = join(scratchFolder(), 'home');
 const installed = join(home, 'lib/node_modules/nfft-service');
 
@@ -22,10 +22,9 @@ async function expectServes(command: string[], cwd: string) {
 }
 
 it('npm start alone serves from a fresh clone, and builds nothing the second time', async () => {
-  emptyHome();
-  await run(['git', 'clone', '--quiet', await snapshot(scratchFolder()), installed], home);
-  expect(await expectServes(['npm', 'start'], installed)).toContain('building the cpu addon');
-  expect(await expectServes(['npm', 'start'], installed)).not.toMatch(/nfft setup:|added \d+ packages/);
+  const clone = await snapshot(scratchFolder());
+  expect(await expectServes(['npm', 'start'], clone)).toContain('building the cpu addon');
+  expect(await expectServes(['npm', 'start'], clone)).not.toMatch(/nfft setup:|added \d+ packages/);
 });
 
 it("npm pack's tarball installs a command that serves", async () => {
