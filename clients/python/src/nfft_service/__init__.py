@@ -1,0 +1,24 @@
+"""Non-uniform FFTs on an nfft-service, with NumPy in and out."""
+
+from .arrays import StoredArray
+from .client import Client, default_client, set_default_client
+from .errors import ServiceError, UnreachableError
+from .jobs import Batch, Job
+from .plan import Plan
+from .progress import Progress
+from .results import Periodogram, Result
+
+__all__ = [
+    "Batch",
+    "Client",
+    "Job",
+    "Periodogram",
+    "Plan",
+    "Progress",
+    "Result",
+    "ServiceError",
+    "StoredArray",
+    "UnreachableError",
+    "default_client",
+    "set_default_client",
+]

@@ -1,0 +1,105 @@
+"""Arrays as .npy bytes, moved piece by piece so that none is ever copied whole."""
+
+import io
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import ArrayLike, NDArray
+
+PIECE_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """An array on the server. Pass it wherever an array goes, and it does not travel again."""
+
+    id: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "StoredArray":
+        return cls(fields["id"], tuple(fields["shape"]), np.dtype(fields["dtype"]))
+
+
+Input = ArrayLike | StoredArray
+
+
+def as_numbers(name: str, value: ArrayLike) -> NDArray[Any]:
+    if np.ma.is_masked(value):
+        raise ValueError(f"{name}: a mask cannot be sent; drop or fill the masked values")
+    array = np.asarray(value)
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"{name}: expected an array of numbers, got the type {array.dtype}")
+    return array
+
+
+class NpyFile:
+    """The bytes that `numpy.save` would write. It can be iterated again, for a retry."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        fortran = array.flags.f_contiguous and not array.flags.c_contiguous
+        header = io.BytesIO()
+        npy.write_array_header_1_0(header, {"descr": array.dtype.str, "fortran_order": fortran, "shape": array.shape})
+        self._header = header.getvalue()
+        self._values = array.T if fortran else array
+
+    def __len__(self) -> int:
+        return len(self._header) + self._values.nbytes
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self._header
+        pieces: Any = np.nditer(
+            self._values,
+            flags=["external_loop", "buffered", "zerosize_ok"],
+            buffersize=PIECE_BYTES // self._values.itemsize,
+            order="C",
+        )
+        for piece in pieces:
+            yield piece.tobytes()
+
+
+class NpyReceiver:
+    """Fills one array from the pieces of a .npy file, which may span several connections."""
+
+    PREFIX_BYTES = 12
+
+    def __init__(self) -> None:
+        self.received = 0
+        self.size = 0
+        self.array: NDArray[Any] | None = None
+        self._start = bytearray()
+        self._unfilled = memoryview(b"")
+
+    def write(self, piece: bytes) -> None:
+        self.received += len(piece)
+        if self.array is None:
+            self._start += piece
+            piece = self._allocate()
+        if piece:
+            self._unfilled[: len(piece)] = piece
+            self._unfilled = self._unfilled[len(piece) :]
+
+    def _allocate(self) -> bytes:
+        """Makes the array once the header is whole, and returns the values that came with it."""
+        start = self._start
+        if len(start) < self.PREFIX_BYTES:
+            return b""
+        file = io.BytesIO(start)
+        first_version = npy.read_magic(file) == (1, 0)
+        length_end = 10 if first_version else 12
+        offset = length_end + int.from_bytes(start[8:length_end], "little")
+        if len(start) < offset:
+            return b""
+        shape, fortran, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(file)
+        if dtype.hasobject:
+            raise ValueError("expected an array of numbers, got pickled objects")
+        values = np.empty(math.prod(shape), dtype)
+        self.array = values.reshape(shape, order="F" if fortran else "C")
+        self.size = offset + values.nbytes
+        self._unfilled = values.view(np.uint8).data
+        return bytes(start[offset:])

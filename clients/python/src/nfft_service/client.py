@@ -1,0 +1,240 @@
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote
+
+from numpy.typing import ArrayLike, NDArray
+
+from .arrays import Input, NpyFile, StoredArray, as_numbers
+from .errors import ServiceError, UnreachableError
+from .jobs import PARALLEL_CALLS, WATCHING_SECONDS, Batch, Job, pages
+from .options import (
+    DensityOptions,
+    InverseOptions,
+    Modes,
+    PeriodogramOptions,
+    TransformOptions,
+    Type3Options,
+    split_arguments,
+)
+from .plan import Plan
+from .progress import Listener, ProgressLine, ignore
+from .results import Periodogram, Result
+from .transport import Body, Transport, form_body, json_body
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@contextmanager
+def _canceled_on_interrupt(cancel: Callable[[], object]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        with suppress(ServiceError, UnreachableError):
+            cancel()
+        raise
+
+
+class Client:
+    """A connection to a service. It may be shared by threads and by forked processes.
+
+    `url` and `key` default to NFFT_URL (else this machine's port 8080) and NFFT_API_KEY. A request that fails for a
+    passing reason is tried again for `retry_seconds`. `progress` is a function that takes a `Progress`, or whether to
+    show a line during long calls, which by default is done on a terminal.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        retry_seconds: float = 60,
+        progress: Listener | bool | None = None,
+    ) -> None:
+        self.url = url or os.environ.get("NFFT_URL") or "http://127.0.0.1:8080"
+        self._transport = Transport(self.url, key or os.environ.get("NFFT_API_KEY"), retry_seconds)
+        self._progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def forward(self, nodes: Input, coefficients: Input, **options: Unpack[TransformOptions]) -> Result:
+        """f[j] = Σ c[k] exp(-2πi k·x[j]), from nodes (M, d) and coefficients (…, N₁…N_d)."""
+        return cast(Result, self.run("forward", nodes=nodes, coefficients=coefficients, **options))
+
+    def adjoint(
+        self,
+        nodes: Input,
+        samples: Input,
+        modes: Modes,
+        *,
+        weights: Input | None = None,
+        **options: Unpack[TransformOptions],
+    ) -> Result:
+        """h[k] = Σ w[j] f[j] exp(+2πi k·x[j]), from nodes (M, d) and samples (…, M)."""
+        return cast(Result, self.run("adjoint", nodes=nodes, samples=samples, modes=modes, weights=weights, **options))
+
+    def type3(self, nodes: Input, samples: Input, targets: Input, **options: Unpack[Type3Options]) -> Result:
+        """The adjoint's sum at the real frequencies `targets` (K, d)."""
+        return cast(Result, self.run("type3", nodes=nodes, samples=samples, targets=targets, **options))
+
+    def density(self, nodes: Input, modes: Modes, **options: Unpack[DensityOptions]) -> Result:
+        """Weights that make up for uneven sampling, for `adjoint` and `inverse`."""
+        return cast(Result, self.run("density", nodes=nodes, modes=modes, **options))
+
+    def inverse(
+        self,
+        nodes: Input,
+        samples: Input,
+        modes: Modes | None = None,
+        *,
+        weights: Input | None = None,
+        sensitivities: Input | None = None,
+        **options: Unpack[InverseOptions],
+    ) -> Result:
+        """The coefficients whose `forward` fits the samples best, in the least-squares sense."""
+        inputs = {"nodes": nodes, "samples": samples, "weights": weights, "sensitivities": sensitivities}
+        return cast(Result, self.run("inverse", modes=modes, **cast(Any, inputs), **options))
+
+    def periodogram(
+        self,
+        times: Input,
+        values: Input,
+        errors: Input | None = None,
+        *,
+        offsets: Input | None = None,
+        **options: Unpack[PeriodogramOptions],
+    ) -> Periodogram:
+        """Lomb-Scargle, up to `max_frequency` or on `frequencies`. Curve i is the rows offsets[i]:offsets[i + 1]."""
+        inputs = {"times": times, "values": values, "errors": errors, "offsets": offsets}
+        return cast(Periodogram, self.run("periodogram", **cast(Any, inputs), **options))
+
+    def plan(self, nodes: ArrayLike, modes: Modes, **options: Unpack[TransformOptions]) -> Plan:
+        """For many transforms on the same nodes."""
+        return Plan(self, nodes, modes, options)
+
+    def run(self, operation: str, *, keep: bool = True, **arguments: Any) -> Any:
+        """Any operation, by name, with its inputs and options. Without `keep`, the server forgets the job at once."""
+        with self._listening() as listener:
+            # A short wait saves a small job a round trip, and soon yields the id that Ctrl-C needs.
+            job = self._submit(operation, arguments, WATCHING_SECONDS, listener)
+            with _canceled_on_interrupt(job.cancel):
+                result = job.result(progress=listener)
+        if not keep:
+            with suppress(ServiceError, UnreachableError):
+                job.delete()
+        return result
+
+    def submit(self, operation: str, **arguments: Any) -> Job:
+        """As `run`, but returns once the job is queued."""
+        with self._listening() as listener:
+            return self._submit(operation, arguments, 0, listener)
+
+    def submit_batch(self, operation: str, items: Iterable[Mapping[str, Any]], **shared: Any) -> Batch:
+        """Queues a job for each item, all or none. An item adds to `shared`, whose arrays travel once."""
+        temporary: list[StoredArray] = []
+
+        def stored(name: str, value: Input) -> StoredArray:
+            if not isinstance(value, StoredArray):
+                value = self.store(as_numbers(name, value))
+                temporary.append(value)
+            return value
+
+        def spec_of(item: Mapping[str, Any]) -> dict[str, Any]:
+            spec, inputs = split_arguments(operation, {**shared, **item})
+            return {**spec, "inputs": {name: {"id": stored(name, value).id} for name, value in inputs.items()}}
+
+        try:
+            shared |= {name: stored(name, value) for name, value in split_arguments(operation, shared)[1].items()}
+            with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+                specs = list(pool.map(spec_of, items))
+            return Batch(self._transport, self._transport.call("POST", "/v1/batches", json_body({"jobs": specs}))["id"])
+        finally:
+            # Accepted jobs hold on to their inputs.
+            with ThreadPoolExecutor(PARALLEL_CALLS) as pool, suppress(ServiceError, UnreachableError):
+                list(pool.map(self.delete, temporary))
+
+    def map(
+        self, operation: str, items: Iterable[Mapping[str, Any]], *, return_errors: bool = False, **shared: Any
+    ) -> list[Any]:
+        """The results of `submit_batch`, in the items' order."""
+        items = list(items)
+        if not items:
+            return []
+        batch = self.submit_batch(operation, items, **shared)
+        with self._listening() as listener, _canceled_on_interrupt(batch.cancel):
+            return batch.results(return_errors=return_errors, progress=listener)
+
+    def store(self, array: ArrayLike) -> StoredArray:
+        body = Body("application/x-npy", [NpyFile(as_numbers("array", array))])
+        with self._listening() as listener:
+            return StoredArray.from_json(self._transport.call("POST", "/v1/arrays", body, listener=listener))
+
+    def download(self, array: StoredArray) -> NDArray[Any]:
+        with self._listening() as listener:
+            return self._transport.download(array.id, listener)
+
+    def delete(self, array: StoredArray) -> None:
+        self._transport.remove(f"/v1/arrays/{array.id}")
+
+    def job(self, job_id: str) -> Job:
+        return Job(self._transport, self._transport.call("GET", f"/v1/jobs/{quote(job_id, safe='')}"))
+
+    def batch(self, batch_id: str) -> Batch:
+        return Batch(self._transport, quote(batch_id, safe=""))
+
+    def jobs(self, status: str | None = None) -> Iterator[Job]:
+        """This key's jobs, newest first."""
+        return pages(self._transport, "/v1/jobs", {"status": status} if status else {})
+
+    def workers(self) -> list[dict[str, Any]]:
+        return list(self._transport.call("GET", "/v1/workers")["workers"])
+
+    def _submit(self, operation: str, arguments: Mapping[str, Any], wait: float, listener: Listener) -> Job:
+        spec, inputs = split_arguments(operation, arguments)
+        spec["inputs"], files = {}, {}
+        for name, value in inputs.items():
+            if isinstance(value, StoredArray):
+                spec["inputs"][name] = {"id": value.id}
+            else:
+                files[name] = NpyFile(as_numbers(name, value))
+        body = form_body(spec, files) if files else json_body(spec)
+        return Job(self._transport, self._transport.call("POST", "/v1/jobs", body, wait=wait, listener=listener))
+
+    @contextmanager
+    def _listening(self) -> Iterator[Listener]:
+        if self._progress is not True:
+            yield self._progress or ignore
+            return
+        line = ProgressLine()
+        try:
+            yield line
+        finally:
+            line.clear()
+
+
+_chosen_client: Client | None = None
+_client_of_environment = functools.cache(Client)
+
+
+def default_client() -> Client:
+    """The client behind the FINUFFT and mri-nufft interfaces: the one that was set, else the environment's."""
+    return _chosen_client or _client_of_environment(os.environ.get("NFFT_URL"), os.environ.get("NFFT_API_KEY"))
+
+
+def set_default_client(client: Client | None) -> None:
+    global _chosen_client
+    _chosen_client = client

@@ -1,0 +1,145 @@
+"""Work that the server has accepted."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .arrays import StoredArray
+from .errors import ServiceError
+from .progress import Listener, Progress, ignore
+from .results import Periodogram, Result
+from .transport import Transport
+
+PARALLEL_CALLS = 8
+WATCHING_SECONDS = 0.25
+# Under the idle timeouts that proxies usually have.
+WAITING_SECONDS = 25
+
+
+def _waits(what: str, timeout: float | None, listener: Listener) -> Iterator[float]:
+    """How long each successive request may ask the server to wait."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    while True:
+        yield min(deadline - time.monotonic(), WAITING_SECONDS if listener is ignore else WATCHING_SECONDS)
+        if time.monotonic() >= deadline:
+            raise TimeoutError(f"{what} has not ended after {timeout} s. It goes on unless you cancel it.")
+
+
+def pages(transport: Transport, path: str, query: Mapping[str, Any]) -> Iterator["Job"]:
+    cursor: dict[str, str] = {}
+    while True:
+        page = transport.call("GET", path, query={**query, **cursor})
+        yield from (Job(transport, fields) for fields in page["jobs"])
+        if page["next"] is None:
+            return
+        cursor = {"cursor": page["next"]}
+
+
+class Job:
+    """A job as it was last seen. `fields` is the whole of the server's record."""
+
+    def __init__(self, transport: Transport, fields: dict[str, Any]) -> None:
+        self._transport = transport
+        self._path = f"/v1/jobs/{fields['id']}"
+        self.id: str = fields["id"]
+        self._take(fields)
+
+    def _take(self, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self.status: str = fields["status"]
+        self.timings: dict[str, float] = fields["timings"]
+        self.report: dict[str, Any] = fields["report"]
+        self.settings: dict[str, Any] = fields["settings"] or {}
+        self.outputs = {name: StoredArray.from_json(array) for name, array in fields["outputs"].items()}
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id}: {self.fields['spec']['operation']}, {self.status}>"
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    def refresh(self) -> "Job":
+        self._take(self._transport.call("GET", self._path))
+        return self
+
+    def wait(self, timeout: float | None = None, progress: Listener = ignore) -> "Job":
+        """Returns once the job has completed. Raises its `ServiceError` if it failed or was canceled."""
+        waits = _waits(f"Job {self.id}", timeout, progress)
+        while not self.ended:
+            progress(Progress("queued" if self.status == "queued" else "running", **self.fields.get("progress", {})))
+            self._take(self._transport.call("GET", self._path, wait=next(waits)))
+        if self.status != "completed":
+            problem = self.fields["error"] or {"code": "canceled", "status": 409, "detail": "The job was canceled"}
+            raise ServiceError({**problem, "jobId": self.id})
+        return self
+
+    def result(self, timeout: float | None = None, progress: Listener = ignore) -> Any:
+        """Waits, and returns what the operation's own method does: a `Result` or a `Periodogram`."""
+        self.wait(timeout, progress)
+        arrays = {name: self._transport.download(array.id, progress) for name, array in self.outputs.items()}
+        if "peaks" in arrays:
+            return Periodogram(arrays["peaks"], arrays.get("power"), self)
+        return Result(next(iter(arrays.values())), self)
+
+    def cancel(self) -> bool:
+        """False if the job had already completed or failed."""
+        try:
+            self._take(self._transport.call("POST", f"{self._path}/cancel"))
+        except ServiceError as error:
+            if error.code != "job_finished":
+                raise
+            self.refresh()
+        return self.status == "canceled"
+
+    def delete(self) -> None:
+        """Frees the job's outputs, and the inputs that were sent with it."""
+        self._transport.remove(self._path)
+
+
+class Batch:
+    def __init__(self, transport: Transport, batch_id: str) -> None:
+        self._transport = transport
+        self._path = f"/v1/batches/{batch_id}"
+        self.id = batch_id
+
+    def counts(self, wait: float = 0) -> dict[str, int]:
+        """How many jobs have each status."""
+        return dict(self._transport.call("GET", self._path, query={"limit": 0}, wait=wait)["counts"])
+
+    def jobs(self) -> list[Job]:
+        return list(pages(self._transport, self._path, {}))
+
+    def wait(self, timeout: float | None = None, progress: Listener = ignore) -> "Batch":
+        """Returns once every job has ended, in whatever way."""
+        for seconds in _waits(f"Batch {self.id}", timeout, progress):
+            counts = self.counts(seconds)
+            total, unfinished = sum(counts.values()), counts["queued"] + counts["running"]
+            progress(Progress("running", total - unfinished, total))
+            if unfinished == 0:
+                break
+        return self
+
+    def results(self, *, return_errors: bool = False, progress: Listener = ignore) -> list[Any]:
+        """Each job's result, in order. With `return_errors`, a failed job gives its `ServiceError` in place."""
+
+        def fetch(job: Job) -> Any:
+            try:
+                return job.result()
+            except ServiceError as error:
+                if return_errors:
+                    return error
+                raise
+
+        jobs = self.wait(progress=progress).jobs()
+        results = []
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            for result in pool.map(fetch, jobs):
+                results.append(result)
+                progress(Progress("download", len(results), len(jobs)))
+        return results
+
+    def cancel(self) -> None:
+        self._transport.call("POST", f"{self._path}/cancel")

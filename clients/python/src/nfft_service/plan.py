@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .arrays import Input, StoredArray
+from .options import DensityOptions, InverseOptions, Modes, SolverOptions
+from .resident import ResidentArray, run_with
+from .results import Result
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
+    from typing_extensions import Unpack
+
+    from .client import Client
+
+
+class Plan:
+    """Transforms on one set of nodes, which travel once and stay sorted on the worker. `Client.plan` makes one.
+
+    `sign` is that of `forward`, and `adjoint` takes the opposite, so the two are always each other's adjoint.
+    """
+
+    def __init__(self, client: Client, nodes: ArrayLike, modes: Modes, options: Mapping[str, Any]) -> None:
+        self._client = client
+        self._nodes = ResidentArray(client, "nodes", nodes)
+        self._options = dict(options)
+        self.modes: tuple[int, ...] = tuple(np.atleast_1d(modes).tolist())
+        shape = self._nodes.values.shape
+        self.samples_shape: tuple[int, ...] = shape[:-1] if len(shape) > 1 else shape
+
+    def __enter__(self) -> Plan:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Frees the nodes on the server, which otherwise keeps them until they expire."""
+        self._nodes.release()
+
+    @property
+    def nodes(self) -> StoredArray:
+        return self._nodes.stored()
+
+    def forward(self, coefficients: Input) -> Result:
+        return self._run("forward", self._options, coefficients=coefficients)
+
+    def adjoint(self, samples: Input, *, weights: Input | None = None) -> Result:
+        return self._run(
+            "adjoint", self._options, samples=samples, weights=weights, sign=-self._options.get("sign", -1)
+        )
+
+    def density(self, *, iterations: int | None = None) -> Result:
+        return self._run("density", self._options_among(DensityOptions.__optional_keys__), iterations=iterations)
+
+    def inverse(
+        self,
+        samples: Input,
+        *,
+        weights: Input | None = None,
+        sensitivities: Input | None = None,
+        **solver: Unpack[SolverOptions],
+    ) -> Result:
+        options = self._options_among(InverseOptions.__optional_keys__)
+        return self._run("inverse", options, samples=samples, weights=weights, sensitivities=sensitivities, **solver)
+
+    def linear_operator(self) -> LinearOperator[np.complexfloating[Any, Any]]:
+        """`forward` as SciPy's operator on flat vectors. A product with a matrix is one job."""
+        from scipy.sparse.linalg import LinearOperator
+
+        precision = self._options.get("precision", "double")
+        # An operator has one type, whatever the type of its vectors.
+        plan = copy.copy(self)
+        plan._options = {**self._options, "precision": precision}
+
+        def times(columns: NDArray[Any]) -> NDArray[Any]:
+            return _as_columns(plan.forward(_as_batch(columns, self.modes)))
+
+        def adjoint_times(columns: NDArray[Any]) -> NDArray[Any]:
+            return _as_columns(plan.adjoint(_as_batch(columns, self.samples_shape)))
+
+        return LinearOperator(
+            (math.prod(self.samples_shape), math.prod(self.modes)),
+            matvec=times,
+            matmat=times,
+            rmatvec=adjoint_times,
+            rmatmat=adjoint_times,
+            dtype=np.complex64 if precision == "single" else np.complex128,
+        )
+
+    def _options_among(self, names: Collection[str]) -> dict[str, Any]:
+        return {name: value for name, value in self._options.items() if name in names}
+
+    def _run(self, operation: str, options: Mapping[str, Any], **arguments: Any) -> Result:
+        residents = {"nodes": self._nodes}
+        return cast(Result, run_with(self._client, operation, residents, modes=self.modes, **{**options, **arguments}))
+
+
+def _as_batch(columns: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    return np.asarray(columns).T.reshape(-1, *shape)
+
+
+def _as_columns(batch: Result) -> NDArray[Any]:
+    return np.asarray(batch).reshape(len(batch), -1).T
