@@ -62,30 +62,6 @@ class Tile {
     }
   }
 
-  /// Asks the cache for the tile that will follow this one on its multiprocessor.
-  __device__ void announceNext(int64_t index) const {
-    const Side& side = work_.source;
-    constexpr int perSector = 32 / sizeof(Value);
-    const int64_t first = (index + schedule_.lookahead) << schedule_.tileShift;
-    const int64_t end = std::min(first + (1 << schedule_.tileShift), lineCount());
-    CUNFFT_ROLLED
-    for (int64_t line = first; line < end; line += side.strided ? perSector : 1) {
-      const LineStart start = startOf(static_cast<uint32_t>(line));
-      Value* values = static_cast<Value*>(side.values) + start.source;
-      const int step = side.strided ? 1 : perSector;
-      CUNFFT_ROLLED
-      for (int element = thread_ * step; element < schedule_.length; element += threads_ * step) {
-        int frequency[1];
-        findFrequencies(side.band, start.inner, element, 0, frequency);
-        if (side.band.rollOff == nullptr) {
-          prefetch(elementAt(values, side, element));
-        } else if (frequency[0] >= side.band.lowest) {
-          prefetch(modeAt(values, side, frequency[0]));
-        }
-      }
-    }
-  }
-
  private:
   __device__ int64_t lineCount() const { return int64_t{work_.vectors} * work_.outerCount * work_.innerCount; }
 
@@ -247,7 +223,7 @@ __global__ void __launch_bounds__(radixRanges[Range].maxThreads, radixRanges[Ran
     const Tile<Real> tile(parameters, index);
     for (int stage = 0; stage < parameters.schedule.stageCount; ++stage) {
       __syncthreads();  // The lines' starts, or the stage before, are in shared memory.
-      if (stage == 1 && parameters.schedule.lookahead > 0) tile.announceNext(index);
+
       tile.template runStage<Range>(stage);
     }
     __syncthreads();  // The next tile overwrites the starts.

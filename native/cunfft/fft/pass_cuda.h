@@ -50,8 +50,6 @@ struct Schedule {
   /// The mean number of a multiprocessor's threads that have a butterfly.
   double busyThreads = 0;
   unsigned sharedBytes = 0;
-  /// If few tiles fit on a multiprocessor, none hides the others' wait for memory: each asks for the one this far on.
-  int lookahead = 0;
 
   /// None if the length has a large prime factor, or a tile does not fit. `strided` lines lie side by side in memory.
   static std::optional<Schedule> make(const CudaDevice& device, int64_t length, Precision arithmetic, bool strided,

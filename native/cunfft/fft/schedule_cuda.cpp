@@ -35,8 +35,7 @@ void layOutTile(Schedule& schedule, int valueBytes) {
 }
 
 /// A tile takes as long as the butterflies that one thread runs in turn, and tiles on one multiprocessor overlap.
-void chooseThreads(const CudaDevice& device, Schedule& schedule, Precision arithmetic) {
-  const Card& card = device.card();
+void chooseThreads(const Card& card, Schedule& schedule, Precision arithmetic) {
   const RadixRange& range = radixRanges[schedule.range];
   const int residentThreads = range.maxThreads * range.minBlocks(realBytes(arithmetic));
   const auto roomFor = static_cast<int>(std::min<size_t>(card.sharedBytesPerBlock / schedule.sharedBytes, 16));
@@ -46,6 +45,7 @@ void chooseThreads(const CudaDevice& device, Schedule& schedule, Precision arith
       serial += ceilDiv(stage.butterflies.value << schedule.tileShift, threads) * stage.radix;
     }
     const int blocks = std::min(roomFor, residentThreads / threads);
+    // A block alone has nothing to hide its barriers behind.
     const double inFlight =
         static_cast<double>((schedule.length << schedule.tileShift) * schedule.stageCount * blocks) / serial *
         (blocks == 1 ? 0.7 : 1);
@@ -53,7 +53,6 @@ void chooseThreads(const CudaDevice& device, Schedule& schedule, Precision arith
     if (inFlight < schedule.busyThreads) continue;
     schedule.threads = threads;
     schedule.busyThreads = inFlight;
-    schedule.lookahead = blocks <= device.tuning.fftLookaheadBlocks ? blocks * card.info.processors : 0;
   }
 }
 
@@ -100,7 +99,7 @@ std::optional<Schedule> Schedule::make(const CudaDevice& device, int64_t length,
   }
   if (schedule.sharedBytes > limit) return std::nullopt;
 
-  chooseThreads(device, schedule, arithmetic);
+  chooseThreads(device.card(), schedule, arithmetic);
   return schedule;
 }
 

@@ -87,9 +87,9 @@ double sortedSeconds(const Card& card, const Geometry& geometry, const Workload&
       (tiling.dims == 1 ? 2 : patchRows) * patchReals * static_cast<double>(realBytes(geometry.arithmetic));
   const double sampleMisses = missShare(card, nodes / tiling.chunks * valueBytes(geometry) * together);
   const double bytes = nodes * (rates::sampleBytes + rates::sampleMissBytes * sampleMisses) +
-                       gridBytes * rates::gridBytes * missShare(card, gridBytes * static_cast<double>(workload.batch)) +
-                       moved * patches * patchBytes * rates::patchBytes;
-  return overlapped(card, cycles, bytes);
+                       gridBytes * rates::gridBytes * missShare(card, gridBytes * static_cast<double>(workload.batch));
+  // Patches move between the cache and the registers, on a path of their own.
+  return overlapped(card, cycles, std::hypot(bytes, moved * patches * patchBytes * rates::patchBytes));
 }
 
 }  // namespace

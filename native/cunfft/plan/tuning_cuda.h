@@ -51,54 +51,52 @@ struct Tuning {
   size_t fftTileBytes = 36 << 10;
   int fftRunBytes = 128;
   int fftShortRunBytes = 32;
-  /// With no more tiles than this on a multiprocessor, each asks the cache for its successor.
-  int fftLookaheadBlocks = 2;
 };
 
 /// The cost model's rates: a least-squares fit to the logarithms of some 2,000 timings of random problems on an H200,
-/// which it predicts to about 12%. Cycles are one multiprocessor's; bytes are at the card's peak bandwidth.
+/// which it predicts to about 15%. Cycles are one multiprocessor's; bytes are at the card's peak bandwidth.
 namespace rates {
 
 /// The working set, in L2 caches, at which half of all random accesses miss.
-inline constexpr double cacheReach = 1.25;
+inline constexpr double cacheReach = 1.13;
 
-inline constexpr double generalLaunchSeconds = 19e-6;
-inline constexpr double generalTapCycles = 0.148;
+inline constexpr double generalLaunchSeconds = 17e-6;
+inline constexpr double generalTapCycles = 0.154;
 inline constexpr double generalRowBytes = 48;
-inline constexpr double generalByteCycles = 0.056;
+inline constexpr double generalByteCycles = 0.055;
 inline constexpr double generalMissBytes = 1.81;
-inline constexpr double generalGridBytes = 0.67;
+inline constexpr double generalGridBytes = 0.6;
 
-inline constexpr double sortedLaunchSeconds = 26e-6;
-inline constexpr double tapCycles = 0.142;
-inline constexpr double listCycles = 1.39;
-inline constexpr double itemCycles = 94;
-inline constexpr double layerCycles = 41;
-inline constexpr double lineNodeCycles = 1.64;
-inline constexpr double tensorPatchCycles = 1.67;
-inline constexpr double tensorNodeCycles = 1.12;
+inline constexpr double sortedLaunchSeconds = 22e-6;
+inline constexpr double tapCycles = 0.171;
+inline constexpr double listCycles = 1.68;
+inline constexpr double itemCycles = 102;
+inline constexpr double layerCycles = 33;
+inline constexpr double lineNodeCycles = 1.15;
+inline constexpr double tensorPatchCycles = 1.68;
+inline constexpr double tensorNodeCycles = 0.53;
 /// The empty slots in the last step of a run.
-inline constexpr double runPadding = 3.9;
+inline constexpr double runPadding = 4.0;
 inline constexpr double fmaPatchCycles = 3.64;
-inline constexpr double fmaNodeCycles = 8.8;
-inline constexpr double largeBlockFactor = 1.2;
-inline constexpr double sampleBytes = 57;
-inline constexpr double sampleMissBytes = 174;
+inline constexpr double fmaNodeCycles = 10.7;
+inline constexpr double largeBlockFactor = 1.19;
+inline constexpr double sampleBytes = 98;
+inline constexpr double sampleMissBytes = 130;
 inline constexpr double gridBytes = 0.75;
-inline constexpr double patchBytes = 1.55;
+inline constexpr double patchBytes = 1.96;
 
-inline constexpr double sortLaunchSeconds = 100e-6;
-inline constexpr double sortNodeBytes = 220;
-inline constexpr double sortMissBytes = 142;
+inline constexpr double sortLaunchSeconds = 83e-6;
+inline constexpr double sortNodeBytes = 245;
+inline constexpr double sortMissBytes = 128;
 inline constexpr double sortCachedBytes = 32;
-inline constexpr double sortKeyBytes = 20;
+inline constexpr double sortKeyBytes = 24;
 
-inline constexpr double singleStageCycles = 0.323;
-inline constexpr double doubleStageCycles = 0.425;
+inline constexpr double singleStageCycles = 0.385;
+inline constexpr double doubleStageCycles = 0.534;
 /// With this many busy threads on a multiprocessor, a stage takes twice its cycles.
-inline constexpr double latencyThreads = 377;
+inline constexpr double latencyThreads = 207;
 /// What each run across a tile's lines costs beyond its own bytes.
-inline constexpr double runBytes = 36;
+inline constexpr double runBytes = 31;
 inline constexpr double cufftGridBytes = 13;
 
 }  // namespace rates
