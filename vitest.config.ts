@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/install/**'],
+    exclude: ['test/install/**', 'test/large/**'],
     globalSetup: ['test/require-backend.ts'],
     // Tests start real processes and wait on conditions, so these only bound a hang on a busy machine.
     testTimeout: 180_000,
