@@ -1,6 +1,6 @@
 // Gets a fresh clone as far as compiled TypeScript, then hands over to src/setup. It can import nothing but Node.
 import { spawnSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 
 process.chdir(`${import.meta.dirname}/..`);
 
@@ -12,7 +12,12 @@ function run(program, ...parameters) {
 
 const modifiedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-const installIsStale = modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.json');
-if (installIsStale) run('npm', 'ci', '--include=dev', '--ignore-scripts');
-run('npm', 'run', '--silent', 'compile');
-run(process.execPath, 'dist/setup/main.js', ...process.argv.slice(2));
+// `prepare` follows an install, except in a global install from a git URL, whose settings must not reach ours.
+const isPrepare = process.env.npm_lifecycle_event === 'prepare';
+const needsInstall = isPrepare
+  ? !existsSync('node_modules/typescript')
+  : modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.json');
+const here = ['--global=false', '--prefix=.'];
+if (needsInstall) run('npm', 'ci', ...here, '--include=dev', '--ignore-scripts');
+run('npm', 'run', ...here, '--silent', 'compile');
+if (!isPrepare) run(process.execPath, 'dist/setup/main.js', ...process.argv.slice(2));
