@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import Type, { type Static } from 'typebox';
 import Value from 'typebox/value';
-import { elementCount } from '../src/arrays/dtype.ts';
-import { type Layout, layouts } from './layouts.ts';
-import { Random } from './random.ts';
+import { elementCount } from '../src/arrays/dtype.js';
+import { type Layout, layouts } from './layouts.js';
+import { Random } from './random.js';
 
 const layoutNames = Object.keys(layouts) as Layout[];
 const count = Type.Integer({ minimum: 1 });

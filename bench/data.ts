@@ -1,10 +1,10 @@
 /** The files that both we and the rival read: bare little-endian values, with no header. */
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { elementCount } from '../src/arrays/dtype.ts';
-import type { Precision } from '../src/workers/addon-types.ts';
-import type { Case } from './cases.ts';
-import { Generator } from './generate.ts';
+import { elementCount } from '../src/arrays/dtype.js';
+import type { Precision } from '../src/workers/addon-types.js';
+import type { Case } from './cases.js';
+import { Generator } from './generate.js';
 
 export interface CaseFiles {
   nodes: string;

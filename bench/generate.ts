@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { closeSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
-import type { Precision } from '../src/workers/addon-types.ts';
-import type { Case } from './cases.ts';
-import { layouts, placeNodes } from './layouts.ts';
-import { Random } from './random.ts';
+import type { Precision } from '../src/workers/addon-types.js';
+import type { Case } from './cases.js';
+import { layouts, placeNodes } from './layouts.js';
+import { Random } from './random.js';
 
 /** The nodes of a case, or else this many Gaussian numbers. */
 export interface Content {

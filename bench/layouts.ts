@@ -1,5 +1,5 @@
 /** Where the nodes of a problem lie, in cycles. */
-import type { Random } from './random.ts';
+import type { Random } from './random.js';
 
 /** Writes the coordinates of the node with this index into `point`. */
 export type Placer = (index: number, point: Float64Array, random: Random) => void;

@@ -2,14 +2,14 @@
 import { randomInt } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { randomCases, readCases, shrink } from './cases.ts';
-import { drawChart } from './chart.ts';
-import { type Options, parseOptions } from './options.ts';
-import type { Task } from './ours.ts';
-import { isWrong, type Run } from './results.ts';
-import { readRun, runSuites } from './runner.ts';
-import { type Contest, gaussianSuite, librarySuite, realDataSuite, type Suite } from './suites.ts';
-import { formatRun } from './table.ts';
+import { randomCases, readCases, shrink } from './cases.js';
+import { drawChart } from './chart.js';
+import { type Options, parseOptions } from './options.js';
+import type { Task } from './ours.js';
+import { isWrong, type Run } from './results.js';
+import { readRun, runSuites } from './runner.js';
+import { type Contest, gaussianSuite, librarySuite, realDataSuite, type Suite } from './suites.js';
+import { formatRun } from './table.js';
 
 function namedSuites({ suite, random, casesFile, seed = randomInt(1, 2 ** 31) }: Options): Suite[] {
   const makers = {

@@ -1,8 +1,8 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { type Backend, projectRoot } from '../src/setup/paths.ts';
-import type { Peak } from './floor.ts';
+import { type Backend, projectRoot } from '../src/setup/paths.js';
+import type { Peak } from './floor.js';
 
 export interface Options {
   casesFile: string;

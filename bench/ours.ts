@@ -1,7 +1,7 @@
-import type { ArrayFile, Engine, GaussianWindow, TransformRequest } from '../src/workers/addon-types.ts';
-import type { Case, Operation } from './cases.ts';
-import type { CaseFiles } from './data.ts';
-import type { Ours } from './results.ts';
+import type { ArrayFile, Engine, GaussianWindow, TransformRequest } from '../src/workers/addon-types.js';
+import type { Case, Operation } from './cases.js';
+import type { CaseFiles } from './data.js';
+import type { Ours } from './results.js';
 
 /** One transform to time. */
 export interface Task {

@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { projectRoot } from '../src/setup/paths.ts';
+import { projectRoot } from '../src/setup/paths.js';
 
 const keptLogCharacters = 2000;
 

@@ -1,6 +1,6 @@
 /** What a run records. This is also the form of its JSON file. */
-import type { DeviceInfo, EngineResult, PlanSettings } from '../src/workers/addon-types.ts';
-import type { Case, Operation } from './cases.ts';
+import type { DeviceInfo, EngineResult, PlanSettings } from '../src/workers/addon-types.js';
+import type { Case, Operation } from './cases.js';
 
 /** Executing with the nodes set; setting new nodes and executing; and planning before that. */
 export const figures = ['executeMs', 'withNodesMs', 'withPlanMs'] as const;

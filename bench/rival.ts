@@ -1,9 +1,9 @@
 /** Finds the rival libraries' best setting for a task. */
-import type { Backend } from '../src/setup/paths.ts';
-import type { CaseFiles } from './data.ts';
-import type { Effort, Task } from './ours.ts';
-import { Peer } from './peer.ts';
-import { type Attempt, type Figure, figures, type Rival } from './results.ts';
+import type { Backend } from '../src/setup/paths.js';
+import type { CaseFiles } from './data.js';
+import type { Effort, Task } from './ours.js';
+import { Peer } from './peer.js';
+import { type Attempt, type Figure, figures, type Rival } from './results.js';
 
 export interface RivalOptions {
   python: string;

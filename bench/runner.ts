@@ -1,16 +1,16 @@
 /** Runs suites, one side at a time so that neither disturbs the other. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { loadAddon } from '../src/workers/addon.ts';
-import type { Engine } from '../src/workers/addon-types.ts';
-import { type CaseFiles, Scratch } from './data.ts';
-import { floorMs, type Peak, peakOf } from './floor.ts';
-import type { Options } from './options.ts';
-import { type Task, timeOurs } from './ours.ts';
-import type { Rival, Run, SuiteResult, Timing } from './results.ts';
-import { Rivals } from './rival.ts';
-import type { Contest, Suite } from './suites.ts';
-import { formatHeading, formatRow, formatRunHeading, formatSummary } from './table.ts';
+import { loadAddon } from '../src/workers/addon.js';
+import type { Engine } from '../src/workers/addon-types.js';
+import { type CaseFiles, Scratch } from './data.js';
+import { floorMs, type Peak, peakOf } from './floor.js';
+import type { Options } from './options.js';
+import { type Task, timeOurs } from './ours.js';
+import type { Rival, Run, SuiteResult, Timing } from './results.js';
+import { Rivals } from './rival.js';
+import type { Contest, Suite } from './suites.js';
+import { formatHeading, formatRow, formatRunHeading, formatSummary } from './table.js';
 
 /** Where the other libraries' figures come from. */
 interface Libraries {

@@ -1,8 +1,8 @@
 /** What can be run, and what each run is compared with. */
-import { elementCount } from '../src/arrays/dtype.ts';
-import type { Case } from './cases.ts';
-import type { Task } from './ours.ts';
-import type { Rival } from './results.ts';
+import { elementCount } from '../src/arrays/dtype.js';
+import type { Case } from './cases.js';
+import type { Task } from './ours.js';
+import type { Rival } from './results.js';
 
 /** A task's rival is the other libraries, another task of ours, or a recorded figure. */
 export interface Contest extends Task {

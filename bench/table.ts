@@ -10,7 +10,7 @@ import {
   ratios,
   type SuiteResult,
   type Timing,
-} from './results.ts';
+} from './results.js';
 
 export interface TableStyle {
   /** Adds what each side chose, and our steps' times. */

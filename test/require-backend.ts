@@ -1,4 +1,4 @@
-import { loadAddon } from '../src/workers/addon.ts';
+import { loadAddon } from '../src/workers/addon.js';
 
 /** A run that asks for CUDA must fail without a GPU, where skipping would look like a pass. */
 export default function requireBackend() {

@@ -3,14 +3,14 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { digestSources, readRecord } from '../setup/build.ts';
-import { setupCommand } from '../setup/command.ts';
-import { type Host, outputOf, thisHost } from '../setup/host.ts';
-import { isPrebuilt } from '../setup/index.ts';
-import { findRedisServer } from '../setup/packages.ts';
-import { addonPath, type Backend, buildPath, projectRoot } from '../setup/paths.ts';
-import { findToolkit } from '../setup/toolkit.ts';
-import type { DeviceDiagnosis, Diagnosis } from '../workers/diagnose.ts';
+import { digestSources, readRecord } from '../setup/build.js';
+import { setupCommand } from '../setup/command.js';
+import { type Host, outputOf, thisHost } from '../setup/host.js';
+import { isPrebuilt } from '../setup/index.js';
+import { findRedisServer } from '../setup/packages.js';
+import { addonPath, type Backend, buildPath, projectRoot } from '../setup/paths.js';
+import { findToolkit } from '../setup/toolkit.js';
+import type { DeviceDiagnosis, Diagnosis } from '../workers/diagnose.js';
 
 const diagnosisTimeoutMs = 600_000;
 

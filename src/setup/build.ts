@@ -4,10 +4,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { type Host, outputOf, run, SetupError } from './host.ts';
-import { withSetupLock } from './lock.ts';
-import { ensurePackages, findCompiler, packages } from './packages.ts';
-import { addonPath, type Backend, buildPath } from './paths.ts';
+import { type Host, outputOf, run, SetupError } from './host.js';
+import { withSetupLock } from './lock.js';
+import { ensurePackages, findCompiler, packages } from './packages.js';
+import { addonPath, type Backend, buildPath } from './paths.js';
 
 export type CmakeOptions = Record<string, string>;
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { environmentPath, projectRoot } from './paths.ts';
+import { environmentPath, projectRoot } from './paths.js';
 
 export interface Host {
   root: string;

@@ -1,11 +1,11 @@
 /** Installs and builds what the service needs, the first time that it is needed. */
 import { existsSync } from 'node:fs';
-import { type CmakeOptions, digestSources, ensureBuilt, readRecord } from './build.ts';
-import { type Host, SetupError, thisHost } from './host.ts';
-import { withSetupLock } from './lock.ts';
-import { ensurePackages, findRedisServer, packages } from './packages.ts';
-import { addonPath } from './paths.ts';
-import { findToolkit, localArchitectures } from './toolkit.ts';
+import { type CmakeOptions, digestSources, ensureBuilt, readRecord } from './build.js';
+import { type Host, SetupError, thisHost } from './host.js';
+import { withSetupLock } from './lock.js';
+import { ensurePackages, findRedisServer, packages } from './packages.js';
+import { addonPath } from './paths.js';
+import { findToolkit, localArchitectures } from './toolkit.js';
 
 export interface CudaState {
   /** Whether a current CUDA addon exists. It may still find no driver or no card. */

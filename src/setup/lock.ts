@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import type { Host } from './host.ts';
+import type { Host } from './host.js';
 
 const retryMs = 200;
 

@@ -1,4 +1,4 @@
 /** The entry that scripts/bootstrap.js runs. */
-import { setupCommand } from './command.ts';
+import { setupCommand } from './command.js';
 
 await setupCommand().name('npm run build --').parseAsync();

@@ -1,8 +1,8 @@
 /** What the project needs from outside npm, and how each piece is found and installed. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram, type Host, outputOf, run, SetupError } from './host.ts';
-import { environmentPath } from './paths.ts';
+import { findProgram, type Host, outputOf, run, SetupError } from './host.js';
+import { environmentPath } from './paths.js';
 
 export interface Package {
   name: string;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Addon } from '../workers/addon-types.ts';
+import type { Addon } from '../workers/addon-types.js';
 
 export type Backend = Addon['backend'];
 

@@ -1,6 +1,6 @@
 /** The CUDA toolkit and the cards of this machine. */
 import { join } from 'node:path';
-import { findProgram, type Host, isProgram, outputOf } from './host.ts';
+import { findProgram, type Host, isProgram, outputOf } from './host.js';
 
 const rootVariables = ['CUDAToolkit_ROOT', 'CUDA_HOME', 'CUDA_PATH', 'CUDA_INSTALL_PATH'];
 const usualRoots = ['/usr/local/cuda', '/opt/cuda'];

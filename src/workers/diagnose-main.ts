@@ -1,6 +1,6 @@
 /** Runs `diagnose` in a process of its own, because loading a damaged addon can end the process. */
-import type { Backend } from '../setup/paths.ts';
-import { diagnose } from './diagnose.ts';
+import type { Backend } from '../setup/paths.js';
+import { diagnose } from './diagnose.js';
 
 const [backend, root] = process.argv.slice(2);
 process.stdout.write(JSON.stringify(await diagnose(backend as Backend, root)));

@@ -1,8 +1,8 @@
 /** Tries one addon from loading to a right answer, and says where it stops. */
-import type { Backend } from '../setup/paths.ts';
-import { loadAddon } from './addon.ts';
-import type { Addon, DeviceInfo } from './addon-types.ts';
-import { selfTest } from './self-test.ts';
+import type { Backend } from '../setup/paths.js';
+import { loadAddon } from './addon.js';
+import type { Addon, DeviceInfo } from './addon-types.js';
+import { selfTest } from './self-test.js';
 
 export interface DeviceDiagnosis extends DeviceInfo {
   /** Absent when the self-test passed. */

@@ -5,8 +5,8 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { elementCount } from '../arrays/dtype.ts';
-import type { ArrayFile, Engine, Precision, TransformRequest } from './addon-types.ts';
+import { elementCount } from '../arrays/dtype.js';
+import type { ArrayFile, Engine, Precision, TransformRequest } from './addon-types.js';
 
 type Operation = TransformRequest['operation'];
 

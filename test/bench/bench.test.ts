@@ -2,12 +2,12 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { randomCases, readCases, shrink } from '../../bench/cases.ts';
-import { layouts, placeNodes } from '../../bench/layouts.ts';
-import { Random } from '../../bench/random.ts';
-import { summarise } from '../../bench/rival.ts';
-import { elementCount } from '../../src/arrays/dtype.ts';
-import { projectRoot } from '../../src/setup/paths.ts';
+import { randomCases, readCases, shrink } from '../../bench/cases.js';
+import { layouts, placeNodes } from '../../bench/layouts.js';
+import { Random } from '../../bench/random.js';
+import { summarise } from '../../bench/rival.js';
+import { elementCount } from '../../src/arrays/dtype.js';
+import { projectRoot } from '../../src/setup/paths.js';
 import { scratchFolder } from '../support/processes.js';
 
 describe('the problems', () => {

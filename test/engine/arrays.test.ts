@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { expectFastAndRight, expectRight, sharedEngine, transform } from './harness.ts';
+import { expectFastAndRight, expectRight, sharedEngine, transform } from './harness.js';
 import {
   bothWays,
   inSingle,
@@ -9,7 +9,7 @@ import {
   mapValues,
   smallModes,
   type Values,
-} from './problems.ts';
+} from './problems.js';
 
 const engine = sharedEngine();
 const tolerance = 1e-9;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { selfTest } from '../../src/workers/self-test.ts';
-import { exactSum, relativeDifference, relativeError } from './exact.ts';
+import { selfTest } from '../../src/workers/self-test.js';
+import { exactSum, relativeDifference, relativeError } from './exact.js';
 import {
   addon,
   backend,
@@ -10,8 +10,8 @@ import {
   sharedEngine,
   stage,
   transform,
-} from './harness.ts';
-import { bothWays, largeModes, makeProblem, manyNodes, operations, smallModes } from './problems.ts';
+} from './harness.js';
+import { bothWays, largeModes, makeProblem, manyNodes, operations, smallModes } from './problems.js';
 
 const engine = sharedEngine();
 

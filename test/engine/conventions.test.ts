@@ -1,8 +1,8 @@
 import { describe, it } from 'vitest';
-import { Random } from '../../bench/random.ts';
-import { exactSum } from './exact.ts';
-import { expectFastAndRight, expectWithin, sharedEngine, transform } from './harness.ts';
-import { bothWays, inSingle, makeProblem, nodesFrom, smallModes, someNodes } from './problems.ts';
+import { Random } from '../../bench/random.js';
+import { exactSum } from './exact.js';
+import { expectFastAndRight, expectWithin, sharedEngine, transform } from './harness.js';
+import { bothWays, inSingle, makeProblem, nodesFrom, smallModes, someNodes } from './problems.js';
 
 const engine = sharedEngine();
 const units = ['cycles', 'radians', 'pixels'] as const;

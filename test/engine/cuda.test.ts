@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import type { EngineOptions, Launch } from '../../src/workers/addon-types.ts';
-import { backend, bothFast, methodsOf, ownEngine, stagePair } from './harness.ts';
-import { largeModes, manyNodes } from './problems.ts';
+import type { EngineOptions, Launch } from '../../src/workers/addon-types.js';
+import { backend, bothFast, methodsOf, ownEngine, stagePair } from './harness.js';
+import { largeModes, manyNodes } from './problems.js';
 
 type Caps = Partial<EngineOptions>;
 

@@ -1,10 +1,10 @@
 // The reference is itself checked, against values that follow from the definition by hand.
 import { describe, expect, it } from 'vitest';
-import { Random } from '../../bench/random.ts';
-import { decodeNpy } from '../../src/arrays/values.ts';
-import { encode } from './encode.ts';
-import { exactSum } from './exact.ts';
-import { makeProblem, mapValues, nodesFrom, noise, type Recipe } from './problems.ts';
+import { Random } from '../../bench/random.js';
+import { decodeNpy } from '../../src/arrays/values.js';
+import { encode } from './encode.js';
+import { exactSum } from './exact.js';
+import { makeProblem, mapValues, nodesFrom, noise, type Recipe } from './problems.js';
 
 /** The adjoint of a single 1 at one node, which is exp(2πi k·x) at each mode. */
 function waveAt(coordinates: number[], recipe: Omit<Recipe, 'operation'>) {

@@ -2,9 +2,9 @@
  * The transform's defining sums. They share no code and no method with the engine: positions are reduced in integer
  * arithmetic and split so that their products with a mode are exact, and the sums are compensated.
  */
-import { Random } from '../../bench/random.ts';
-import { elementCount } from '../../src/arrays/dtype.ts';
-import type { Problem, Values } from './problems.ts';
+import { Random } from '../../bench/random.js';
+import { elementCount } from '../../src/arrays/dtype.js';
+import type { Problem, Values } from './problems.js';
 
 /** Enough to reduce the largest double and keep 150 bits of its fraction. */
 const fractionBits = 1200n;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { exactSum, relativeDifference, relativeError } from './exact.ts';
-import { sharedEngine, stage, stagePair } from './harness.ts';
-import { bothWays, makeProblem, manyNodes, smallModes } from './problems.ts';
+import { exactSum, relativeDifference, relativeError } from './exact.js';
+import { sharedEngine, stage, stagePair } from './harness.js';
+import { bothWays, makeProblem, manyNodes, smallModes } from './problems.js';
 
 const engine = sharedEngine();
 const gaussian = (cutOff: number, more = {}) => ({ window: { cutOff, fastGaussian: true, oversampling: 2, ...more } });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { exactSum, relativeDifference } from './exact.ts';
-import { expectFastAndRight, expectWithin, ownEngine, stage, transform } from './harness.ts';
-import { bothWays, largeModes, makeProblem, manyNodes, mapValues, operations, smallModes } from './problems.ts';
+import { exactSum, relativeDifference } from './exact.js';
+import { expectFastAndRight, expectWithin, ownEngine, stage, transform } from './harness.js';
+import { bothWays, largeModes, makeProblem, manyNodes, mapValues, operations, smallModes } from './problems.js';
 
 describe('the plan cache', () => {
   it.each(bothWays(largeModes))('spares a second $operation on $modes its planning and sorting', async (recipe) => {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { type Layout, layouts } from '../../bench/layouts.ts';
-import { Random } from '../../bench/random.ts';
-import { exactSum, worstError } from './exact.ts';
-import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stagePair, transform } from './harness.ts';
+import { type Layout, layouts } from '../../bench/layouts.js';
+import { Random } from '../../bench/random.js';
+import { exactSum, worstError } from './exact.js';
+import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stagePair, transform } from './harness.js';
 import {
   inSingle,
   largeModes,
@@ -12,7 +12,7 @@ import {
   nodesFrom,
   someNodes,
   type Values,
-} from './problems.ts';
+} from './problems.js';
 
 const engine = sharedEngine();
 

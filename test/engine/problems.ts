@@ -1,8 +1,8 @@
 /** Seeded problems, as values in memory. */
-import { type Layout, layouts, placeNodes } from '../../bench/layouts.ts';
-import { Random } from '../../bench/random.ts';
-import { elementCount } from '../../src/arrays/dtype.ts';
-import type { TransformRequest } from '../../src/workers/addon-types.ts';
+import { type Layout, layouts, placeNodes } from '../../bench/layouts.js';
+import { Random } from '../../bench/random.js';
+import { elementCount } from '../../src/arrays/dtype.js';
+import type { TransformRequest } from '../../src/workers/addon-types.js';
 
 /** Flat values in C order, and how they are to be stored: float64 or complex128 unless `descr` says otherwise. */
 export interface Values {

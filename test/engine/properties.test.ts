@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { type Layout, layouts } from '../../bench/layouts.ts';
-import { exactSum, relativeDifference, worstError } from './exact.ts';
-import { expectWithin, sharedEngine, transform } from './harness.ts';
-import { makeProblem, mapValues, operations } from './problems.ts';
+import { type Layout, layouts } from '../../bench/layouts.js';
+import { exactSum, relativeDifference, worstError } from './exact.js';
+import { expectWithin, sharedEngine, transform } from './harness.js';
+import { makeProblem, mapValues, operations } from './problems.js';
 
 const engine = sharedEngine();
 const seed = Number(process.env.NFFT_TEST_SEED ?? 20_240_229);

@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { afterEach, describe, expect, it } from 'vitest';
-import { expectRight, ownEngine, sharedEngine, stage, transform } from './harness.ts';
+import { expectRight, ownEngine, sharedEngine, stage, transform } from './harness.js';
 import {
   inSingle,
   largeModes,
@@ -10,7 +10,7 @@ import {
   operations,
   type Problem,
   type Values,
-} from './problems.ts';
+} from './problems.js';
 
 const engine = sharedEngine();
 const recipe = { modes: largeModes[1], count: manyNodes };

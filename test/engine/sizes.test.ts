@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { exactSum } from './exact.ts';
+import { exactSum } from './exact.js';
 import {
   bothFast,
   expectFastAndRight,
@@ -9,8 +9,8 @@ import {
   sharedEngine,
   stagePair,
   transform,
-} from './harness.ts';
-import { bothWays, makeProblem, manyNodes, smallModes } from './problems.ts';
+} from './harness.js';
+import { bothWays, makeProblem, manyNodes, smallModes } from './problems.js';
 
 const engine = sharedEngine();
 const awkward = [1, 21, 257];

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { exactSum, worstError } from './exact.ts';
-import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stage, stagePair, transform } from './harness.ts';
-import { bothWays, largeModes, makeProblem, manyNodes, mapValues, operations, smallModes } from './problems.ts';
+import { exactSum, worstError } from './exact.js';
+import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stage, stagePair, transform } from './harness.js';
+import { bothWays, largeModes, makeProblem, manyNodes, mapValues, operations, smallModes } from './problems.js';
 
 const engine = sharedEngine();
 const decades = (count: number) => Array.from({ length: count }, (_, index) => Number(`1e-${index + 1}`));

@@ -2,11 +2,11 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findProgram, type Host, thisHost } from '../../src/setup/host.ts';
-import { ensureAddons, ensureCpuAddon, ensureCudaAddon } from '../../src/setup/index.ts';
-import { addonPath, type Backend } from '../../src/setup/paths.ts';
-import { findToolkit } from '../../src/setup/toolkit.ts';
-import { tinyBinding, tinyProject } from './machine.ts';
+import { findProgram, type Host, thisHost } from '../../src/setup/host.js';
+import { ensureAddons, ensureCpuAddon, ensureCudaAddon } from '../../src/setup/index.js';
+import { addonPath, type Backend } from '../../src/setup/paths.js';
+import { findToolkit } from '../../src/setup/toolkit.js';
+import { tinyBinding, tinyProject } from './machine.js';
 
 /** In a new process, because one that has loaded an addon keeps it. */
 const exportOf = (host: Host, backend: Backend = 'cpu') =>

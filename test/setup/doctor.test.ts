@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { examine, remedyFor } from '../../src/cli/doctor.ts';
-import { addonPath, projectRoot } from '../../src/setup/paths.ts';
-import { emptyMachine } from './machine.ts';
+import { examine, remedyFor } from '../../src/cli/doctor.js';
+import { addonPath, projectRoot } from '../../src/setup/paths.js';
+import { emptyMachine } from './machine.js';
 
 function reportOn(addon: Buffer | string) {
   const { host, write } = emptyMachine();

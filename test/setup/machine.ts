@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symli
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Host } from '../../src/setup/host.ts';
-import { projectRoot } from '../../src/setup/paths.ts';
+import type { Host } from '../../src/setup/host.js';
+import { projectRoot } from '../../src/setup/paths.js';
 
 /** An empty project on a machine whose PATH holds only the programs that a test puts there. */
 export function emptyMachine(overrides: Partial<Host> = {}) {

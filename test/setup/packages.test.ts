@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { ensureRedisServer } from '../../src/setup/index.ts';
-import { ensurePackages, packages } from '../../src/setup/packages.ts';
-import { emptyMachine } from './machine.ts';
+import { ensureRedisServer } from '../../src/setup/index.js';
+import { ensurePackages, packages } from '../../src/setup/packages.js';
+import { emptyMachine } from './machine.js';
 
 const provide = (path: string) => `mkdir -p "$(dirname '${path}')"; touch '${path}'; chmod +x '${path}'`;
 const aptCalls = ['apt-get update', 'apt-get install -y --no-install-recommends redis-server'];

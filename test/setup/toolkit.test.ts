@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { findToolkit, localArchitectures } from '../../src/setup/toolkit.ts';
-import { emptyMachine } from './machine.ts';
+import { findToolkit, localArchitectures } from '../../src/setup/toolkit.js';
+import { emptyMachine } from './machine.js';
 
 describe('finding the toolkit', () => {
   it.each(['CUDAToolkit_ROOT', 'CUDA_HOME', 'CUDA_PATH', 'CUDA_INSTALL_PATH'])('puts %s before PATH', (variable) => {
