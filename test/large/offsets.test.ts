@@ -1,7 +1,7 @@
 /** Needs about 60 GB on the device and 20 GB in the temporary folder, so it runs only under `npm run test:large`. */
 import { expect, it } from 'vitest';
-import { ownEngine, stage } from '../engine/harness.ts';
-import { makeProblem } from '../engine/problems.ts';
+import { ownEngine, stage } from '../engine/harness.js';
+import { makeProblem } from '../engine/problems.js';
 
 it.each([[[1300, 1300, 1300]], [[1_750_000_000]]])('offsets past 2³¹ elements work with %j modes', async (modes) => {
   const engine = ownEngine({ threads: 12 });
