@@ -1,7 +1,6 @@
 #include "binding/engine.h"
 
-#include "binding/requests.h"
-#include "binding/results.h"
+#include "binding/solvers.h"
 #include "cunfft/core/error.h"
 #include "cunfft/job/engine.h"
 
@@ -21,8 +20,38 @@ Job jobOf(Run run) {
   };
 }
 
-Job readJob(const Fields& request) {
-  return jobOf([read = readTransformRequest(request)](Context& context) { return runTransform(context, read); });
+/// With `repeats`, a benchmark.
+template <class Request, class Result>
+Job solverJob(Result (*run)(Context&, const Request&), Request request, std::optional<int> repeats) {
+  if (!repeats) return jobOf([=](Context& context) { return run(context, request); });
+  return jobOf([=](Context& context) {
+    return cunfft::WholeBenchmark<Result>{run(context, request),
+                                          timeLessTransfers(context, *repeats, [&] { run(context, request); })};
+  });
+}
+
+Job transformJob(cunfft::TransformRequest request, std::optional<int> repeats) {
+  if (!repeats) return jobOf([=](Context& context) { return runTransform(context, request); });
+  return jobOf([=](Context& context) { return benchmarkTransform(context, request, *repeats); });
+}
+
+Job readJob(const Fields& request, std::optional<int> repeats) {
+  enum Operation { forward, adjoint, type3, density, inverse, periodogram };
+  switch (
+      request.choice<Operation>("operation", {"forward", "adjoint", "type3", "density", "inverse", "periodogram"})) {
+    case forward:
+      return transformJob(readTransformRequest(request, cunfft::Direction::forward), repeats);
+    case adjoint:
+      return transformJob(readTransformRequest(request, cunfft::Direction::adjoint), repeats);
+    case type3:
+      return solverJob(cunfft::runType3, readType3Request(request), repeats);
+    case density:
+      return solverJob(cunfft::runDensity, readDensityRequest(request), repeats);
+    case inverse:
+      return solverJob(cunfft::runInverse, readInverseRequest(request), repeats);
+    default:
+      return solverJob(cunfft::runPeriodogram, readPeriodogramRequest(request), repeats);
+  }
 }
 
 class EngineObject : public Napi::ObjectWrap<EngineObject> {
@@ -37,16 +66,11 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
   }
 
   Napi::Value run(const Napi::CallbackInfo& call) {
-    return submit(call[1], [&] { return readJob({call[0], ""}); });
+    return submit(call[1], [&] { return readJob({call[0], ""}, std::nullopt); });
   }
 
   Napi::Value benchmark(const Napi::CallbackInfo& call) {
-    return submit({}, [&] {
-      const int repeats = call[1].ToNumber();
-      return jobOf([repeats, read = readTransformRequest({call[0], ""})](Context& context) {
-        return benchmarkTransform(context, read, repeats);
-      });
-    });
+    return submit({}, [&] { return readJob({call[0], ""}, call[1].ToNumber().Int32Value()); });
   }
 
   void cancel(const Napi::CallbackInfo& /*call*/) {

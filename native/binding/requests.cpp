@@ -29,6 +29,11 @@ double Fields::number(const char* name) const {
   return value.As<Napi::Number>();
 }
 
+double Fields::positive(const char* name) const {
+  if (number(name) <= 0) refuse(name, "a positive number");
+  return number(name);
+}
+
 int64_t Fields::integer(const char* name, int64_t least, int64_t most) const {
   const double value = number(name);
   if (value != std::floor(value) || value < static_cast<double>(least) || value > static_cast<double>(most)) {
@@ -91,11 +96,31 @@ DeviceConfig readDeviceConfig(const Fields& config) {
           .tensorCores = !config.has("tensorCores") || config.boolean("tensorCores")};
 }
 
-TransformRequest readTransformRequest(const Fields& request) {
+std::vector<int64_t> readModes(const Fields& request) {
+  std::vector<int64_t> modes = request.integers("modes", 1);
+  if (modes.empty() || modes.size() > maxDims) request.refuse("modes", "1 to 3 sizes");
+  return modes;
+}
+
+Precision readPrecision(const Fields& request) { return request.choice<Precision>("precision", {"single", "double"}); }
+
+std::optional<Units> readUnits(const Fields& request) {
+  if (!request.has("units")) return std::nullopt;
+  return request.choice<Units>("units", {"cycles", "radians", "pixels"});
+}
+
+int readSign(const Fields& request) {
+  const auto sign = static_cast<int>(request.integer("sign", -1, 1));
+  if (sign == 0) request.refuse("sign", "1 or -1");
+  return sign;
+}
+
+bool asksForExactSum(const Fields& request) { return request.choice<int>("method", {"fast", "direct"}) == 1; }
+
+TransformRequest readTransformRequest(const Fields& request, Direction direction) {
   TransformRequest read;
-  read.direction = request.choice<Direction>("operation", {"forward", "adjoint"});
-  read.modes = request.integers("modes", 1);
-  if (read.modes.empty() || read.modes.size() > maxDims) request.refuse("modes", "1 to 3 sizes");
+  read.direction = direction;
+  read.modes = readModes(request);
   read.batch = request.integer("batch", 0);
 
   const bool forward = read.direction == Direction::forward;
@@ -103,11 +128,11 @@ TransformRequest readTransformRequest(const Fields& request) {
   read.nodes = inputs.arrayFile("nodes");
   read.data = inputs.arrayFile(forward ? "coefficients" : "samples");
   if (!forward && inputs.has("weights")) read.weights = inputs.arrayFile("weights");
-  const auto precision = request.choice<Precision>("precision", {"single", "double"});
+  const Precision precision = readPrecision(request);
   read.output = request.object("outputs").outputFile(forward ? "samples" : "coefficients", precision);
   if (request.has("nodesId")) read.nodesId = request.string("nodesId");
 
-  read.direct = request.choice<int>("method", {"fast", "direct"}) == 1;
+  read.direct = asksForExactSum(request);
   if (request.has("window")) {
     const Fields window = request.object("window");
     read.gaussian = {static_cast<int>(window.integer("cutOff", 1, 16)), window.boolean("fastGaussian"),
@@ -115,13 +140,10 @@ TransformRequest readTransformRequest(const Fields& request) {
     if (read.gaussian->oversampling < 1.25 || read.gaussian->oversampling > 4)
       window.refuse("oversampling", "1.25 to 4");
   } else if (!read.direct) {
-    read.tolerance = request.number("tolerance");
-    if (read.tolerance <= 0) request.refuse("tolerance", "a positive number");
+    read.tolerance = request.positive("tolerance");
   }
-  if (request.has("units")) read.units = request.choice<Units>("units", {"cycles", "radians", "pixels"});
-  read.convention = {static_cast<int>(request.integer("sign", -1, 1)),
-                     request.choice<ModeOrder>("modeOrder", {"centered", "fft"})};
-  if (read.convention.sign == 0) request.refuse("sign", "1 or -1");
+  read.units = readUnits(request);
+  read.convention = {readSign(request), request.choice<ModeOrder>("modeOrder", {"centered", "fft"})};
   if (request.has("verify")) read.verify = request.integer("verify", 0);
   return read;
 }

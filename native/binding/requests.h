@@ -17,6 +17,7 @@ class Fields {
   Fields object(const char* name) const { return {object_.Get(name), pathOf(name)}; }
   bool boolean(const char* name) const;
   double number(const char* name) const;
+  double positive(const char* name) const;
   int64_t integer(const char* name, int64_t least, int64_t most = maxSafeInteger) const;
   std::vector<int64_t> integers(const char* name, int64_t least) const;
   std::string string(const char* name) const;
@@ -42,6 +43,14 @@ class Fields {
 };
 
 cunfft::DeviceConfig readDeviceConfig(const Fields& config);
-cunfft::TransformRequest readTransformRequest(const Fields& request);
+
+// Fields that several operations have.
+std::vector<int64_t> readModes(const Fields& request);
+cunfft::Precision readPrecision(const Fields& request);
+std::optional<cunfft::Units> readUnits(const Fields& request);
+int readSign(const Fields& request);
+bool asksForExactSum(const Fields& request);
+
+cunfft::TransformRequest readTransformRequest(const Fields& request, cunfft::Direction direction);
 
 }  // namespace binding

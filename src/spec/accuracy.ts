@@ -14,7 +14,7 @@ interface Stated {
   tolerance?: number;
 }
 
-export function resolvePrecision(spec: Stated, data: ArrayLayout, defaults: JobDefaults): Precision {
+export function resolvePrecision(spec: Stated, data: Pick<ArrayLayout, 'descr'>, defaults: JobDefaults): Precision {
   if (spec.precision) return spec.precision;
   if (defaults.CUNFFT_DOUBLE_PRECISION) return 'double';
   if (['float16', 'float32', 'complex64'].includes(dtypeOf(data.descr).name)) return 'single';

@@ -79,6 +79,11 @@ export const Modes = Type.Array(Type.Integer({ minimum: 1, maximum: Number.MAX_S
   description: 'The number of modes on each axis',
 });
 
+export const defaultIterations = 30;
+export const Iterations = Type.Optional(
+  Type.Integer({ minimum: 1, maximum: 100_000, description: `The most steps; ${defaultIterations} by default` }),
+);
+
 export const conventionFields = {
   units: Type.Optional(
     OneOf(

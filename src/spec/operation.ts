@@ -1,7 +1,7 @@
 /** What a module in operations/ provides. The API and the workers know operations only through this. */
 import { type Static, type TObject, type TOptional, type TProperties, type TUnsafe, Type } from 'typebox';
 import type { ArrayLayout } from '../arrays/dtype.js';
-import type { CunfftOptions, EngineRequest } from '../workers/addon-types.js';
+import type { CunfftOptions, EngineRequest, EngineResult } from '../workers/addon-types.js';
 import { specChecker } from './check.js';
 import { Closed, Input, jobFields, OneOf } from './fields.js';
 
@@ -37,6 +37,8 @@ export interface JobPlan {
   leastMemory?: { field: string; bytes: number };
   /** A rough count of the points touched. Workers take several light jobs at once. */
   weight: number;
+  /** Set where an output's shape depends on the data. The request then runs first without outputs, and this turns its report into fields of the spec that fix the shape. */
+  afterSurvey?: (report: EngineResult['report']) => object;
 }
 
 type Layouts<Rules> = {

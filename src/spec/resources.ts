@@ -3,6 +3,7 @@ import { type Static, type TOptional, Type } from 'typebox';
 import { dtypeNames } from '../arrays/dtype.js';
 import { Problem } from './errors.js';
 import { idPattern, OneOf, Shape } from './fields.js';
+import { FrequencyGrid } from './operations/periodogram.js';
 import { JobSpec } from './spec.js';
 
 const Id = Type.String({ pattern: idPattern });
@@ -62,6 +63,21 @@ const Report = Type.Object(
   {
     measuredError: Type.Optional(
       Type.Number({ description: 'Relative L2 error of the outputs that `verify` checked' }),
+    ),
+    residuals: Type.Optional(
+      Type.Array(Type.Number(), {
+        description: "For `inverse`: the normal equations' relative residual after each step, the largest of the batch",
+      }),
+    ),
+    converged: Type.Optional(Type.Boolean({ description: 'For `inverse`: whether every item reached `residual`' })),
+    frequencies: Type.Optional(FrequencyGrid),
+    curveErrors: Type.Optional(
+      Type.Array(
+        Type.Object({ curve: Type.Integer(), code: Type.String(), detail: Type.String() }, { title: 'CurveError' }),
+        {
+          description: 'For `periodogram`: the curves whose rows are NaN, and why',
+        },
+      ),
     ),
   },
   { title: 'Report' },

@@ -100,7 +100,50 @@ export interface TransformRequest {
   verify?: number;
 }
 
-export type EngineRequest = TransformRequest;
+export interface Type3Request
+  extends Pick<TransformRequest, 'batch' | 'precision' | 'tolerance' | 'sign' | 'method' | 'verify'> {
+  operation: 'type3';
+  dimensions: number;
+  inputs: { nodes: ArrayFile; samples: ArrayFile; targets: ArrayFile };
+  outputs: { values: OutputFile };
+  units: 'cycles' | 'radians';
+}
+
+export interface DensityRequest extends Pick<TransformRequest, 'modes' | 'precision' | 'units'> {
+  operation: 'density';
+  inputs: { nodes: ArrayFile };
+  outputs: { weights: OutputFile };
+  iterations: number;
+}
+
+export interface InverseRequest
+  extends Omit<TransformRequest, 'operation' | 'inputs' | 'outputs' | 'window' | 'verify'> {
+  operation: 'inverse';
+  /** `batch` leaves out the coils, whose number is the size of `sensitivities` over that of the modes. */
+  inputs: { nodes: ArrayFile; samples: ArrayFile; weights?: ArrayFile; sensitivities?: ArrayFile };
+  outputs: { coefficients: OutputFile };
+  iterations: number;
+  regularization: number;
+  residual: number;
+}
+
+export interface FrequencyGrid {
+  start: number;
+  step: number;
+  count: number;
+}
+
+export interface PeriodogramRequest extends Pick<TransformRequest, 'precision' | 'tolerance' | 'method'> {
+  operation: 'periodogram';
+  inputs: { times: ArrayFile; values: ArrayFile; errors?: ArrayFile; offsets?: ArrayFile };
+  /** Without any, the job only works out `report.frequencies`. */
+  outputs: { peaks?: OutputFile; power?: OutputFile };
+  frequencies: FrequencyGrid | { max: number };
+  normalization: 'standard' | 'model' | 'log' | 'psd';
+  peaks: number;
+}
+
+export type EngineRequest = TransformRequest | Type3Request | DensityRequest | InverseRequest | PeriodogramRequest;
 
 export type EngineStep = 'load' | 'plan' | 'copyIn' | 'sort' | 'rollOff' | 'fft' | 'convolution' | 'copyOut' | 'store';
 
@@ -124,6 +167,8 @@ export interface PlanSettings {
   cached: boolean;
   /** How many pieces the job was cut into to fit in memory. */
   parts: number;
+  /** For `inverse`: whether the steps ran as a convolution, without the nodes. */
+  toeplitz?: boolean;
   /** With PRINT_CONFIG, each distinct launch. */
   launches?: Launch[];
 }
@@ -132,12 +177,18 @@ export interface EngineResult {
   settings: PlanSettings;
   /** In ms; empty without MEASURED_TIMES. */
   timings: Partial<Record<EngineStep, number>>;
-  report: { measuredError?: number };
+  report: {
+    measuredError?: number;
+    residuals?: number[];
+    converged?: boolean;
+    frequencies?: FrequencyGrid;
+    curveErrors?: { curve: number; code: string; detail: string }[];
+  };
   /** The most memory that the engine held during the job, inputs and outputs included. */
   peakBytes: number;
 }
 
-/** Medians with the data already on the device. */
+/** Medians with the data already on the device. For the solvers both are the whole job less its transfers. */
 export interface BenchmarkResult extends EngineResult {
   executeMs: number;
   withNodesMs: number;
@@ -176,7 +227,7 @@ export interface EngineError extends Error {
 export interface Engine {
   run(request: EngineRequest, onProgress?: (done: number, total: number) => void): Promise<EngineResult>;
   /** Runs the job as `run` does, then times it `repeats` times, reading and writing in the caller's order. */
-  benchmark(request: TransformRequest, repeats: number): Promise<BenchmarkResult>;
+  benchmark(request: EngineRequest, repeats: number): Promise<BenchmarkResult>;
   /** Stops the jobs that were already handed over, at their next step. */
   cancel(): void;
   stats(): EngineStats;

@@ -75,11 +75,20 @@ export class Attempt {
     checkVersion('job', job);
     const spec = parseSpec(JSON.parse(job.spec));
     const records = inputRecords(spec, this.#claim);
-    const plan = planJob(spec, records, options, limits);
+    let plan = planJob(spec, records, options, limits);
 
     const loadingAt = performance.now();
     const inputs = await this.#openInputs(records);
     const loadMs = performance.now() - loadingAt;
+    if (plan.afterSurvey) {
+      const survey = await line.run(
+        job.id,
+        { ...plan.request, inputs, outputs: {} } as EngineRequest,
+        signal,
+        onProgress,
+      );
+      plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, records, options, limits);
+    }
     const outputs = await this.#draftOutputs(plan);
     // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
     const nodesId = records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined;

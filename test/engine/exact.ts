@@ -7,7 +7,7 @@ import { elementCount } from '../../src/arrays/dtype.js';
 import type { Problem, Values } from './problems.js';
 
 /** Enough to reduce the largest double and keep 150 bits of its fraction. */
-const fractionBits = 1200n;
+export const fractionBits = 1200n;
 const one = 1n << fractionBits;
 
 function arctangentOfReciprocal(base: bigint): bigint {
@@ -17,7 +17,7 @@ function arctangentOfReciprocal(base: bigint): bigint {
 }
 
 /** By Machin's formula. */
-const twoPi = 32n * arctangentOfReciprocal(5n) - 8n * arctangentOfReciprocal(239n);
+export const twoPi = 32n * arctangentOfReciprocal(5n) - 8n * arctangentOfReciprocal(239n);
 const reciprocalTwoPi = (one * one) / twoPi;
 
 /** A position in cycles is coarse + fine. `coarse` has 26 bits, so its product with any mode here is exact. */
@@ -178,8 +178,8 @@ export function worstError(problem: Problem, result: Values, reference: Referenc
 export function relativeDifference(a: Values, b: Values): number {
   let [error, size] = [0, 0];
   for (let index = 0; index < b.real.length; index++) {
-    error += (a.real[index] - b.real[index]) ** 2 + (a.imag![index] - b.imag![index]) ** 2;
-    size += b.real[index] ** 2 + b.imag![index] ** 2;
+    error += (a.real[index] - b.real[index]) ** 2 + ((a.imag?.[index] ?? 0) - (b.imag?.[index] ?? 0)) ** 2;
+    size += b.real[index] ** 2 + (b.imag?.[index] ?? 0) ** 2;
   }
   return Math.sqrt(error / size);
 }

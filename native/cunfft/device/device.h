@@ -54,6 +54,11 @@ class Device {
   virtual std::vector<int64_t> gridSizes(int64_t least) const = 0;
   /// Whether it has kernels for this geometry with `realSamples` set.
   virtual bool takesRealSamples(const Geometry& /*geometry*/) const { return false; }
+  /// C order without gaps, unless the back end says otherwise.
+  virtual GridStrides stridesOf(const Geometry& geometry) const {
+    const int64_t cells = volume(geometry.grid);
+    return {1, cells, cells, cells, cells};
+  }
   virtual Cost estimate(const Geometry& geometry, const Workload& workload) const = 0;
   /// The seconds that the exact sum takes for one pair of a node and a mode.
   virtual double secondsPerTerm() const = 0;

@@ -39,6 +39,10 @@ class CpuDevice final : public Device {
   void synchronize() override {}
 
   std::vector<int64_t> gridSizes(int64_t least) const override { return cpuGridSizes(least); }
+  GridStrides stridesOf(const Geometry& geometry) const override {
+    const GridLayout layout(geometry);
+    return {layout.rows, layout.rowCells, layout.rowPitch, layout.planePitch, layout.vectorPitch};
+  }
   Cost estimate(const Geometry& geometry, const Workload& workload) const override {
     return estimateOnCpu(geometry, workload, threadCount_);
   }

@@ -43,4 +43,14 @@ void forEach(Device& device, const char* /*name*/, int64_t count, const Body& bo
 
 #endif
 
+/// Adds to a number that other indices add to as well, and returns what it held.
+template <class Number>
+CUNFFT_PORTABLE Number addAtomically(Number* total, Number part) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(total, part);
+#else
+  return std::atomic_ref(*total).fetch_add(part, std::memory_order_relaxed);
+#endif
+}
+
 }  // namespace cunfft

@@ -47,7 +47,7 @@ void storeValues(Device& device, const void* source, Precision arithmetic, const
                  output.offset + block.inArray(piece.first) * storedBytes);
     });
   });
-  refuseUnfit(peaks, output);
+  if (output.checksRange) refuseUnfit(peaks, output);
 }
 
 }  // namespace cunfft

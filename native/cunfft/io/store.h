@@ -13,6 +13,8 @@ struct OutputFile {
   Precision precision = Precision::float64;
   /// Its name in errors, such as "outputs.samples".
   std::string field;
+  /// Off where NaN has a meaning, and the range is the writer's care.
+  bool checksRange = true;
 };
 
 /// Writes a block from the device, where it is in `arithmetic`: the output's precision or a wider one.

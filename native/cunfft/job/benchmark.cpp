@@ -7,7 +7,8 @@
 namespace cunfft {
 namespace {
 
-double medianMilliseconds(Device& device, int repeats, const Device::Work& work) {
+/// `work` may set `leftOut` to the part of its time that does not count.
+double medianMilliseconds(Device& device, int repeats, const Device::Work& work, const double& leftOut = 0) {
   std::vector<double> times;
   device.unrecorded([&] {
     // The first run only warms up.
@@ -15,7 +16,7 @@ double medianMilliseconds(Device& device, int repeats, const Device::Work& work)
       const Stopwatch stopwatch;
       work();
       device.synchronize();
-      if (run > 0) times.push_back(stopwatch.milliseconds());
+      if (run > 0) times.push_back(stopwatch.milliseconds() - leftOut);
     }
   });
   std::ranges::sort(times);
@@ -23,6 +24,22 @@ double medianMilliseconds(Device& device, int repeats, const Device::Work& work)
 }
 
 }  // namespace
+
+double timeLessTransfers(Context& context, int repeats, const Device::Work& run) {
+  double transfers = 0;
+  context.transfer = [&](const Device::Work& work) {
+    context.device.synchronize();
+    const Stopwatch stopwatch;
+    work();
+    context.device.synchronize();
+    transfers += stopwatch.milliseconds();
+  };
+  const auto runAfresh = [&] {
+    transfers = 0;
+    run();
+  };
+  return medianMilliseconds(context.device, repeats, runAfresh, transfers);
+}
 
 BenchmarkResult benchmarkTransform(Context& context, const TransformRequest& request, int repeats) {
   Device& device = context.device;

@@ -12,6 +12,8 @@ struct Context {
   Device& device;
   Cache& cache;
   std::function<void(int64_t done, int64_t total)> progress = [](int64_t, int64_t) {};
+  /// The solvers load and store through this, so that a benchmark can leave it out.
+  std::function<void(const Device::Work&)> transfer = [](const Device::Work& work) { work(); };
 };
 
 /// What the planner chose.

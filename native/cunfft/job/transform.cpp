@@ -9,20 +9,6 @@
 namespace cunfft {
 namespace {
 
-void expectSize(const ArrayReader& array, int64_t size) {
-  if (array.size() == size) return;
-  throw Error(code::invalidInput, text(array.field(), ": expected ", size, " values, got ", array.size()),
-              array.field());
-}
-
-/// Names the nodes as this request reads them. Empty if they have no id.
-std::string nodesKey(const TransformRequest& request) {
-  if (request.nodesId.empty()) return {};
-  std::string key = text(request.units ? static_cast<int>(*request.units) : -1);
-  for (const int64_t modes : request.modes) key += text(' ', modes);
-  return text(key, " id ", request.nodesId);
-}
-
 /// Runs a job part by part, each part a run of the batch on a run of the nodes.
 class PartRunner {
  public:
@@ -114,6 +100,19 @@ class PartRunner {
 };
 
 }  // namespace
+
+void expectSize(const ArrayReader& array, int64_t size) {
+  if (array.size() == size) return;
+  throw Error(code::invalidInput, text(array.field(), ": expected ", size, " values, got ", array.size()),
+              array.field());
+}
+
+std::string nodesKey(const TransformRequest& request) {
+  if (request.nodesId.empty()) return {};
+  std::string key = text(request.units ? static_cast<int>(*request.units) : -1);
+  for (const int64_t modes : request.modes) key += text(' ', modes);
+  return text(key, " id ", request.nodesId);
+}
 
 TransformInputs::TransformInputs(const TransformRequest& request)
     : request(request), nodes(request.nodes, request.modes, request.units), data(request.data) {

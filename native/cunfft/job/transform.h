@@ -43,6 +43,12 @@ struct TransformInputs {
   std::optional<ArrayReader> weights;
 };
 
+/// Names nodes, as they are read for these modes and units, for the cache. Empty if they have no id.
+std::string nodesKey(const TransformRequest& request);
+
+/// Throws invalid_input unless the array has this many values.
+void expectSize(const ArrayReader& array, int64_t size);
+
 /// The whole job, before it is split to fit in memory.
 Problem describeProblem(Context& context, const TransformInputs& inputs);
 

@@ -12,18 +12,8 @@ using Value = Complex<double>;
 
 const Choice exactSum;
 
-/// The outputs of one vector that are checked.
-struct Probes {
-  std::vector<int64_t> outputs;
-  std::vector<Value> exact;
-};
-
-void addSums(Device& device, const DirectSum& sum, const Buffer& input, std::vector<Value>& exact) {
-  std::vector<Value> part(exact.size());
-  const Buffer output = device.allocate(part.size() * sizeof(Value));
-  sumDirectly(device, sum, input.data(), output.data(), 1);
-  device.read(part.data(), output.data(), output.bytes());
-  for (size_t index = 0; index < part.size(); ++index) exact[index] += part[index];
+void addSums(Device& device, const DirectSum& sum, const Buffer& input, Probes& probes) {
+  probes.add(device, [&](void* output) { sumDirectly(device, sum, input.data(), output, 1); });
 }
 
 DirectSum sumOver(const TransformInputs& inputs, const NodeView& nodes) {
@@ -36,7 +26,7 @@ void sumForward(Device& device, const TransformInputs& inputs, std::map<int64_t,
     NodeView nodes = inputs.nodes.pick(probes.outputs, coordinates);
     const Buffer onDevice = device.copyOf(coordinates);
     nodes.values = onDevice.data();
-    addSums(device, sumOver(inputs, nodes), inputs.loadData(device, {vector, 1}, {}, exactSum), probes.exact);
+    addSums(device, sumOver(inputs, nodes), inputs.loadData(device, {vector, 1}, {}, exactSum), probes);
   }
 }
 
@@ -53,29 +43,36 @@ void sumAdjoint(Device& device, const TransformInputs& inputs, std::map<int64_t,
       sum.weights = weights.data<double>();
       sum.selection = selection.data<int64_t>();
       sum.selected = std::ssize(probes.outputs);
-      addSums(device, sum, inputs.loadData(device, {vector, 1}, range, exactSum), probes.exact);
+      addSums(device, sum, inputs.loadData(device, {vector, 1}, range, exactSum), probes);
     }
   }
 }
 
 }  // namespace
 
-double measureError(Device& device, const TransformInputs& inputs) {
-  const TransformRequest& request = inputs.request;
-  const int64_t outputs = inputs.forward() ? inputs.nodes.count() : inputs.modeCount();
+void Probes::add(Device& device, const std::function<void(void* output)>& sum) {
+  std::vector<Value> part(exact.size());
+  const Buffer output = device.allocate(part.size() * sizeof(Value));
+  sum(output.data());
+  device.read(part.data(), output.data(), output.bytes());
+  for (size_t index = 0; index < part.size(); ++index) exact[index] += part[index];
+}
+
+std::map<int64_t, Probes> pickProbes(int64_t batch, int64_t outputs, int64_t wanted) {
   std::map<int64_t, Probes> vectors;
-  for (const int64_t flat : spreadSample(request.batch * outputs, request.verify)) {
+  for (const int64_t flat : spreadSample(batch * outputs, wanted)) {
     Probes& probes = vectors[flat / outputs];
     probes.outputs.push_back(flat % outputs);
     probes.exact.push_back({0, 0});
   }
-  inputs.forward() ? sumForward(device, inputs, vectors) : sumAdjoint(device, inputs, vectors);
+  return vectors;
+}
 
-  const OutputFile& output = request.output;
+double storedError(const OutputFile& output, int64_t batch, int64_t outputs, const std::map<int64_t, Probes>& vectors) {
   const ArrayReader stored({.path = output.path,
                             .offset = output.offset,
                             .descr = output.precision == Precision::float32 ? "<c8" : "<c16",
-                            .shape = {request.batch * outputs},
+                            .shape = {batch * outputs},
                             .field = output.field});
   // Sums of squares in long double, whose range holds the square of any double.
   const auto square = [](Value value) { return Complex<long double>{value.re, value.im}.squaredModulus(); };
@@ -90,6 +87,14 @@ double measureError(Device& device, const TransformInputs& inputs) {
     }
   }
   return error == 0 ? 0 : static_cast<double>(std::sqrt(error / std::max(norm, error * 1e-32L)));
+}
+
+double measureError(Device& device, const TransformInputs& inputs) {
+  const TransformRequest& request = inputs.request;
+  const int64_t outputs = inputs.forward() ? inputs.nodes.count() : inputs.modeCount();
+  auto vectors = pickProbes(request.batch, outputs, request.verify);
+  inputs.forward() ? sumForward(device, inputs, vectors) : sumAdjoint(device, inputs, vectors);
+  return storedError(request.output, request.batch, outputs, vectors);
 }
 
 }  // namespace cunfft

@@ -10,4 +10,9 @@ namespace cunfft {
 /// Nodes far closer than a wavelength give one sample many times, and count as one.
 std::optional<double> countDistinctNodes(const NodeArray& nodes);
 
+/// How many nodes make a sample for the next function.
+inline constexpr int64_t distinctSampleSize = 96;
+/// The same from a sample, in the host's memory, of `count` finite nodes.
+std::optional<double> countDistinctNodes(const NodeView& sample, int64_t count, int dims, const Shape& modes);
+
 }  // namespace cunfft

@@ -18,6 +18,12 @@ CUNFFT_PORTABLE inline Compensated times(Compensated value, double factor) {
   return {high, std::fma(value.low, factor, std::fma(value.high, factor, -high))};
 }
 
+CUNFFT_PORTABLE inline Compensated plus(Compensated left, Compensated right) {
+  const double high = left.high + right.high;
+  const double taken = high - left.high;
+  return {high, (left.high - (high - taken)) + (right.high - taken) + (left.low + right.low)};
+}
+
 /// Drops whole turns, leaving about [-1/2, 1/2].
 CUNFFT_PORTABLE inline Compensated fraction(Compensated value) {
   const double rest = value.high - std::rint(value.high);
@@ -58,6 +64,9 @@ class Period {
     if (units == Units::radians) reciprocal_ = {0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57};
     if (units == Units::pixels) reciprocal_ = {1 / modes_, std::fma(-1 / modes_, modes_, 1.0) / modes_};
   }
+
+  /// Any period. Coordinates must lie within 2⁵⁰ periods of 0.
+  explicit Period(Compensated reciprocal) : reciprocal_(reciprocal) {}
 
   CUNFFT_PORTABLE Compensated turns(double coordinate) const {
     if (std::fabs(coordinate) * reciprocal_.high > 0x1p20) {

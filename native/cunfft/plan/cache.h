@@ -3,10 +3,20 @@
 #include <atomic>
 #include <list>
 #include <memory>
+#include <sstream>
 #include <string>
 #include <unordered_map>
 
 namespace cunfft {
+
+/// A key that tells apart any two lists of these parts, down to a number's last bit.
+template <class... Parts>
+std::string key(const Parts&... parts) {
+  std::ostringstream stream;
+  stream << std::hexfloat;
+  ((stream << parts << ' '), ...);
+  return stream.str();
+}
 
 /// Keeps the parts of recent plans within a memory budget, and drops the least recently used first.
 /// A key starts with the name of its value's kind, so that it always stands for one type.

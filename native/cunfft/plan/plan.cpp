@@ -8,14 +8,6 @@
 namespace cunfft {
 namespace {
 
-template <class... Parts>
-std::string key(const Parts&... parts) {
-  std::ostringstream stream;
-  stream << std::hexfloat;
-  ((stream << parts << ' '), ...);
-  return stream.str();
-}
-
 std::string shapeKey(const Shape& shape) { return key(shape[0], shape[1], shape[2]); }
 
 std::string geometryKey(const Geometry& geometry) {
@@ -40,6 +32,15 @@ Choice cachedChoice(Device& device, Cache& cache, const Problem& problem) {
   device.timeOnHost(Step::plan, [&] { *choice = choose(device, problem); });
   cache.keep(name, choice, 0);
   return *choice;
+}
+
+std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geometry& geometry) {
+  const std::string name = key("fourier", geometryKey(geometry));
+  std::shared_ptr<Fourier> fourier = cache.find<Fourier>(name);
+  if (fourier) return fourier;
+  device.timeOnHost(Step::plan, [&] { fourier = device.makeFourier(geometry); });
+  cache.keep(name, fourier, fourier->bytes());
+  return fourier;
 }
 
 Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& source)
@@ -72,15 +73,7 @@ Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& sour
     gridder_ = nullptr;
   }
   loaded.reset();
-  prepareFourier(cache);
-}
-
-void Plan::prepareFourier(Cache& cache) {
-  const std::string name = key("fourier", geometryKey(*choice_.geometry));
-  fourier_ = cache.find<Fourier>(name);
-  if (fourier_) return;
-  device_->timeOnHost(Step::plan, [&] { fourier_ = device_->makeFourier(*choice_.geometry); });
-  cache.keep(name, fourier_, fourier_->bytes());
+  fourier_ = cachedFourier(device, cache, *choice_.geometry);
 }
 
 void Plan::sort(const Nodes& nodes) {

@@ -17,6 +17,8 @@ struct NodeSource {
 
 /// `choose`, remembered.
 Choice cachedChoice(Device& device, Cache& cache, const Problem& problem);
+/// `Device::makeFourier`, remembered.
+std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geometry& geometry);
 
 /// Transforms between one set of nodes and one set of modes.
 /// Its arrays are complex rows (weights, and samples if the choice says so: real rows) of `arithmetic()`, in the
@@ -39,7 +41,6 @@ class Plan {
   bool cached() const { return cached_; }
 
  private:
-  void prepareFourier(Cache& cache);
   void sort(const Nodes& nodes);
   bool bearsCrowding() const;
   /// Calls `pass(grids, modesOffset, samplesOffset, vectors)` for each group of vectors, with offsets in bytes.

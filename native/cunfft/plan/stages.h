@@ -30,6 +30,29 @@ struct Geometry {
   int width() const { return window->taps.width; }
 };
 
+/// Where the cells of complex grids lie in a device's memory, in complex values.
+struct GridStrides {
+  int64_t rows;
+  int64_t rowCells;
+  int64_t rowPitch;
+  int64_t planePitch;
+  int64_t vectorPitch;
+
+  /// Of the cell with this index in C order.
+  CUNFFT_PORTABLE int64_t offsetOf(int64_t cell) const {
+    if (cell < rowCells) return cell;
+    const int64_t row = cell / rowCells;
+    return row / rows * planePitch + row % rows * rowPitch + cell % rowCells;
+  }
+
+  /// False for the gaps, which hold anything.
+  CUNFFT_PORTABLE bool isCell(int64_t offset) const {
+    if (offset < rowCells) return true;
+    const int64_t inPlane = offset % planePitch;
+    return inPlane / rowPitch < rows && inPlane % rowPitch < rowCells;
+  }
+};
+
 struct Workload {
   /// From 1 to `maxPlanNodes`.
   int64_t nodes = 0;

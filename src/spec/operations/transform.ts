@@ -47,6 +47,16 @@ function resolveAccuracy(spec: TransformSpec, data: ArrayLayout, defaults: JobDe
   return { precision, window: { cutOff, fastGaussian, oversampling } };
 }
 
+/** The work that `method` and `verify` ask of the exact sum. */
+export function exactTerms(
+  { method, verify = 0 }: Pick<TransformSpec, 'method' | 'verify'>,
+  termsEach: number,
+  outputs: number,
+): NonNullable<JobPlan['direct']> {
+  const exactOutputs = (method === 'direct' ? outputs : 0) + Math.min(verify, outputs);
+  return { field: method === 'direct' ? 'method' : 'verify', terms: exactOutputs * termsEach };
+}
+
 export function planTransform(spec: TransformSpec, geometry: Geometry, defaults: JobDefaults): JobPlan {
   const { operation, nodes, modes, batchAxes, data } = geometry;
   const forward = operation === 'forward';
@@ -57,8 +67,7 @@ export function planTransform(spec: TransformSpec, geometry: Geometry, defaults:
   const modeCount = elementCount(modes);
 
   const [inputCount, outputCount] = forward ? [modeCount, nodes.count] : [nodes.count, modeCount];
-  const exactOutputs = (method === 'direct' ? batch * outputCount : 0) + Math.min(verify, batch * outputCount);
-  const terms = exactOutputs * inputCount;
+  const direct = exactTerms(spec, inputCount, batch * outputCount);
   return {
     outputs: {
       [forward ? 'samples' : 'coefficients']: { descr, shape: [...batchAxes, ...(forward ? nodes.axes : modes)] },
@@ -74,8 +83,8 @@ export function planTransform(spec: TransformSpec, geometry: Geometry, defaults:
       ...(units && { units }),
       ...(verify > 0 && { verify }),
     },
-    direct: { field: method === 'direct' ? 'method' : 'verify', terms },
+    direct,
     leastMemory: { field: 'modes', bytes: dataBytes({ descr, shape: modes }) },
-    weight: batch * (nodes.count + modeCount) + terms,
+    weight: batch * (nodes.count + modeCount) + direct.terms,
   };
 }

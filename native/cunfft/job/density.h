@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cunfft/job/transform.h"
+
+namespace cunfft {
+
+struct DensityRequest {
+  std::vector<int64_t> modes;
+  ArrayFile nodes;
+  std::optional<Units> units;
+  int64_t iterations = 0;
+  OutputFile output;
+};
+
+JobResult runDensity(Context& context, const DensityRequest& request);
+
+}  // namespace cunfft

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// Independent systems (N + λI) x = b, with one Hermitian N. Their vectors are complex rows in the device's memory.
+struct LinearSystems {
+  int64_t count;
+  int64_t length;
+  Precision precision;
+  /// image = N · direction, for every system.
+  std::function<void(const void* direction, void* image)> apply;
+  double regularization;
+  /// The relative error of one rounding in `apply`.
+  double roundoff;
+};
+
+struct StoppingRule {
+  int64_t steps;
+  double residual;
+};
+
+struct Solutions {
+  Buffer values;
+  /// The largest relative residual after each step.
+  std::vector<double> residuals;
+  bool converged = false;
+};
+
+/// Conjugate gradients from zero. A system stops at the rule's residual, at the residual that rounding allows, or on
+/// curvature that is not positive. In single precision it throws NeedsDouble if values near the ends of the range.
+Solutions solveByConjugateGradients(Device& device, const LinearSystems& systems, Buffer rightSides, StoppingRule rule,
+                                    const std::function<void(int64_t done)>& afterStep);
+
+}  // namespace cunfft

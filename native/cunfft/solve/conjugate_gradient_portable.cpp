@@ -1,0 +1,200 @@
+// Each system's scalars stay on the device. The host reads one summary a step, whatever the number of systems.
+
+#include "cunfft/core/error.h"
+#include "cunfft/device/rows.h"
+#include "cunfft/io/load.h"
+#include "cunfft/solve/complex_math.h"
+#include "cunfft/solve/conjugate_gradient.h"
+
+namespace cunfft {
+namespace {
+
+/// Rounding leaves a part of b that a singular N cannot reach. Steps that chase it blow the solution up.
+constexpr double unreachableRoundings = 8;
+/// Scales from 1/n to n leave a float room for the products of a step.
+constexpr double floatScale = 1e18;
+
+struct State {
+  /// The right side is divided by this, so that its largest part is 1.
+  double scale = 0;
+  /// Squared norms of the residual, at the start and now.
+  double first = 0;
+  double latest = 0;
+  /// The multiples of the direction that go into the solution, and into the next direction.
+  double stride = 0;
+  double memory = 0;
+  /// The largest Rayleigh quotient so far.
+  double steepest = 0;
+  bool running = false;
+  bool outOfRange = false;
+};
+
+struct Curvature {
+  double along = 0;
+  double squaredNorm = 0;
+  CUNFFT_PORTABLE Curvature merged(Curvature other) const {
+    return {along + other.along, squaredNorm + other.squaredNorm};
+  }
+};
+
+struct Summary {
+  double residual = 0;
+  bool running = false;
+  bool outOfRange = false;
+  CUNFFT_PORTABLE Summary merged(Summary other) const {
+    return {other.residual > residual ? other.residual : residual, running || other.running,
+            outOfRange || other.outOfRange};
+  }
+};
+
+template <class Real>
+CUNFFT_PORTABLE bool isInRange(double scale) {
+  if (sizeof(Real) == 8) return scale < 1e300;
+  return scale == 0 || (scale > 1 / floatScale && scale < floatScale);
+}
+
+template <class Real>
+struct Iteration {
+  int64_t count;
+  int64_t length;
+  State* states;
+  Complex<Real>* solution;
+  Complex<Real>* residual;
+  Complex<Real>* direction;
+  Complex<Real>* image;
+};
+
+template <class Real>
+void start(Device& device, Iteration<Real> on) {
+  const auto size = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    const Complex<Real> value = on.residual[system * on.length + index];
+    return Largest{std::fabs(static_cast<double>(value.re)) / 2 + std::fabs(static_cast<double>(value.im)) / 2};
+  };
+  reduceRows<Largest>(device, "cgScale", on.count, on.length, size, [=] CUNFFT_PORTABLE(int64_t system, Largest peak) {
+    State state;
+    state.scale = peak.value;
+    state.outOfRange = !isInRange<Real>(peak.value);
+    on.states[system] = state;
+  });
+  const auto begin = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    const int64_t at = system * on.length + index;
+    const double scale = on.states[system].scale > 0 ? on.states[system].scale : 1;
+    const Complex<double> value{on.residual[at].re / scale, on.residual[at].im / scale};
+    on.direction[at] = on.residual[at] = convertedTo<Real>(value);
+    on.solution[at] = {0, 0};
+    return Sum{value.squaredModulus()};
+  };
+  reduceRows<Sum>(device, "cgStart", on.count, on.length, begin, [=] CUNFFT_PORTABLE(int64_t system, Sum norm) {
+    State& state = on.states[system];
+    state.first = state.latest = norm.value;
+    state.running = norm.value > 0;
+  });
+}
+
+/// Adds λ's part to the image, and finds how far to go.
+template <class Real>
+void measureCurvature(Device& device, Iteration<Real> on, double regularization, double roundoff) {
+  const auto term = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    const int64_t at = system * on.length + index;
+    const Complex<Real> direction = on.direction[at];
+    const Complex<Real> image = on.image[at] + direction * static_cast<Real>(regularization);
+    on.image[at] = image;
+    const Complex<double> wide = convertedTo<double>(direction);
+    return Curvature{wide.re * image.re + wide.im * image.im, wide.squaredModulus()};
+  };
+  const auto finish = [=] CUNFFT_PORTABLE(int64_t system, Curvature curvature) {
+    State& state = on.states[system];
+    if (!state.running) return;
+    const double quotient = curvature.along / curvature.squaredNorm;
+    state.outOfRange = !isInRange<Real>(std::fabs(quotient));
+    if (quotient > state.steepest) state.steepest = quotient;
+    state.running = quotient > roundoff * state.steepest;
+    state.stride = state.latest / curvature.along;
+  };
+  reduceRows<Curvature>(device, "cgCurvature", on.count, on.length, term, finish);
+}
+
+template <class Real>
+void advance(Device& device, Iteration<Real> on, double stopAt) {
+  const auto term = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    if (!on.states[system].running) return Sum{};
+    const int64_t at = system * on.length + index;
+    const auto stride = static_cast<Real>(on.states[system].stride);
+    const Complex<Real> residual = on.residual[at] - on.image[at] * stride;
+    on.solution[at] += on.direction[at] * stride;
+    on.residual[at] = residual;
+    return Sum{convertedTo<double>(residual).squaredModulus()};
+  };
+  reduceRows<Sum>(device, "cgAdvance", on.count, on.length, term, [=] CUNFFT_PORTABLE(int64_t system, Sum norm) {
+    State& state = on.states[system];
+    if (!state.running) return;
+    state.memory = norm.value / state.latest;
+    state.latest = norm.value;
+    state.running = norm.value > stopAt * stopAt * state.first;
+  });
+  forEachInRows(device, "cgTurn", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    if (!on.states[system].running) return;
+    const int64_t at = system * on.length + index;
+    on.direction[at] = on.residual[at] + on.direction[at] * static_cast<Real>(on.states[system].memory);
+  });
+}
+
+template <class Real>
+Summary summarize(Device& device, Iteration<Real> on) {
+  const auto ofSystem = [=] CUNFFT_PORTABLE(int64_t, int64_t system) {
+    const State& state = on.states[system];
+    return Summary{state.first > 0 ? std::sqrt(state.latest / state.first) : 0, state.running, state.outOfRange};
+  };
+  const Summary summary = rowTotals<Summary>(device, "cgSummary", 1, on.count, ofSystem)[0];
+  if (!summary.outOfRange) return summary;
+  if (sizeof(Real) == 4) throw NeedsDouble{};
+  throw Error(code::resultOverflow,
+              "precision: the normal equations are too large for double precision; scale the inputs", "precision");
+}
+
+template <class Real>
+void restoreScale(Device& device, Iteration<Real> on) {
+  forEachInRows(device, "cgFinish", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+    Complex<Real>& value = on.solution[system * on.length + index];
+    value = value * static_cast<Real>(on.states[system].scale);
+  });
+}
+
+template <class Real>
+Solutions solve(Device& device, const LinearSystems& systems, const Buffer& residual, StoppingRule rule,
+                const std::function<void(int64_t)>& afterStep) {
+  using Value = Complex<Real>;
+  Solutions solutions{device.allocate(residual.bytes())};
+  const Buffer direction = device.allocate(residual.bytes());
+  const Buffer image = device.allocate(residual.bytes());
+  const Buffer states = device.allocate(systems.count * sizeof(State));
+  const Iteration<Real> on{
+      systems.count,          systems.length,          states.data<State>(), solutions.values.template data<Value>(),
+      residual.data<Value>(), direction.data<Value>(), image.data<Value>()};
+  const double roundoff = std::max(systems.roundoff, unitRoundoffOf(systems.precision));
+
+  start(device, on);
+  Summary summary = summarize(device, on);
+  for (int64_t step = 1; step <= rule.steps && summary.running; ++step) {
+    device.checkCanceled();
+    systems.apply(on.direction, on.image);
+    measureCurvature(device, on, systems.regularization, unitRoundoffOf(systems.precision));
+    advance(device, on, std::max(rule.residual, unreachableRoundings * roundoff));
+    summary = summarize(device, on);
+    solutions.residuals.push_back(summary.residual);
+    afterStep(step);
+  }
+  restoreScale(device, on);
+  solutions.converged = summary.residual <= rule.residual;
+  return solutions;
+}
+
+}  // namespace
+
+Solutions solveByConjugateGradients(Device& device, const LinearSystems& systems, Buffer rightSides, StoppingRule rule,
+                                    const std::function<void(int64_t done)>& afterStep) {
+  return withReal(systems.precision,
+                  [&]<class Real>(Real) { return solve<Real>(device, systems, rightSides, rule, afterStep); });
+}
+
+}  // namespace cunfft

@@ -1,0 +1,95 @@
+#pragma once
+
+// Light curves as the periodogram's stages take them, and what those stages share.
+
+#include "cunfft/device/device.h"
+
+namespace cunfft {
+
+/// The frequencies start + k·step.
+struct FrequencyGrid {
+  double start = 0;
+  double step = 0;
+  int64_t count = 0;
+
+  CUNFFT_PORTABLE Compensated at(int64_t index) const {
+    return plus({start, 0}, times({step, 0}, static_cast<double>(index)));
+  }
+};
+
+enum class Normalization { standard, model, log, psd };
+
+/// A curve's weights add up to 1, and under them its values have the mean 0 and the variance 1.
+struct CurvePoint {
+  /// Less a shift that is exact, and leaves it within a few spans of 0.
+  double time;
+  double weight;
+  double value;
+  /// Within its batch.
+  int64_t curve;
+};
+
+struct Curve {
+  /// Of its batch's points.
+  Range points;
+  int64_t heaviest = 0;
+  /// Two times this close to a whole number of periods apart are in phase, as far as their doubles tell.
+  double timeRounding = 0;
+  /// Half the χ² of a constant.
+  double psdScale = 0;
+  bool failed = false;
+};
+
+/// Curves in a device's memory.
+struct CurveBatch {
+  /// Also on the host.
+  std::vector<Curve> list;
+  Buffer curves;
+  Buffer points;
+
+  int64_t size() const { return std::ssize(list); }
+  int64_t longest() const {
+    int64_t longest = 0;
+    for (const Curve& curve : list) longest = std::max(longest, curve.points.count);
+    return longest;
+  }
+};
+
+/// The covariances of two waves that span a sinusoid's fit, with each other and with the values.
+struct Covariances {
+  double firstFirst;
+  double secondSecond;
+  double firstSecond;
+  double valueFirst;
+  double valueSecond;
+
+  CUNFFT_PORTABLE double determinant() const { return firstFirst * secondSecond - firstSecond * firstSecond; }
+
+  /// The share of the variance that the fit explains.
+  CUNFFT_PORTABLE double explained() const {
+    return (secondSecond * valueFirst * valueFirst + firstFirst * valueSecond * valueSecond -
+            2 * firstSecond * valueFirst * valueSecond) /
+           determinant();
+  }
+};
+
+/// Rows of powers, one for each curve of a batch, and a list of the places that await an exact fit.
+struct Spectra {
+  FrequencyGrid frequencies;
+  Normalization normalization;
+  const Curve* curves;
+  double* powers;
+  uint32_t* pending;
+  uint32_t* pendingCount;
+
+  CUNFFT_PORTABLE void set(int64_t curve, int64_t index, double explained) const {
+    // Just under 1, so that a perfect fit stays finite in every normalization.
+    double power = explained > 0 ? (explained < 1 ? explained : 1 - 0x1p-53) : 0;
+    if (normalization == Normalization::model) power /= 1 - power;
+    if (normalization == Normalization::log) power = -std::log1p(-power);
+    if (normalization == Normalization::psd) power *= curves[curve].psdScale;
+    powers[curve * frequencies.count + index] = power;
+  }
+};
+
+}  // namespace cunfft

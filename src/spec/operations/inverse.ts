@@ -1,0 +1,88 @@
+import { Type } from 'typebox';
+import { type ArrayLayout, dataBytes, elementCount, formatShape } from '../../arrays/dtype.js';
+import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { fieldError } from '../errors.js';
+import { accuracyFields, conventionFields, defaultIterations, Iterations, Modes, methodFields } from '../fields.js';
+import { defineOperation } from '../operation.js';
+import { batchAxes, checkModes, checkWeights, pointsOf, shapeError } from '../shapes.js';
+import { exactTerms } from './transform.js';
+
+/** The solution, the residual, the direction and its image. */
+const vectorsOfSolver = 4;
+
+/** The axis that the coils add to the samples, if there are coils. */
+function coilAxes(sensitivities: ArrayLayout | undefined, modes: number[]): number[] {
+  if (!sensitivities) return [];
+  const axes = batchAxes('sensitivities', sensitivities, modes, 'modes');
+  if (axes.length === 1) return axes;
+  throw shapeError('sensitivities', `one axis of coils before ${formatShape(modes)}`, sensitivities);
+}
+
+export const inverse = defineOperation({
+  name: 'inverse',
+  description: 'Samples to coefficients by conjugate gradients on (AᴴWA + λI) c = AᴴW f; with sensitivities, CG-SENSE',
+  inputs: {
+    nodes: {},
+    samples: { complex: true },
+    weights: { optional: true },
+    sensitivities: { optional: true, complex: true },
+  },
+  fields: {
+    modes: Type.Optional(Modes),
+    iterations: Iterations,
+    regularization: Type.Optional(Type.Number({ minimum: 0, description: 'λ; 0 by default' })),
+    residual: Type.Optional(
+      Type.Number({
+        minimum: 0,
+        maximum: 1,
+        description: "The normal equations' relative residual to stop at; `tolerance` by default",
+      }),
+    ),
+    ...accuracyFields,
+    ...conventionFields,
+    method: methodFields.method,
+  },
+  plan(spec, { samples, sensitivities, ...inputs }, defaults) {
+    const nodes = pointsOf('nodes', inputs.nodes);
+    const modes = spec.modes ?? sensitivities?.shape.slice(-nodes.dimensions);
+    if (!modes) throw fieldError('invalid_spec', 'modes', 'inverse requires it, unless there are sensitivities');
+    checkModes(modes, nodes);
+    if (sensitivities && modes.includes(0)) throw shapeError('sensitivities', 'no empty axis', sensitivities);
+    checkWeights(inputs.weights, nodes);
+    const coils = coilAxes(sensitivities, modes);
+    const source = sensitivities ? 'the coils of inputs.sensitivities, and inputs.nodes' : 'inputs.nodes';
+    const leading = batchAxes('samples', samples, [...coils, ...nodes.axes], source);
+
+    const precision = resolvePrecision(spec, samples, defaults);
+    const tolerance = resolveTolerance(spec, precision);
+    const { iterations = defaultIterations, regularization = 0, residual = tolerance } = spec;
+    const { units, sign = -1, modeOrder = 'centered', method = 'fast' } = spec;
+    const descr = precisions[precision].complex;
+    const batch = elementCount(leading);
+    const transforms = (2 * iterations + 1) * batch * elementCount(coils);
+    const direct = exactTerms(spec, elementCount(modes), transforms * nodes.count);
+    return {
+      outputs: { coefficients: { descr, shape: [...leading, ...modes] } },
+      request: {
+        operation: 'inverse',
+        modes,
+        batch,
+        precision,
+        ...(method === 'fast' && { tolerance }),
+        iterations,
+        regularization,
+        residual,
+        sign,
+        modeOrder,
+        method,
+        ...(units && { units }),
+      },
+      direct,
+      leastMemory: {
+        field: 'modes',
+        bytes: dataBytes({ descr, shape: [vectorsOfSolver + (coils[0] ?? 0), ...modes] }),
+      },
+      weight: transforms * (nodes.count + elementCount(modes)) + direct.terms,
+    };
+  },
+});

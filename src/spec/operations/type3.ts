@@ -1,0 +1,52 @@
+import { Type } from 'typebox';
+import { elementCount } from '../../arrays/dtype.js';
+import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { accuracyFields, conventionFields, methodFields, OneOf } from '../fields.js';
+import { defineOperation } from '../operation.js';
+import { batchAxes, pointsOf, shapeError } from '../shapes.js';
+import { exactTerms } from './transform.js';
+
+export const type3 = defineOperation({
+  name: 'type3',
+  description: 'Samples to values at any frequencies: v[i] = Σ f[j] exp(+2πi k[i]·x[j]), with k the targets',
+  inputs: { nodes: {}, samples: { complex: true }, targets: {} },
+  fields: {
+    ...accuracyFields,
+    units: Type.Optional(
+      OneOf(['cycles', 'radians'], 'The phase is 2π k·x in `cycles`, the default, and k·x in `radians`'),
+    ),
+    sign: conventionFields.sign,
+    ...methodFields,
+  },
+  plan(spec, inputs, defaults) {
+    const nodes = pointsOf('nodes', inputs.nodes);
+    const targets = pointsOf('targets', inputs.targets);
+    const { dimensions } = nodes;
+    if (targets.dimensions !== dimensions) {
+      throw shapeError('targets', `points in ${dimensions} dimensions, like inputs.nodes`, inputs.targets);
+    }
+    const leading = batchAxes('samples', inputs.samples, nodes.axes, 'inputs.nodes');
+    const batch = elementCount(leading);
+    const { units = 'cycles', sign = 1, method = 'fast', verify = 0 } = spec;
+    const precision = resolvePrecision(spec, inputs.samples, defaults);
+    const tolerance = resolveTolerance(spec, precision);
+    const direct = exactTerms(spec, nodes.count, batch * targets.count);
+    return {
+      outputs: { values: { descr: precisions[precision].complex, shape: [...leading, ...targets.axes] } },
+      request: {
+        operation: 'type3',
+        dimensions,
+        batch,
+        precision,
+        ...(method === 'fast' && { tolerance }),
+        units,
+        sign,
+        method,
+        ...(verify > 0 && { verify }),
+      },
+      direct,
+      // The grid's size depends on the values, and at worst every pair of points is summed.
+      weight: batch * nodes.count * targets.count,
+    };
+  },
+});

@@ -1,0 +1,160 @@
+import { describe, expect, it } from 'vitest';
+import { Random } from '../../bench/random.ts';
+import type { Engine } from '../../src/workers/addon-types.ts';
+import { type DenseProblem, denseSolve } from './dense.ts';
+import { relativeDifference } from './exact.ts';
+import { ownEngine, sharedEngine } from './harness.ts';
+import { inSingle, mapValues, nodesFrom, noise, realNoise } from './problems.ts';
+import { solve } from './solvers.ts';
+
+const engine = sharedEngine();
+
+function problem(modes: number[], count: number, { coils = 0, batch = 1 } = {}): DenseProblem {
+  const random = new Random(11);
+  return {
+    modes,
+    nodes: nodesFrom(count, modes.length, () => random.uniform() - 0.5),
+    samples: noise([batch, ...(coils ? [coils] : []), count], random),
+    weights: mapValues(realNoise([count], random), () => 0.5 + random.uniform()),
+    sensitivities: coils ? noise([coils, ...modes], random) : undefined,
+  };
+}
+
+function invert(
+  given: DenseProblem,
+  spec: object = {},
+  on: Engine = engine,
+  onProgress?: (done: number, total: number) => void,
+) {
+  const { nodes, samples, weights, sensitivities, ...fields } = given;
+  const whole = { operation: 'inverse', iterations: 500, tolerance: 1e-10, ...fields, ...spec };
+  return solve(on, whole, { nodes, samples, weights, sensitivities }, onProgress);
+}
+
+async function expectDense(given: DenseProblem, spec: object = {}, bound = 1e-7, on: Engine = engine) {
+  const result = await invert(given, spec, on);
+  expect(
+    relativeDifference(result.outputs.coefficients, denseSolve(given)),
+    JSON.stringify(result.settings),
+  ).toBeLessThan(bound);
+  return result;
+}
+
+describe.each([[[61]], [[8, 9]], [[4, 5, 3]], [[7, 1, 6]]])('on %j modes it agrees with a dense solve', (modes) => {
+  it('of least squares', async () => {
+    const { report } = await expectDense(problem(modes, 900, { batch: 3 }));
+    expect(report.converged).toBe(true);
+    expect(report.residuals!.at(-1)).toBeLessThanOrEqual(1e-10);
+    expect(report.residuals!.at(-2)).toBeGreaterThan(1e-10);
+  });
+
+  it('with coils, λ and the other conventions', () =>
+    expectDense({ ...problem(modes, 700, { coils: 3, batch: 2 }), regularization: 40, sign: 1, modeOrder: 'fft' }));
+
+  it('of too few equations', () => expectDense(problem(modes, 9), {}, 1e-6));
+});
+
+it.each([0, 1e-9, 0.1])(
+  'finds the least norm of an under-determined system at λ = %d, however long it runs',
+  async (regularization) => {
+    const given = { ...problem([60, 50], 150, { batch: 8 }), regularization };
+    const { settings } = await expectDense(given, { tolerance: 1e-6, residual: 0, iterations: 300 }, 1e-5);
+    expect(settings).toMatchObject({ method: 'fast', toeplitz: false });
+    await expectDense(
+      { ...given, samples: inSingle(given.samples) },
+      { tolerance: 1e-4, residual: 0, iterations: 300 },
+      1e-3,
+    );
+  },
+);
+
+describe.each([[[3001]], [[37, 48]], [[12, 15, 10]]])('with many nodes on %j modes', (modes) => {
+  const given = {
+    ...problem(modes, 150_000, { coils: 2 }),
+    sign: 1,
+    modeOrder: modes.length === 2 ? 'fft' : 'centered',
+  };
+
+  it('runs as a convolution where λ allows, and steps as it would on the nodes', async () => {
+    const spec = { tolerance: 1e-6, regularization: 2000, iterations: 20 };
+    const convolved = await invert(given, spec);
+    // No convolution is a hundred times finer than this tolerance.
+    const gridded = await invert(given, { ...spec, tolerance: 1e-12, residual: 1e-6 });
+    expect([convolved.settings.toeplitz, gridded.settings.toeplitz]).toEqual([true, false]);
+    expect(relativeDifference(convolved.outputs.coefficients, gridded.outputs.coefficients)).toBeLessThan(1e-5);
+
+    const single = await invert(
+      { ...given, samples: inSingle(given.samples) },
+      { ...spec, tolerance: 1e-4, residual: 0 },
+    );
+    expect(single.settings.toeplitz).toBe(true);
+    expect(relativeDifference(single.outputs.coefficients, gridded.outputs.coefficients)).toBeLessThan(1e-3);
+  });
+
+  it('keeps to the nodes where λ is too small', async () => {
+    const { settings } = await invert(given, { tolerance: 1e-3, regularization: 1e-3, iterations: 20, residual: 0.5 });
+    expect(settings.toeplitz).toBe(false);
+  });
+});
+
+it('takes the exact sum on request', async () => {
+  const { settings } = await expectDense(problem([6, 5], 200, { coils: 2 }), { method: 'direct' });
+  expect(settings.method).toBe('direct');
+});
+
+it('solves each item on its own, whatever its scale', async () => {
+  const given = problem([9, 8], 800, { batch: 3 });
+  const scales = [1e-200, 0, 1e200];
+  const samples = mapValues(given.samples, (value, at) => value * scales[Math.floor(at / 800)]);
+  const { outputs, report } = await invert({ ...given, samples });
+  const restored = mapValues(outputs.coefficients, (value, at) => value / (scales[Math.floor(at / 72)] || 1));
+  const expected = mapValues(denseSolve(given), (value, at) => (Math.floor(at / 72) === 1 ? 0 : value));
+  expect(relativeDifference(restored, expected)).toBeLessThan(1e-7);
+  expect(report.converged).toBe(true);
+});
+
+it('widens single precision that would overflow', () => {
+  const given = problem([9, 8], 800, { coils: 2 });
+  const [weights, sensitivities] = [given.weights!, given.sensitivities!].map((array) =>
+    inSingle(mapValues(array, (value) => value * 1e13)),
+  );
+  return expectDense({ ...given, samples: inSingle(given.samples), weights, sensitivities }, { tolerance: 1e-5 }, 1e-3);
+});
+
+it('says when it ran out of steps, and reports each', async () => {
+  const steps: number[][] = [];
+  const { report } = await invert(problem([9, 8], 100), { iterations: 4 }, engine, (...step) => steps.push(step));
+  expect(report).toMatchObject({ converged: false, residuals: { length: 4 } });
+  expect(steps).toEqual([1, 2, 3, 4].map((done) => [done, 4]));
+});
+
+it('stops on curvature that is not positive', async () => {
+  const given = problem([9, 8], 800);
+  const { report, outputs } = await invert({ ...given, weights: mapValues(given.weights!, (weight) => -weight) });
+  expect(report).toEqual({ converged: false, residuals: [1] });
+  expect(outputs.coefficients.real.every((value) => value === 0)).toBe(true);
+});
+
+it('gives zeros for no nodes', async () => {
+  const { report, outputs } = await invert({ ...problem([3], 0), regularization: 1 });
+  expect(report).toEqual({ converged: true, residuals: [] });
+  expect([...outputs.coefficients.real]).toEqual([0, 0, 0]);
+});
+
+it('can be canceled between steps', async () => {
+  const own = ownEngine();
+  const job = invert(problem([64, 64], 4200), { iterations: 100_000, residual: 0 }, own, () => own.cancel());
+  await expect(job).rejects.toMatchObject({ code: 'canceled' });
+});
+
+it('splits the batch and the coils to fit, or refuses', async () => {
+  const given = problem([48, 48], 3000, { coils: 5, batch: 12 });
+  const spec = { iterations: 5, tolerance: 1e-9 };
+  const memoryBytes = 2e6;
+  const [whole, split] = [await invert(given, spec), await invert(given, spec, ownEngine({ memoryBytes }))];
+  expect(split.settings.parts).toBeGreaterThan(1);
+  expect(split.peakBytes).toBeLessThanOrEqual(memoryBytes);
+  expect(relativeDifference(split.outputs.coefficients, whole.outputs.coefficients)).toBeLessThan(1e-7);
+  expect(split.report.residuals).toEqual(whole.report.residuals!.map((residual) => expect.closeTo(residual, 7)));
+  await expect(invert(given, spec, ownEngine({ memoryBytes: 3e5 }))).rejects.toMatchObject({ code: 'out_of_memory' });
+});

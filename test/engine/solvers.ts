@@ -1,0 +1,57 @@
+/** Runs a spec of any operation on an engine, planned and staged as a worker does. */
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { encodeNpyHeader } from '../../src/arrays/npy.ts';
+import { decodeNpy } from '../../src/arrays/values.ts';
+import { defaultLimits } from '../../src/spec/limits.ts';
+import { standardDefaults } from '../../src/spec/operation.ts';
+import { parseSpec, planJob } from '../../src/spec/spec.ts';
+import type { ArrayFile, Engine, EngineRequest, OutputFile } from '../../src/workers/addon-types.ts';
+import { encode } from './encode.ts';
+import type { Values } from './problems.ts';
+
+export type Arrays = Record<string, Values | undefined>;
+
+export async function solve(
+  engine: Engine,
+  spec: object,
+  arrays: Arrays,
+  onProgress?: (done: number, total: number) => void,
+) {
+  const folder = mkdtempSync(join(tmpdir(), 'nfft-solver-'));
+  try {
+    const inputs: Record<string, ArrayFile> = {};
+    for (const [name, values] of Object.entries(arrays)) {
+      if (!values) continue;
+      const { file, layout } = encode(values);
+      inputs[name] = { path: join(folder, `in-${name}`), ...layout };
+      writeFileSync(inputs[name].path, file);
+    }
+    const plan = planJob(parseSpec(spec), inputs, standardDefaults, defaultLimits);
+    const files: Record<string, OutputFile> = {};
+    for (const [name, layout] of Object.entries(plan.outputs)) {
+      const header = encodeNpyHeader({ ...layout, fortranOrder: false });
+      files[name] = { path: join(folder, name), offset: header.length };
+      writeFileSync(files[name].path, header);
+    }
+    const result = await engine.run({ ...plan.request, inputs, outputs: files } as EngineRequest, onProgress);
+    const outputs: Record<string, Values> = {};
+    for (const [name, { path }] of Object.entries(files)) outputs[name] = decodeNpy(readFileSync(path));
+    return { ...result, outputs };
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export const line = (values: ArrayLike<number>): Values => ({
+  shape: [values.length],
+  real: Float64Array.from(values),
+});
+
+/** The double times 2^bits, exactly unless it is tiny. */
+export function toFixed(value: number, bits: bigint): bigint {
+  let shift = 0n;
+  for (; !Number.isInteger(value); shift += 32n) value *= 2 ** 32;
+  return (BigInt(value) << bits) >> shift;
+}
