@@ -259,11 +259,371 @@ components:
       title: AdjointSpec
       description: "Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j])"
       additionalProperties: false
+    Type3Spec:
+      type: object
+      required:
+        - operation
+      properties:
+        operation:
+          type: string
+          enum:
+            - type3
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+            samples:
+              $ref: "#/components/schemas/Input"
+            targets:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+          description: The phase is 2π k·x in `cycles`, the default, and k·x in `radians`
+        sign:
+          type: integer
+          enum:
+            - -1
+            - 1
+          description: The sign in the exponent
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        verify:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many outputs to check against the exact sum, for
+            `report.measuredError`
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: Type3Spec
+      description: "Samples to values at any frequencies: v[i] = Σ f[j] exp(+2πi
+        k[i]·x[j]), with k the targets"
+      additionalProperties: false
+    DensitySpec:
+      type: object
+      required:
+        - operation
+        - modes
+      properties:
+        operation:
+          type: string
+          enum:
+            - density
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 9007199254740991
+          minItems: 1
+          maxItems: 3
+          description: The number of modes on each axis
+        iterations:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          description: The most steps; 30 by default
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+            - pixels
+          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
+            are folded
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: DensitySpec
+      description: "Pipe and Menon's density compensation: weights that make the
+        adjoint undo the forward on smooth images"
+      additionalProperties: false
+    InverseSpec:
+      type: object
+      required:
+        - operation
+      properties:
+        operation:
+          type: string
+          enum:
+            - inverse
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+            samples:
+              $ref: "#/components/schemas/Input"
+            weights:
+              $ref: "#/components/schemas/Input"
+            sensitivities:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 9007199254740991
+          minItems: 1
+          maxItems: 3
+          description: The number of modes on each axis
+        iterations:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          description: The most steps; 30 by default
+        regularization:
+          type: number
+          minimum: 0
+          description: λ; 0 by default
+        residual:
+          type: number
+          minimum: 0
+          maximum: 1
+          description: The normal equations' relative residual to stop at; `tolerance` by
+            default
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+            - pixels
+          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
+            are folded
+        sign:
+          type: integer
+          enum:
+            - -1
+            - 1
+          description: The sign in the exponent
+        modeOrder:
+          type: string
+          enum:
+            - centered
+            - fft
+          description: "`centered` by default"
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: InverseSpec
+      description: Samples to coefficients by conjugate gradients on (AᴴWA + λI) c =
+        AᴴW f; with sensitivities, CG-SENSE
+      additionalProperties: false
+    FrequencyGrid:
+      type: object
+      required:
+        - start
+        - step
+        - count
+      properties:
+        start:
+          type: number
+          minimum: 0
+        step:
+          type: number
+          exclusiveMinimum: 0
+        count:
+          type: integer
+          minimum: 1
+          maximum: 2147483647
+      title: FrequencyGrid
+      description: The frequencies start + k·step for k below count, in cycles per
+        unit of time
+      additionalProperties: false
+    HighestFrequency:
+      type: object
+      required:
+        - max
+      properties:
+        max:
+          type: number
+          exclusiveMinimum: 0
+      title: HighestFrequency
+      description: Steps of 1/(5T) from half a step up to this, where T is the longest span
+      additionalProperties: false
+    PeriodogramSpec:
+      type: object
+      required:
+        - operation
+        - frequencies
+      properties:
+        operation:
+          type: string
+          enum:
+            - periodogram
+        inputs:
+          type: object
+          properties:
+            times:
+              $ref: "#/components/schemas/Input"
+            values:
+              $ref: "#/components/schemas/Input"
+            errors:
+              $ref: "#/components/schemas/Input"
+            offsets:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        frequencies:
+          anyOf:
+            - $ref: "#/components/schemas/FrequencyGrid"
+            - $ref: "#/components/schemas/HighestFrequency"
+        normalization:
+          type: string
+          enum:
+            - standard
+            - model
+            - log
+            - psd
+          description: "`standard` by default"
+        peaks:
+          type: integer
+          minimum: 0
+          maximum: 10000
+          description: Peaks for each curve; 5 by default
+        power:
+          type: boolean
+          description: Whether to return the whole spectra too
+        tolerance:
+          type: number
+          minimum: 1e-12
+          maximum: 0.1
+          description: The largest absolute error of a power in the standard
+            normalization; 1e-8 by default
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: PeriodogramSpec
+      description: Lomb–Scargle periodograms with a floating mean, of one curve or
+        many, and their highest peaks
+      additionalProperties: false
     JobSpec:
       title: JobSpec
       anyOf:
         - $ref: "#/components/schemas/ForwardSpec"
         - $ref: "#/components/schemas/AdjointSpec"
+        - $ref: "#/components/schemas/Type3Spec"
+        - $ref: "#/components/schemas/DensitySpec"
+        - $ref: "#/components/schemas/InverseSpec"
+        - $ref: "#/components/schemas/PeriodogramSpec"
     Device:
       type: object
       required:
@@ -350,12 +710,42 @@ components:
             - complex128
             - complex256
       title: ArrayReference
+    CurveError:
+      type: object
+      required:
+        - curve
+        - code
+        - detail
+      properties:
+        curve:
+          type: integer
+        code:
+          type: string
+        detail:
+          type: string
+      title: CurveError
     Report:
       type: object
       properties:
         measuredError:
           type: number
           description: Relative L2 error of the outputs that `verify` checked
+        residuals:
+          type: array
+          items:
+            type: number
+          description: "For `inverse`: the normal equations' relative residual after each
+            step, the largest of the batch"
+        converged:
+          type: boolean
+          description: "For `inverse`: whether every item reached `residual`"
+        frequencies:
+          $ref: "#/components/schemas/FrequencyGrid"
+        curveErrors:
+          type: array
+          items:
+            $ref: "#/components/schemas/CurveError"
+          description: "For `periodogram`: the curves whose rows are NaN, and why"
       title: Report
     Problem:
       type: object
@@ -798,6 +1188,24 @@ paths:
                   type: string
                   format: binary
                 weights:
+                  type: string
+                  format: binary
+                targets:
+                  type: string
+                  format: binary
+                sensitivities:
+                  type: string
+                  format: binary
+                times:
+                  type: string
+                  format: binary
+                values:
+                  type: string
+                  format: binary
+                errors:
+                  type: string
+                  format: binary
+                offsets:
                   type: string
                   format: binary
               additionalProperties: false

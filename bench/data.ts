@@ -14,8 +14,8 @@ export interface CaseFiles {
 }
 
 export class Scratch {
-  private readonly folder: string;
-  private readonly generator = new Generator();
+  readonly folder: string;
+  readonly generator = new Generator();
   private nodesWritten = '';
 
   constructor(parent: string) {

@@ -6,8 +6,9 @@ import { randomCases, readCases, shrink } from './cases.js';
 import { drawChart } from './chart.js';
 import { type Options, parseOptions } from './options.js';
 import type { Task } from './ours.js';
-import { isWrong, type Run } from './results.js';
+import { isWrong, isWronglySolved, type Run } from './results.js';
 import { readRun, runSuites } from './runner.js';
+import { solverContests } from './solvers/runner.js';
 import { type Contest, gaussianSuite, librarySuite, realDataSuite, type Suite } from './suites.js';
 import { formatRun } from './table.js';
 
@@ -17,7 +18,9 @@ function namedSuites({ suite, random, casesFile, seed = randomInt(1, 2 ** 31) }:
     real: () => realDataSuite(readCases(casesFile)),
     gaussian: gaussianSuite,
   };
-  const suites = (suite ?? (random ? [] : (['cases'] as const))).map((name) => makers[name]());
+  const suites = (suite ?? (random ? [] : (['cases'] as const))).flatMap((name) =>
+    name === 'solvers' ? [] : makers[name](),
+  );
   return random ? [...suites, librarySuite(`Random problems of seed ${seed}`, randomCases(random, seed))] : suites;
 }
 
@@ -36,7 +39,9 @@ function chooseSuites(options: Options): Suite[] {
       contests: suite.contests.filter(isWanted).map(resize),
     }))
     .filter(({ contests }) => contests.length > 0);
-  if (suites.length === 0) throw new Error('No timing is left to run; check --filter and the file of cases.');
+  const solves = options.suite?.includes('solvers') && solverContests(options.filter).length > 0;
+  if (suites.length === 0 && !solves)
+    throw new Error('No timing is left to run; check --filter and the file of cases.');
   return suites;
 }
 
@@ -51,8 +56,9 @@ process.once('SIGTERM', () => process.exit(143));
 try {
   const options = parseOptions();
   const run = options.show ? show(options.show, options) : await runSuites(options, chooseSuites(options));
-  if (options.chart) writeFileSync(options.chart, drawChart(run, run.suites[0]));
-  if (run.suites.some(({ timings }) => timings.some(isWrong))) process.exitCode = 1;
+  if (options.chart && run.suites.length > 0) writeFileSync(options.chart, drawChart(run, run.suites[0]));
+  if (run.suites.some(({ timings }) => timings.some(isWrong)) || run.solvers?.some(isWronglySolved))
+    process.exitCode = 1;
 } catch (error) {
   console.error(`bench: ${(error as Error).message}`);
   process.exit(1);

@@ -7,7 +7,7 @@ import type { Peak } from './floor.js';
 export interface Options {
   casesFile: string;
   backend: Backend;
-  suite?: ('cases' | 'real' | 'gaussian')[];
+  suite?: ('cases' | 'real' | 'gaussian' | 'solvers')[];
   random?: number;
   seed?: number;
   filter?: RegExp;
@@ -50,8 +50,8 @@ export function parseOptions(): Options {
     .addOption(
       new Option(
         '--suite <names...>',
-        'the file against the rivals, real against complex data, or the Gaussian window against CUNFFT (default: cases, or none with --random)',
-      ).choices(['cases', 'real', 'gaussian']),
+        'the file against the rivals, real against complex data, the Gaussian window against CUNFFT, or type 3, CG-SENSE and periodograms (default: cases, or none with --random)',
+      ).choices(['cases', 'real', 'gaussian', 'solvers']),
     )
     .option('--random <count>', 'time this many random problems', positiveInteger)
     .option('--seed <number>', 'repeat the random problems of an earlier run', positiveInteger)

@@ -47,6 +47,21 @@ export interface SuiteResult {
   timings: Timing[];
 }
 
+/** A whole problem. Its one time is `executeMs`, and `ours` is absent if it failed. */
+export interface SolverTiming {
+  name: string;
+  /** The error past which ours counts as wrong. */
+  bound: number;
+  ours?: Ours;
+  rival?: Rival;
+  /** With --detail on a GPU, the ms of each kernel. */
+  kernels?: Record<string, number>;
+}
+
+export function isWronglySolved({ ours, bound }: SolverTiming): boolean {
+  return !((ours?.error ?? Number.NaN) <= bound);
+}
+
 export interface Run {
   command: string;
   device: DeviceInfo;
@@ -54,10 +69,11 @@ export interface Run {
   tensorCores: boolean;
   versions: Record<string, string>;
   suites: SuiteResult[];
+  solvers?: SolverTiming[];
 }
 
 /** How many times faster we are. */
-export function ratio({ ours, rival }: Timing, figure: Figure): number | undefined {
+export function ratio({ ours, rival }: Pick<Timing, 'ours' | 'rival'>, figure: Figure): number | undefined {
   const [mine, theirs] = [ours?.[figure], rival?.[figure]];
   return mine === undefined || theirs === undefined ? undefined : theirs / mine;
 }

@@ -2,13 +2,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { loadAddon } from '../src/workers/addon.js';
-import type { Engine } from '../src/workers/addon-types.js';
+import type { Engine, EngineOptions } from '../src/workers/addon-types.js';
 import { type CaseFiles, Scratch } from './data.js';
 import { floorMs, type Peak, peakOf } from './floor.js';
 import type { Options } from './options.js';
 import { type Task, timeOurs } from './ours.js';
 import type { Rival, Run, SuiteResult, Timing } from './results.js';
 import { Rivals } from './rival.js';
+import { timeSolvers } from './solvers/runner.js';
 import type { Contest, Suite } from './suites.js';
 import { formatHeading, formatRow, formatRunHeading, formatSummary } from './table.js';
 
@@ -105,15 +106,15 @@ export async function runSuites(options: Options, suites: Suite[]): Promise<Run>
   const scratch = new Scratch(options.scratch);
   const cases = suites.flatMap(({ contests }) => contests.map(({ problem }) => problem));
   const starting = Promise.all([startLibraries(options, suites), scratch.writeNoise(cases)]);
-  const engine = new addon.Engine({
-    device: device.index,
-    threads,
-    tensorCores,
-    options: { ...addon.defaults, MEASURED_TIMES: true },
-  });
+  const openEngine = (stated: Partial<EngineOptions>): Engine =>
+    new addon.Engine({ device: device.index, threads, tensorCores, options: { ...addon.defaults, ...stated } });
+  const engine = openEngine({ MEASURED_TIMES: true });
   const [libraries] = await starting;
   const bench = { options, engine, libraries, peak: options.peak ?? peakOf(device.name) };
 
+  const save = (): void => {
+    if (options.json) writeFileSync(options.json, `${JSON.stringify(run, null, 1)}\n`);
+  };
   for (const { name, rivalName = libraries.name, contests } of suites) {
     const result: SuiteResult = { name, rivalName, timings: [] };
     run.suites.push(result);
@@ -122,9 +123,17 @@ export async function runSuites(options: Options, suites: Suite[]): Promise<Run>
       const timing = await timeContest(bench, contest, await scratch.filesOf(contest.problem));
       result.timings.push(timing);
       console.log(formatRow(timing, style));
-      if (options.json) writeFileSync(options.json, `${JSON.stringify(run, null, 1)}\n`);
+      save();
     }
     console.log(formatSummary(result));
+  }
+  if (options.suite?.includes('solvers')) {
+    run.solvers = [];
+    const { folder, generator } = scratch;
+    for await (const timing of timeSolvers({ engine, openEngine, options, folder, generator })) {
+      run.solvers.push(timing);
+      save();
+    }
   }
   engine.close();
   await Promise.all([scratch.close(), libraries.stop?.()]);

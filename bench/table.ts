@@ -4,10 +4,12 @@ import {
   figures,
   geometricMean,
   isWrong,
+  isWronglySolved,
   type Ours,
   type Run,
   ratio,
   ratios,
+  type SolverTiming,
   type SuiteResult,
   type Timing,
 } from './results.js';
@@ -31,7 +33,7 @@ function describePlan({ settings: { window, grid, kernel, arithmetic }, steps }:
   return [plan, ...timed.map((step) => `${step.slice(0, 4)} ${digits(steps[step])}`)].join(', ');
 }
 
-type Column = [heading: string, cell: (timing: Timing) => string, width?: number];
+type Column<Row = Timing> = [heading: string, cell: (timing: Row) => string, width?: number];
 
 const timeColumns = (heading: string, figure: Figure): Column[] => [
   [heading, ({ ours }) => digits(ours?.[figure])],
@@ -61,7 +63,10 @@ const detailColumns: Column[] = [
 ];
 
 function line(style: TableStyle, textOf: (column: Column) => string, fill = ' '): string {
-  const shown = style.detail ? [...columns, ...detailColumns] : columns;
+  return lineOf(style.detail ? [...columns, ...detailColumns] : columns, textOf, fill);
+}
+
+function lineOf<Row>(shown: Column<Row>[], textOf: (column: Column<Row>) => string, fill = ' '): string {
   const cells = shown.map((column) => textOf(column).padEnd(column[2] ?? column[0].length, fill));
   return `| ${cells.join(' | ')} |`;
 }
@@ -83,6 +88,37 @@ export function formatHeading({ name, rivalName }: SuiteResult, style: TableStyl
 
 export function formatRow(timing: Timing, style: TableStyle): string {
   return line(style, ([, cell]) => cell(timing));
+}
+
+function describeSolve({ ours, kernels = {} }: SolverTiming): string {
+  const timed = Object.entries(kernels).map(([name, ms]) => `${name} ${digits(ms)}`);
+  return ours ? [`${describePlan(ours)}${ours.settings.toeplitz ? ', Toeplitz' : ''}`, ...timed].join('; ') : '';
+}
+
+function solverColumns({ detail }: TableStyle): Column<SolverTiming>[] {
+  const shown: Column<SolverTiming>[] = [
+    ['Problem', ({ name }) => name, 20],
+    ['Time', ({ ours }) => digits(ours?.executeMs), 6],
+    ['rival', ({ rival }) => digits(rival?.executeMs), 6],
+    ['ratio', (timing) => times(ratio(timing, 'executeMs')), 6],
+    [
+      'Error',
+      (timing) => (timing.ours ? `${error(timing.ours.error)}${isWronglySolved(timing) ? ' OVER' : ''}` : 'FAILED'),
+      7,
+    ],
+    ['rival', ({ rival }) => error(rival?.error), 7],
+    ['Rival', ({ rival }) => rival?.setting ?? '', 27],
+  ];
+  return detail ? [...shown, ['Our plan', describeSolve]] : shown;
+}
+
+export function formatSolverHeading(style: TableStyle): string {
+  const shown = solverColumns(style);
+  return ['\nWhole problems\n', lineOf(shown, ([heading]) => heading), lineOf(shown, () => '', '-')].join('\n');
+}
+
+export function formatSolverRow(timing: SolverTiming, style: TableStyle): string {
+  return lineOf(solverColumns(style), ([, cell]) => cell(timing));
 }
 
 const figureNames: Record<Figure, string> = {
@@ -126,5 +162,8 @@ export function formatRun(run: Run, style: TableStyle): string {
     ...suite.timings.map((timing) => formatRow(timing, style)),
     formatSummary(suite),
   ]);
-  return [formatRunHeading(run), ...suites].join('\n');
+  const solvers = run.solvers
+    ? [formatSolverHeading(style), ...run.solvers.map((timing) => formatSolverRow(timing, style))]
+    : [];
+  return [formatRunHeading(run), ...suites, ...solvers].join('\n');
 }

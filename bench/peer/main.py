@@ -12,6 +12,7 @@ from typing import Any
 
 from libraries import Device, Plan, Setting, cpu_libraries, cuda_libraries
 from problem import Problem, load_problem
+from solvers import Solvers
 
 # A setting is not repeated once a warm run is this much slower than the best so far.
 HOPELESS_FACTOR = 1.5
@@ -33,6 +34,9 @@ class Session:
         self.problem = None  # Frees the last one's arrays first.
         self.problem = load_problem(self.device.xp, case, operation, files, verify)
         return list(self.settings)
+
+    def solve(self, operation: str, problem: dict[str, Any], **setting: Any) -> dict[str, Any]:
+        return getattr(Solvers(**setting), operation)(**problem)
 
     def milliseconds(self, work: Callable[[], object]) -> float:
         self.device.synchronize()
@@ -97,7 +101,7 @@ def main() -> None:
                 reply = {"result": getattr(session, call["method"])(**call["parameters"])}
             except Exception as error:
                 reply = {"failure": f"{type(error).__name__}: {error}"}
-                if call["method"] != "start":
+                if call["method"] not in ("start", "solve"):
                     # This raises, and so ends the process, if the error has spoilt the CUDA context.
                     session.device.synchronize()
             print(json.dumps(reply), file=replies)

@@ -120,6 +120,16 @@ describe('npm run bench', () => {
     expect(bench([solid], '--rival-from', json).stdout).toMatch(/from an earlier run.*over 2 timings/s);
   });
 
+  it.skipIf(!process.env.NFFT_TEST_PYTHON)('times the solvers beside their rivals, which get the same answers', () => {
+    const sizes = ['--suite', 'solvers', '--filter', '2d|periodogram', '--shrink', '500', '--repeats', '1'];
+    const { status, stdout } = bench([], ...sizes, '--python', process.env.NFFT_TEST_PYTHON!, '--json', json);
+    expect(status).toBe(0);
+    const { solvers } = JSON.parse(readFileSync(json, 'utf8'));
+    expect(solvers).toHaveLength(4);
+    for (const { rival, bound } of solvers) expect(rival.error).toBeLessThan(30 * bound);
+    expect(bench([], '--show', json).stdout).toBe(stdout);
+  });
+
   it('runs alone where there is no rival', () => {
     const { status, stdout, stderr } = bench(
       [flat, solid],

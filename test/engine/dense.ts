@@ -1,5 +1,5 @@
 /** The normal equations of `inverse`, written out as a matrix and solved by elimination. */
-import type { Values } from './problems.ts';
+import type { Values } from './problems.js';
 
 export interface DenseProblem {
   modes: number[];

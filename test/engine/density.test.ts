@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { relativeDifference } from './exact.ts';
-import { ownEngine, sharedEngine } from './harness.ts';
-import { makeProblem, mapValues, nodesFrom, type Values } from './problems.ts';
-import { solve } from './solvers.ts';
+import { relativeDifference } from './exact.js';
+import { ownEngine, sharedEngine } from './harness.js';
+import { makeProblem, mapValues, nodesFrom, type Values } from './problems.js';
+import { solve } from './solvers.js';
 
 const engine = sharedEngine();
 

@@ -1,6 +1,6 @@
 /** The periodogram by its definition: a weighted fit of a constant, a cosine and a sine, in 400-bit integers. */
-import { fractionBits, twoPi } from './exact.ts';
-import { toFixed } from './solvers.ts';
+import { fractionBits, twoPi } from './exact.js';
+import { toFixed } from './solvers.js';
 
 export interface Curve {
   times: number[];

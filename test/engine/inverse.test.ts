@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { Random } from '../../bench/random.ts';
-import type { Engine } from '../../src/workers/addon-types.ts';
-import { type DenseProblem, denseSolve } from './dense.ts';
-import { relativeDifference } from './exact.ts';
-import { ownEngine, sharedEngine } from './harness.ts';
-import { inSingle, mapValues, nodesFrom, noise, realNoise } from './problems.ts';
-import { solve } from './solvers.ts';
+import { Random } from '../../bench/random.js';
+import type { Engine } from '../../src/workers/addon-types.js';
+import { type DenseProblem, denseSolve } from './dense.js';
+import { relativeDifference } from './exact.js';
+import { ownEngine, sharedEngine } from './harness.js';
+import { inSingle, mapValues, nodesFrom, noise, realNoise } from './problems.js';
+import { solve } from './solvers.js';
 
 const engine = sharedEngine();
 

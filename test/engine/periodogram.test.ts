@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { Random } from '../../bench/random.ts';
-import type { Engine, FrequencyGrid } from '../../src/workers/addon-types.ts';
-import { type Curve, exactPower } from './exact-fit.ts';
-import { ownEngine, sharedEngine } from './harness.ts';
-import { line, solve } from './solvers.ts';
+import { Random } from '../../bench/random.js';
+import type { Engine, FrequencyGrid } from '../../src/workers/addon-types.js';
+import { type Curve, exactPower } from './exact-fit.js';
+import { ownEngine, sharedEngine } from './harness.js';
+import { line, solve } from './solvers.js';
 
 const engine = sharedEngine();
 const grid = { start: 0.0005, step: 0.001, count: 6001 };

@@ -2,14 +2,14 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { encodeNpyHeader } from '../../src/arrays/npy.ts';
-import { decodeNpy } from '../../src/arrays/values.ts';
-import { defaultLimits } from '../../src/spec/limits.ts';
-import { standardDefaults } from '../../src/spec/operation.ts';
-import { parseSpec, planJob } from '../../src/spec/spec.ts';
-import type { ArrayFile, Engine, EngineRequest, OutputFile } from '../../src/workers/addon-types.ts';
-import { encode } from './encode.ts';
-import type { Values } from './problems.ts';
+import { encodeNpyHeader } from '../../src/arrays/npy.js';
+import { decodeNpy } from '../../src/arrays/values.js';
+import { defaultLimits } from '../../src/spec/limits.js';
+import { standardDefaults } from '../../src/spec/operation.js';
+import { parseSpec, planJob } from '../../src/spec/spec.js';
+import type { ArrayFile, Engine, EngineRequest, OutputFile } from '../../src/workers/addon-types.js';
+import { encode } from './encode.js';
+import type { Values } from './problems.js';
 
 export type Arrays = Record<string, Values | undefined>;
 

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { Random } from '../../bench/random.ts';
-import type { Engine } from '../../src/workers/addon-types.ts';
-import { fractionBits, type Reference, relativeError, twoPi } from './exact.ts';
-import { ownEngine, sharedEngine } from './harness.ts';
-import { inSingle, nodesFrom, noise, type Values } from './problems.ts';
-import { solve, toFixed } from './solvers.ts';
+import { Random } from '../../bench/random.js';
+import type { Engine } from '../../src/workers/addon-types.js';
+import { fractionBits, type Reference, relativeError, twoPi } from './exact.js';
+import { ownEngine, sharedEngine } from './harness.js';
+import { inSingle, nodesFrom, noise, type Values } from './problems.js';
+import { solve, toFixed } from './solvers.js';
 
 const engine = sharedEngine();
 const bits = 128n;

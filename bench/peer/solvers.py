@@ -1,0 +1,169 @@
+"""What a user would run in place of our solvers. bench/solvers/ makes the problems."""
+
+import importlib
+import math
+import multiprocessing
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+from problem import Array
+
+# An entry of `inputs` in an engine's request.
+File = dict[str, Any]
+Figures = dict[str, Any]
+
+# A rival's periodograms take this many curves for each of its workers, and their time is scaled to all of them.
+CURVES_PER_WORKER = 64
+
+
+def read(file: File) -> Array:
+    return np.asarray(np.memmap(file["path"], file["descr"], "r", shape=tuple(file["shape"])))
+
+
+def relative_error(xp: Any, result: Array, exact: Array) -> float:
+    return math.sqrt(float((xp.abs(result - exact) ** 2).sum() / (xp.abs(exact) ** 2).sum()))
+
+
+def highest_peaks(curve: tuple[Array, Array, Array], peaks: int, **arguments: Any) -> float:
+    """Finds the highest local maxima where the spectrum lies, and returns the power of the first."""
+    power = importlib.import_module("nifty_ls").lombscargle(*curve, assume_sorted_t=False, **arguments).power
+    inner = power[1:-1]
+    maxima = inner[(inner > power[:-2]) & (inner >= power[2:])]
+    return float(maxima[maxima.argpartition(-peaks)[-peaks:]].max())
+
+
+class Solvers:
+    def __init__(self, backend: str, threads: int, repeats: int) -> None:
+        self.on_gpu = backend == "cuda"
+        self.threads, self.repeats = threads, repeats
+        self.xp = importlib.import_module("cupy") if self.on_gpu else np
+        self.library = importlib.import_module("cufinufft" if self.on_gpu else "finufft")
+        methods = [{"gpu_method": method} for method in (1, 2, 3)] if self.on_gpu else [{"nthreads": threads}]
+        self.settings = [{**method, "upsampfac": upsampling} for method in methods for upsampling in (2.0, 1.25)]
+
+    def milliseconds(self, work: Callable[[], object], repeats: int = 1) -> float:
+        """The median of runs after a first one."""
+        ends = []
+        for _ in range(repeats + 1):
+            work()
+            if self.on_gpu:
+                self.xp.cuda.runtime.deviceSynchronize()
+            ends.append(time.perf_counter())
+        return 1000 * statistics.median(np.diff(ends).tolist())
+
+    def columns(self, points: File, scale: float = 1) -> list[Array]:
+        rows = self.xp.array(read(points))
+        return [rows[:, axis] * rows.dtype.type(scale) for axis in range(rows.shape[1])]
+
+    def fastest(self, prepare: Callable[[dict[str, float]], Callable[[], object]]) -> dict[str, float]:
+        """The setting whose prepared work is quickest. Those that the library refuses are left out."""
+        times = {}
+        for index, setting in enumerate(self.settings):
+            with suppress(RuntimeError):
+                times[index] = self.milliseconds(prepare(setting), 2)
+        return self.settings[min(times, key=times.__getitem__)]
+
+    def name(self, *settings: dict[str, float]) -> str:
+        methods = [f"m{setting['gpu_method']} " if self.on_gpu else "" for setting in settings]
+        named = [f"{method}σ{setting['upsampfac']:g}" for method, setting in zip(methods, settings, strict=True)]
+        return f"{self.library.__name__} {', '.join(named)}"
+
+    def type3(self, nodes: File, samples: File, targets: File, tolerance: float) -> Figures:
+        xp = self.xp
+        sources, frequencies, strengths = self.columns(nodes), self.columns(targets), xp.array(read(samples))
+        values = xp.zeros(len(frequencies[0]), strengths.dtype)
+
+        def prepare(setting: dict[str, float]) -> Callable[[], object]:
+            plan = self.library.Plan(3, len(sources), eps=tolerance, isign=1, dtype="complex128", **setting)
+
+            def with_points() -> None:
+                plan.setpts(*sources, **dict(zip("stu", frequencies, strict=False)))
+                plan.execute(strengths, out=values)
+
+            return with_points
+
+        setting = self.fastest(prepare)
+        milliseconds = self.milliseconds(prepare(setting), self.repeats)
+        checked = range(min(64, len(values)))
+        phases = (sum(x * k[target] for x, k in zip(sources, frequencies, strict=True)) for target in checked)
+        exact = xp.stack([(strengths * xp.exp(1j * phase)).sum() for phase in phases])
+        error = relative_error(xp, values[: len(exact)], exact)
+        return {"executeMs": milliseconds, "error": error, "setting": self.name(setting)}
+
+    def inverse(self, tolerance: float, regularization: float, steps: int, nodes: File, **files: File) -> Figures:
+        xp = self.xp
+        points = self.columns(nodes, 2 * math.pi)
+        samples, weights, maps = (xp.array(read(files[name])) for name in ("samples", "weights", "sensitivities"))
+        conjugates = maps.conj()
+        images, values = xp.zeros_like(maps), xp.zeros_like(samples)
+
+        def plan_of(kind: int, setting: dict[str, float]) -> Any:
+            plan = self.library.Plan(kind, maps.shape[1:], len(maps), tolerance, dtype="complex64", **setting)
+            plan.setpts(*points)
+            return plan
+
+        settings = (
+            self.fastest(lambda setting: partial(plan_of(2, setting).execute, maps, out=values)),
+            self.fastest(lambda setting: partial(plan_of(1, setting).execute, samples, out=images)),
+        )
+        forward, adjoint = plan_of(2, settings[0]), plan_of(1, settings[1])
+        solution = xp.zeros_like(maps[0])
+
+        def to_image(data: Array) -> Array:
+            adjoint.execute(xp.multiply(data, weights, out=values), out=images)
+            return xp.multiply(images, conjugates, out=images).sum(axis=0)
+
+        def dot(left: Array, right: Array) -> Array:
+            return (left.conj() * right).real.sum()
+
+        def solve() -> None:
+            forward.setpts(*points)
+            adjoint.setpts(*points)
+            solution.fill(0)
+            residual = direction = to_image(samples)
+            norm = dot(residual, residual)
+            for _ in range(steps):
+                image = to_image(forward.execute(xp.multiply(maps, direction, out=images), out=values))
+                image += regularization * direction
+                stride = norm / dot(direction, image)
+                xp.add(solution, stride * direction, out=solution)
+                residual = residual - stride * image
+                norm, before = dot(residual, residual), norm
+                direction = residual + norm / before * direction
+
+        milliseconds = self.milliseconds(solve, min(self.repeats, 3))
+        error = relative_error(xp, solution, xp.array(read(files["reference"])))
+        return {"executeMs": milliseconds, "error": error, "setting": self.name(*settings)}
+
+    def periodogram(
+        self, start: float, step: float, count: int, peaks: int, exact: list[float], **files: File
+    ) -> Figures:
+        offsets = read(files["offsets"]).astype(int)
+        total = len(offsets) - 1
+        columns = [read(files[name]) for name in ("times", "values", "errors")]
+        curves = [
+            tuple(column[offsets[curve] : offsets[curve + 1]].copy() for column in columns)
+            for curve in range(min(total, CURVES_PER_WORKER * self.threads))
+        ]
+        search = partial(highest_peaks, peaks=peaks, fmin=start, fmax=start + (count - 1) * step, Nf=count)
+        importlib.import_module("nifty_ls")
+
+        def figures(setting: str, run: Callable[[], list[float]]) -> Figures:
+            found: list[list[float]] = []
+            milliseconds = self.milliseconds(lambda: found.append(run())) * total / len(found[0])
+            error = float(np.abs(np.subtract(found[0][: len(exact)], exact)).max())
+            return {"executeMs": milliseconds, "error": error, "setting": f"nifty-ls {setting}"}
+
+        # Curves of different lengths cannot share a call, so each core takes its own.
+        with multiprocessing.get_context("spawn").Pool(self.threads) as pool:
+            on_core = partial(search, backend="finufft", nthreads=1)
+            attempts = [figures(f"in {self.threads} processes", lambda: pool.map(on_core, curves, 4))]
+        if self.on_gpu:
+            on_gpu = partial(search, backend="cufinufft", copy_result_to_host=False)
+            attempts.append(figures("on the GPU", lambda: [on_gpu(curve) for curve in curves[:CURVES_PER_WORKER]]))
+        return {**min(attempts, key=lambda attempt: attempt["executeMs"]), "attempts": attempts}

@@ -1,0 +1,51 @@
+/** What a solver's benchmark is made of. Files hold bare little-endian values. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ArrayFile, BenchmarkResult, Engine, OutputFile } from '../../src/workers/addon-types.js';
+import type { Generator } from '../generate.js';
+import type { Options } from '../options.js';
+
+export interface Workshop {
+  engine: Engine;
+  options: Options;
+  generator: Generator;
+  folder: string;
+}
+
+export interface Entry {
+  ours: BenchmarkResult;
+  error: number;
+  /** Runs our job once more, on another engine. */
+  again(engine: Engine): ReturnType<Engine['run']>;
+  /** The arguments of the function in peer/solvers.py that has the operation's name. */
+  forRival: object;
+}
+
+export interface SolverContest {
+  name: string;
+  operation: 'type3' | 'inverse' | 'periodogram';
+  /** The error past which our result counts as wrong. */
+  bound: number;
+  enter(workshop: Workshop): Promise<Entry>;
+}
+
+export function arrayAt(path: string, descr: string, shape: number[], offset = 0): ArrayFile {
+  return { path, descr, shape, offset, fortranOrder: false };
+}
+
+export function emptyFile({ folder }: Workshop, name: string): OutputFile {
+  const path = join(folder, name);
+  writeFileSync(path, '');
+  return { path, offset: 0 };
+}
+
+export function writeArray({ folder }: Workshop, name: string, values: Float32Array | Float64Array): ArrayFile {
+  const path = join(folder, name);
+  writeFileSync(path, values);
+  return arrayAt(path, `<f${values.BYTES_PER_ELEMENT}`, [values.length]);
+}
+
+/** A copy, since a small file's bytes may lie anywhere in a shared buffer. */
+export function bytesOf({ path }: OutputFile): ArrayBuffer {
+  return new Uint8Array(readFileSync(path)).buffer;
+}

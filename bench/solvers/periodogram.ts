@@ -1,0 +1,92 @@
+import type { ArrayFile, PeriodogramRequest } from '../../src/workers/addon-types.js';
+import { Random } from '../random.js';
+import { bytesOf, emptyFile, type SolverContest, type Workshop, writeArray } from './contest.js';
+
+const span = 1000;
+const peaks = 5;
+const tolerance = 1e-8;
+const checkedCurves = 16;
+
+/** Noisy sinusoids of 100 to 2,000 points. */
+function makeCurves(curves: number, highest: number): Record<'times' | 'values' | 'errors' | 'offsets', Float64Array> {
+  const random = new Random(5);
+  const offsets = new Float64Array(curves + 1);
+  for (let curve = 0; curve < curves; curve++) offsets[curve + 1] = offsets[curve] + 100 + random.below(1901);
+  const [times, values, errors] = [0, 1, 2].map(() => new Float64Array(offsets[curves]));
+  for (let curve = 0; curve < curves; curve++) {
+    const frequency = highest * random.uniform();
+    for (let point = offsets[curve]; point < offsets[curve + 1]; point++) {
+      times[point] = span * random.uniform();
+      errors[point] = 0.5 + random.uniform();
+      values[point] = Math.sin(2 * Math.PI * frequency * times[point]) + errors[point] * random.normal();
+    }
+  }
+  return { times, values, errors, offsets };
+}
+
+/** One curve's power at one frequency, by the exact fit. */
+async function exactPower(
+  workshop: Workshop,
+  request: PeriodogramRequest,
+  [first, end]: Float64Array,
+  start: number,
+): Promise<number> {
+  const slice = (array: ArrayFile): ArrayFile => ({ ...array, offset: 8 * first, shape: [end - first] });
+  const { times, values, errors } = request.inputs;
+  const power = emptyFile(workshop, 'exact');
+  await workshop.engine.run({
+    ...request,
+    inputs: { times: slice(times), values: slice(values), errors: errors && slice(errors) },
+    outputs: { peaks: power, power },
+    frequencies: { start, step: 1, count: 1 },
+    peaks: 0,
+    method: 'direct',
+  });
+  return new Float64Array(bytesOf(power))[0];
+}
+
+/** The error is the largest of the first curves' highest peaks. */
+export const periodogramContest: SolverContest = {
+  name: 'periodograms',
+  operation: 'periodogram',
+  bound: tolerance,
+  async enter(workshop) {
+    const { engine, options } = workshop;
+    const curves = Math.ceil(10_000 / options.shrink);
+    const step = 1 / (5 * span);
+    const frequencies = { start: step / 2, step, count: 100_000 };
+    const data = makeCurves(curves, frequencies.count * step);
+    const write = (name: keyof typeof data): ArrayFile => writeArray(workshop, name, data[name]);
+    const inputs = {
+      times: write('times'),
+      values: write('values'),
+      errors: write('errors'),
+      offsets: write('offsets'),
+    };
+    const output = emptyFile(workshop, 'output');
+    const request: PeriodogramRequest = {
+      operation: 'periodogram',
+      inputs,
+      outputs: { peaks: output },
+      frequencies,
+      normalization: 'standard',
+      peaks,
+      precision: 'double',
+      tolerance,
+      method: 'fast',
+    };
+    const ours = await engine.benchmark(request, options.repeats);
+
+    const found = new Float64Array(bytesOf(output));
+    const exact: number[] = [];
+    for (let curve = 0; curve < Math.min(curves, checkedCurves); curve++) {
+      exact.push(await exactPower(workshop, request, data.offsets.subarray(curve), found[2 * peaks * curve]));
+    }
+    return {
+      ours,
+      error: Math.max(...exact.map((power, curve) => Math.abs(found[2 * peaks * curve + 1] - power))),
+      again: (other) => other.run(request),
+      forRival: { ...inputs, ...frequencies, peaks, exact },
+    };
+  },
+};
