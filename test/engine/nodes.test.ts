@@ -90,6 +90,11 @@ describe.each(largeModes.map((modes) => ({ modes })))('on $modes modes', ({ mode
     },
   );
 
+  it('coincident nodes can have the tightest tolerance', async () => {
+    const nodes = nodesFrom(1_000_000, modes.length, (_, axis) => [0.1234, -0.4321, 0.25][axis]);
+    await expectFastAndRight(engine, makeProblem({ operation: 'adjoint', modes, nodes }), { tolerance: 1e-13 });
+  });
+
   // Added one by one in float32, a million equal terms are wrong in the second digit.
   it('a million coincident nodes are right in single precision', async () => {
     const nodes = inSingle(nodesFrom(1_000_000, modes.length, (_, axis) => [0.1234, -0.4321, 0.25][axis]));

@@ -16,6 +16,7 @@ it.each([[[1300, 1300, 1300]], [[1_750_000_000]]])('offsets past 2³¹ elements 
   const back = await engine.run({
     ...adjoint,
     operation: 'forward',
+    sign: -1,
     verify: 50,
     inputs: { nodes: adjoint.inputs.nodes, coefficients },
     outputs: { samples: files.prepare(settings).request.outputs.coefficients },

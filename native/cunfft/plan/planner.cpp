@@ -152,8 +152,8 @@ double toleranceFloor(const Problem& problem) { return problem.output == Precisi
 
 [[noreturn]] void refuseTolerance(const Problem& problem) {
   throw Error(code::toleranceUnreachable,
-              text("tolerance: expected at least ", toleranceFloor(problem),
-                   ", the floor of this precision, and more if the nodes nearly coincide; got ", problem.tolerance),
+              text("tolerance: expected at least ", toleranceFloor(problem), ", the floor of this precision; got ",
+                   problem.tolerance),
               "tolerance");
 }
 
@@ -169,8 +169,14 @@ Choice choose(const Device& device, const Problem& problem) {
   if (problem.direct || problem.dims == 0 || problem.nodes == 0) return direct;
   if (problem.gaussian) return chooseGaussian(device, problem);
 
-  const std::optional<Choice> fast = Search(device, problem).run();
+  std::optional<Choice> fast = Search(device, problem).run();
   if (direct.cost.seconds <= (fast ? fast->cost.seconds : fallbackSeconds)) return direct;
+  // Near the floor no window has the margin that few distinct nodes call for, so they get the widest there is.
+  for (Problem eased = problem;
+       !fast && eased.distinctNodes && *eased.distinctNodes < static_cast<double>(problem.nodes);) {
+    *eased.distinctNodes *= 2;
+    fast = Search(device, eased).run();
+  }
   if (fast) return *fast;
   refuseTolerance(problem);
 }
