@@ -1178,6 +1178,9 @@ paths:
               properties:
                 spec:
                   $ref: "#/components/schemas/JobSpec"
+                data:
+                  type: string
+                  format: binary
                 nodes:
                   type: string
                   format: binary
@@ -1210,6 +1213,13 @@ paths:
                   format: binary
               additionalProperties: false
       parameters:
+        - schema:
+            type: string
+          in: query
+          name: pick
+          required: false
+          description: "Where a table or a .npz file has each input:
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`"
         - schema:
             type: string
           in: header
@@ -1435,6 +1445,48 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}/picture:
+    get:
+      operationId: getPicture
+      summary: "Draw a completed job's result: an image, the middle slice of a volume,
+        a spectrum or a line"
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+            enum:
+              - result
+              - residuals
+          in: query
+          name: view
+          required: false
+          description: "`result` by default; an inverse has `residuals`"
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: The picture
+          content:
+            image/png:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /v1/arrays:
     post:
       operationId: storeArray
@@ -1452,6 +1504,10 @@ paths:
             schema:
               type: string
               format: binary
+          text/csv:
+            schema:
+              type: string
+              format: binary
           multipart/form-data:
             schema:
               type: object
@@ -1461,6 +1517,14 @@ paths:
                 file:
                   type: string
                   format: binary
+      parameters:
+        - schema:
+            type: string
+          in: query
+          name: pick
+          required: false
+          description: "Where a table or a .npz file has each input:
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`"
       responses:
         "201":
           description: Stored, and on disk
@@ -1483,7 +1547,7 @@ paths:
   /v1/arrays/{id}:
     get:
       operationId: getArray
-      summary: Read an array as .npy or JSON
+      summary: Read an array as .npy, JSON or CSV
       tags:
         - arrays
       parameters:
@@ -1492,6 +1556,7 @@ paths:
             enum:
               - npy
               - json
+              - csv
           in: query
           name: format
           required: false
@@ -1518,6 +1583,9 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/ArrayJson"
+            text/csv:
+              schema:
+                type: string
         "206":
           description: The range that was asked for
           content:

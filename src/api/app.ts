@@ -12,6 +12,8 @@ import { arrayRoutes } from './routes/arrays.js';
 import { batchRoutes } from './routes/batches.js';
 import { eventRoutes } from './routes/events.js';
 import { jobRoutes } from './routes/jobs.js';
+import { pageRoutes } from './routes/pages.js';
+import { pictureRoutes } from './routes/pictures.js';
 import { statusRoutes } from './routes/status.js';
 import type { Services } from './services.js';
 import { limitUploadPace } from './upload-pace.js';
@@ -60,6 +62,7 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
   );
   await app.register(multipart, multipartOptions);
   await describeRoutes(app);
-  for (const routes of [jobRoutes, eventRoutes, arrayRoutes, batchRoutes, statusRoutes]) await app.register(routes);
+  for (const routes of [jobRoutes, eventRoutes, pictureRoutes, arrayRoutes, batchRoutes, statusRoutes, pageRoutes])
+    await app.register(routes);
   return app;
 }

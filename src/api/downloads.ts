@@ -1,11 +1,12 @@
-/** Sending a stored array, as .npy or as JSON. */
+/** Sending a stored array, as .npy, JSON or CSV. */
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import parseRange from 'range-parser';
 import { elementCount } from '../arrays/dtype.js';
 import { fileBytes } from '../arrays/npy.js';
-import { decodeNpy } from '../arrays/values.js';
+import { type ArrayValues, decodeNpy } from '../arrays/values.js';
+import { csvLines } from '../files/csv.js';
 import { type KeptArray, referenceTo } from '../queue/arrays.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
 import type { ArrayJson } from '../spec/resources.js';
@@ -13,7 +14,8 @@ import type { ArrayRecord } from '../store/ingest.js';
 import { type ByteRange, throwStoreError } from '../store/store.js';
 
 export const npyType = 'application/x-npy';
-const maxJsonElements = 2 ** 20;
+export const csvType = 'text/csv';
+const maxTextElements = 2 ** 20;
 
 /** Whether the Accept header names `type` itself, and ranks it above `rival`. A wildcard expresses no wish. */
 export function prefers(request: FastifyRequest, type: string, rival: string): boolean {
@@ -61,16 +63,25 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
     .send(stream);
 }
 
-export async function arrayAsJson(request: FastifyRequest, array: KeptArray): Promise<ArrayJson> {
+async function readValues(request: FastifyRequest, array: KeptArray): Promise<ArrayValues> {
   const count = elementCount(array.shape);
-  if (count > maxJsonElements) {
+  if (count > maxTextElements) {
     throw new ServiceError(
       'too_large',
-      `JSON is for arrays of at most ${maxJsonElements} elements, and this has ${count}; read it as .npy`,
+      `JSON and CSV are for arrays of at most ${maxTextElements} elements, and this has ${count}; read it as .npy`,
     );
   }
   const stream = await request.server.services.store.read(array.id, { start: 0, end: fileBytes(array) - 1 });
-  const { real, imag } = decodeNpy(await buffer(stream).catch(throwStoreError));
+  return decodeNpy(await buffer(stream).catch(throwStoreError));
+}
+
+export async function sendCsv(reply: FastifyReply, array: KeptArray): Promise<FastifyReply> {
+  const text = [...csvLines(await readValues(reply.request, array))].join('');
+  return reply.type(csvType).header('content-disposition', `attachment; filename="${array.id}.csv"`).send(text);
+}
+
+export async function arrayAsJson(request: FastifyRequest, array: KeptArray): Promise<ArrayJson> {
+  const { real, imag } = await readValues(request, array);
   return {
     ...referenceTo(array),
     expiresAt: array.expiresAt,

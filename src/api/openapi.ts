@@ -2,8 +2,10 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { type TSchema, Type } from 'typebox';
+import { pickHelp } from '../files/picks.js';
 import { version } from '../runtime/version.js';
 import { Problem } from '../spec/errors.js';
+import { Closed } from '../spec/fields.js';
 import { maxWaitSeconds } from './waiting.js';
 
 export const Binary = Type.String({ format: 'binary' });
@@ -11,6 +13,7 @@ export const IdParameter = Type.Object({ id: Type.String() });
 export const Cursor = Type.Optional(
   Type.String({ pattern: '^[0-9]{1,15}$', description: 'the `next` of the page before' }),
 );
+export const PickQuery = Closed({ pick: Type.Optional(Type.String({ description: pickHelp })) });
 export const Prefer = Type.Optional(
   Type.String({
     description: `\`wait=N\` holds the answer for up to N seconds, at most ${maxWaitSeconds}, until the work ends`,

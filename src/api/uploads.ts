@@ -2,9 +2,11 @@
 import type { Readable } from 'node:stream';
 import type { MultipartFile } from '@fastify/multipart';
 import type { FastifyRequest } from 'fastify';
+import { type Picks, parsePicks } from '../files/picks.js';
+import { dataPart, type HeldFile, Unpacker } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
-import { inputNames } from '../spec/spec.js';
+import { inputNames, parseSpec } from '../spec/spec.js';
 import type { Upload } from '../store/ingest.js';
 
 /** Every part is a stream, with or without a file name. Sizes and names are checked as each is read. */
@@ -63,21 +65,21 @@ async function readSpecPart(stream: Readable, maxBytes: number): Promise<unknown
 }
 
 /** Removes the drafts that `read` has made if it throws. */
-async function withDrafts<Result>(
+async function withUnpacker<Result>(
   request: FastifyRequest,
-  read: (drafts: Record<string, Upload>) => Promise<Result>,
+  read: (unpacker: Unpacker, picks: Picks) => Promise<Result>,
 ): Promise<Result> {
-  const drafts: Record<string, Upload> = {};
+  const { config, services } = request.server;
+  const picks = parsePicks((request.query as { pick?: string }).pick);
+  const unpacker = new Unpacker(services.store, config, (chunks) => services.intake.receive(callerOf(request), chunks));
   try {
-    return await read(drafts);
+    return await read(unpacker, picks);
   } catch (error) {
-    await request.server.services.intake.discard(Object.values(drafts));
+    await services.intake.discard(unpacker.drafts);
     throw error;
+  } finally {
+    unpacker.close();
   }
-}
-
-function receive(request: FastifyRequest, stream: Readable): Promise<Upload> {
-  return request.server.services.intake.receive(callerOf(request), chunksOf(stream));
 }
 
 function rethrowInside(field: string): (error: unknown) => never {
@@ -86,42 +88,54 @@ function rethrowInside(field: string): (error: unknown) => never {
   };
 }
 
+function checkPartName(name: string, seen: boolean): void {
+  const known = ['spec', dataPart, ...inputNames];
+  if (!known.includes(name)) {
+    throw fieldError('invalid_spec', name.slice(0, 60) || 'part', `unknown part; expected one of ${known.join(', ')}`);
+  }
+  if (seen) throw fieldError('invalid_spec', name, 'expected one such part, got two');
+}
+
 /** A job's spec, and the drafts of the arrays that came with it. */
-export async function readJobBody(
-  request: FastifyRequest,
-): Promise<{ spec: unknown; uploads: Record<string, Upload> }> {
-  if (!request.isMultipart()) return { spec: request.body, uploads: {} };
-  return withDrafts(request, async (uploads) => {
-    let spec: unknown;
-    for await (const { fieldname: name = '', file } of partsOf(request)) {
-      if (name !== 'spec' && !inputNames.includes(name)) {
-        throw fieldError(
-          'invalid_spec',
-          name.slice(0, 60) || 'part',
-          `unknown part; expected spec or one of ${inputNames.join(', ')}`,
-        );
-      }
-      if (name === 'spec' ? spec !== undefined : name in uploads)
-        throw fieldError('invalid_spec', name, 'expected one such part, got two');
-      if (name === 'spec')
-        spec = await readSpecPart(file, request.server.config.maxJsonBytes).catch(rethrowInside('spec'));
-      else uploads[name] = await receive(request, file).catch(rethrowInside(`inputs.${name}`));
+export function readJobBody(request: FastifyRequest): Promise<{ spec: unknown; uploads: Record<string, Upload> }> {
+  return withUnpacker(request, async (unpacker, picks) => {
+    if (!request.isMultipart()) {
+      if (Object.keys(picks).length > 0)
+        throw fieldError('bad_request', 'pick', 'expected files to pick from, got none');
+      return { spec: request.body, uploads: {} };
     }
-    if (spec === undefined)
+    const files: Record<string, HeldFile> = {};
+    let sent: unknown;
+    for await (const { fieldname: name = '', file } of partsOf(request)) {
+      checkPartName(name, name === 'spec' ? sent !== undefined : name in files);
+      const field = inputNames.includes(name) ? `inputs.${name}` : name;
+      if (name === 'spec')
+        sent = await readSpecPart(file, request.server.config.maxJsonBytes).catch(rethrowInside(field));
+      else files[name] = await unpacker.hold(chunksOf(file)).catch(rethrowInside(field));
+    }
+    if (sent === undefined)
       throw fieldError('invalid_spec', 'spec', 'expected a part of this name with the job as JSON, got none');
-    return { spec, uploads };
+    const spec = parseSpec(sent);
+    return { spec, uploads: await unpacker.unpackAll(files, picks, spec) };
   });
+}
+
+async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker): Promise<HeldFile> {
+  let held: HeldFile | undefined;
+  for await (const { file } of partsOf(request)) {
+    if (held) throw new ServiceError('bad_request', 'Expected one part with the array, got more');
+    held = await unpacker.hold(chunksOf(file));
+  }
+  if (!held) throw new ServiceError('bad_request', 'Expected one part with the array, got none');
+  return held;
 }
 
 /** The draft of an array that came as the raw body, or as the one part of a form. */
 export function readArrayBody(request: FastifyRequest): Promise<Upload> {
-  if (!request.isMultipart()) return receive(request, request.raw);
-  return withDrafts(request, async (drafts) => {
-    for await (const { file } of partsOf(request)) {
-      if (drafts.array) throw new ServiceError('bad_request', 'Expected one part with the array, got more');
-      drafts.array = await receive(request, file);
-    }
-    if (!drafts.array) throw new ServiceError('bad_request', 'Expected one part with the array, got none');
-    return drafts.array;
+  return withUnpacker(request, async (unpacker, picks) => {
+    const [name = 'array', ...others] = Object.keys(picks);
+    if (others.length > 0) throw fieldError('bad_request', 'pick', `expected one input, got ${others.length + 1}`);
+    const file = await (request.isMultipart() ? holdOnlyPart(request, unpacker) : unpacker.hold(chunksOf(request.raw)));
+    return unpacker.unpack(file, name, picks[name]);
   });
 }

@@ -57,7 +57,7 @@ export const apiSettings = {
   host: setting(text, '127.0.0.1', 'address to listen on; any but loopback needs NFFT_API_KEYS'),
   port: setting(integer(0, 65_535), 8080, 'port to listen on; 0 takes a free one'),
   apiKeys: secret(apiKeys, 'name:secret,name:secret'),
-  maxJsonBytes: setting(bytes, defaultLimits.maxJsonBytes, 'largest JSON body'),
+  maxJsonBytes: setting(bytes, defaultLimits.maxJsonBytes, 'largest JSON body or text table'),
   maxBatchJobs: setting(integer(1), defaultLimits.maxBatchJobs, 'most jobs in a batch'),
   maxQueuedJobs: setting(integer(1), defaultQuotas.maxQueuedJobs, 'most unfinished jobs of one key'),
   maxStoredBytes: setting(bytes, defaultQuotas.maxStoredBytes, 'most stored bytes of one key'),

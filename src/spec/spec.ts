@@ -21,6 +21,10 @@ const checkOperation = specChecker(Type.Object({ operation: OneOf(Object.keys(by
 /** The names of all operations' inputs. */
 export const inputNames = [...new Set(operations.flatMap(({ inputs }) => Object.keys(inputs)))];
 
+export function operationOf(spec: JobSpec): Operation {
+  return byName[spec.operation];
+}
+
 export function inputsOf(spec: JobSpec): [string, Input][] {
   return Object.entries(spec.inputs ?? {}).filter(([, input]) => input !== undefined);
 }

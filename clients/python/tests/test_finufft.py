@@ -11,7 +11,7 @@ from nfft_service import finufft as ours
 pytestmark = pytest.mark.usefixtures("client")
 MODES = (9, 12, 5)
 each_dimension = pytest.mark.parametrize("dim", [1, 2, 3])
-each_type = pytest.mark.parametrize("kind", [1, 2])
+each_type = pytest.mark.parametrize("kind", [1, 2, 3])
 
 
 def problem(random, dim, kind, batch=(), dtype="c16"):

@@ -42,3 +42,12 @@ def test_new_samples_and_mri_nuffts_own_solver(random):
         operator.samples = trajectory
     solved = operators[0].pinv_solver(operators[1].op(image), max_iter=30, progressbar=False)
     assert_close(solved.reshape(8, 8), image, 1e-4)
+
+
+def test_density_makes_the_adjoint_an_inverse():
+    angles, radii = np.arange(80) * np.pi / 80, np.arange(-48, 48) / 96
+    trajectory = np.stack([np.outer(np.cos(angles), radii), np.outer(np.sin(angles), radii)], -1)
+    operator = get_operator("nfft_service")(trajectory, (32, 32), density=True)
+    profile = np.exp(-(((np.arange(32) - 16) / 5) ** 2))
+    image = np.outer(profile, profile).astype(complex)
+    assert_close(operator.adj_op(operator.op(image)), image, 0.15)

@@ -4,8 +4,8 @@ import { deleteArray, findArrays, referenceTo } from '../../queue/arrays.js';
 import { found, notFound } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { ArrayJson, StoredArray } from '../../spec/resources.js';
-import { arrayAsJson, npyType, prefers, sendNpy } from '../downloads.js';
-import { Binary, content, deleted, IdParameter, json, problems } from '../openapi.js';
+import { arrayAsJson, csvType, npyType, prefers, sendCsv, sendNpy } from '../downloads.js';
+import { Binary, content, deleted, IdParameter, json, PickQuery, problems } from '../openapi.js';
 import { callerOf, readArrayBody } from '../uploads.js';
 
 const tags = ['arrays'];
@@ -19,9 +19,11 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
     operationId: 'storeArray',
     summary: 'Store an array, for jobs to use by id',
     tags,
+    querystring: PickQuery,
     body: content({
       [npyType]: Binary,
       'application/octet-stream': Binary,
+      [csvType]: Binary,
       'multipart/form-data': Type.Object({ file: Binary }),
     }),
     response: { 201: json(StoredArray, 'Stored, and on disk'), ...problems },
@@ -34,15 +36,17 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
 
   const readSchema = {
     operationId: 'getArray',
-    summary: 'Read an array as .npy or JSON',
+    summary: 'Read an array as .npy, JSON or CSV',
     tags,
     params: IdParameter,
-    querystring: Closed({ format: Type.Optional(OneOf(['npy', 'json'], 'Overrides `Accept`; .npy by default')) }),
+    querystring: Closed({
+      format: Type.Optional(OneOf(['npy', 'json', 'csv'], 'Overrides `Accept`; .npy by default')),
+    }),
     headers: Type.Object({
       range: Type.Optional(Type.String({ description: 'One range of the .npy file, such as `bytes=0-127`' })),
     }),
     response: {
-      200: content({ [npyType]: Binary, 'application/json': ArrayJson }, 'The array'),
+      200: content({ [npyType]: Binary, 'application/json': ArrayJson, [csvType]: Type.String() }, 'The array'),
       206: content({ [npyType]: Binary }, 'The range that was asked for'),
       ...problems,
     },
@@ -51,7 +55,9 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   app.get<Read>('/v1/arrays/:id', { schema: readSchema }, async (request, reply) => {
     const { id } = request.params;
     const array = found((await findArrays(app.services.ledger, request.owner, [id])).get(id), 'array', id);
-    const format = request.query.format ?? (prefers(request, 'application/json', npyType) ? 'json' : 'npy');
+    const accepted = prefers(request, csvType, npyType) ? 'csv' : 'npy';
+    const format = request.query.format ?? (prefers(request, 'application/json', npyType) ? 'json' : accepted);
+    if (format === 'csv') return sendCsv(reply, array);
     return format === 'json' ? arrayAsJson(request, array) : sendNpy(reply, array);
   });
 

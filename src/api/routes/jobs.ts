@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { type Static, Type } from 'typebox';
+import { dataPart } from '../../files/unpacker.js';
 import { findArrays } from '../../queue/arrays.js';
 import { cancelJob, deleteJob, findJob, listJobs } from '../../queue/jobs.js';
 import { found, notFound, ServiceError } from '../../spec/errors.js';
@@ -7,13 +8,27 @@ import { Closed, OneOf } from '../../spec/fields.js';
 import { hasEnded, Job, JobPage, jobStatuses } from '../../spec/resources.js';
 import { inputNames, JobSpec } from '../../spec/spec.js';
 import { npyType, prefers, sendNpy } from '../downloads.js';
-import { Binary, Cursor, content, deleted, IdempotencyKey, IdParameter, json, Prefer, problems } from '../openapi.js';
+import {
+  Binary,
+  Cursor,
+  content,
+  deleted,
+  IdempotencyKey,
+  IdParameter,
+  json,
+  PickQuery,
+  Prefer,
+  problems,
+} from '../openapi.js';
 import { sendProblem } from '../problems.js';
 import { callerOf, readJobBody } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
 
 const tags = ['jobs'];
-const Form = Closed({ spec: JobSpec, ...Object.fromEntries(inputNames.map((name) => [name, Type.Optional(Binary)])) });
+const Form = Closed({
+  spec: JobSpec,
+  ...Object.fromEntries([dataPart, ...inputNames].map((name) => [name, Type.Optional(Binary)])),
+});
 const ListQuery = Closed({
   status: Type.Optional(OneOf(jobStatuses)),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
@@ -45,6 +60,7 @@ export async function jobRoutes(app: FastifyInstance): Promise<void> {
     operationId: 'submitJob',
     summary: 'Submit a job, and wait for it if asked',
     tags,
+    querystring: PickQuery,
     headers: Type.Object({ prefer: Prefer, 'idempotency-key': IdempotencyKey }),
     body: content({ 'application/json': JobSpec, 'multipart/form-data': Form }),
     response: { 200: jobOrOutput, 202: json(Job, 'Accepted, and on disk; `Location` names the job'), ...problems },

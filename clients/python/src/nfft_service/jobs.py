@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Literal
 
 from .arrays import StoredArray
 from .errors import ServiceError
@@ -83,6 +83,10 @@ class Job:
         if "peaks" in arrays:
             return Periodogram(arrays["peaks"], arrays.get("power"), self)
         return Result(next(iter(arrays.values())), self)
+
+    def picture(self, view: Literal["result", "residuals"] = "result") -> bytes:
+        """A PNG of the completed job's result, or of an inverse's residuals."""
+        return self._transport.read(f"{self._path}/picture", {"view": view}, "image/png")
 
     def cancel(self) -> bool:
         """False if the job had already completed or failed."""

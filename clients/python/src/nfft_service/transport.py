@@ -122,6 +122,14 @@ class Transport:
 
         return self._retry(attempt)
 
+    def read(self, path: str, query: Mapping[str, str], media_type: str) -> bytes:
+        def attempt() -> bytes:
+            response = self._http.get(path, params=query)
+            self._check(response, media_type)
+            return response.content
+
+        return self._retry(attempt)
+
     def remove(self, path: str) -> None:
         """Deletes something, unless it has gone already."""
         try:

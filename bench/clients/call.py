@@ -1,0 +1,17 @@
+"""One timed call of the Python client. main.ts says what the arguments and the answer are."""
+
+import json
+import resource
+import sys
+import time
+
+import numpy as np
+from nfft_service import Client
+
+spec, nodes, samples = json.loads(sys.argv[1]), np.load(sys.argv[2]), np.load(sys.argv[3])
+client = Client()
+client.workers()
+start = time.perf_counter()
+result = client.run(**spec, nodes=nodes, samples=samples)
+ms = 1000 * (time.perf_counter() - start)
+print(json.dumps({"id": result.job.id, "ms": ms, "peakKiB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}))

@@ -1,0 +1,6 @@
+export type { ArrayInput, FileInput, LocalInput, NdArray } from './arrays.js';
+export { Client, type ClientOptions } from './client.js';
+export { ApiError, UnreachableError } from './errors.js';
+export type { Plan, PlanOptions } from './plan.js';
+export type { CallOptions, ClientProgress } from './transport.js';
+export type { Arguments, ArrayResult, JobRequest, OperationName, PeriodogramResult } from './types.js';

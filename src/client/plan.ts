@@ -1,0 +1,95 @@
+import type { StoredArray } from '../spec/resources.js';
+import type { ArrayInput, LocalInput } from './arrays.js';
+import type { Client } from './client.js';
+import { ApiError } from './errors.js';
+import type { CallOptions } from './transport.js';
+import type { Arguments, ArrayResult, JobRequest } from './types.js';
+
+export type PlanOptions = Omit<Arguments<'adjoint'>, 'inputs' | 'data' | 'pick'>;
+
+type Solver = Pick<Arguments<'inverse'>, 'iterations' | 'regularization' | 'residual'>;
+
+/**
+ * Transforms on one set of nodes, which travel once, and again if they have expired. `sign` is that of `forward`, and
+ * `adjoint` takes the opposite. A plan's jobs come in loops that would fill the store, so the server keeps none.
+ */
+export class Plan {
+  readonly #client: Client;
+  readonly #nodes: LocalInput;
+  readonly #options: PlanOptions;
+  #stored: Promise<StoredArray> | undefined;
+
+  constructor(client: Client, nodes: LocalInput, options: PlanOptions) {
+    this.#client = client;
+    // A copy, so that a later upload is the same array even if the caller has changed theirs.
+    this.#nodes = structuredClone(nodes);
+    this.#options = options;
+  }
+
+  forward(coefficients: ArrayInput, call?: CallOptions): Promise<ArrayResult> {
+    return this.#run({ ...this.#options, operation: 'forward', inputs: { coefficients } }, call);
+  }
+
+  adjoint(
+    samples: ArrayInput,
+    { weights, ...call }: CallOptions & { weights?: ArrayInput } = {},
+  ): Promise<ArrayResult> {
+    const sign = this.#options.sign === 1 ? -1 : 1;
+    return this.#run({ ...this.#options, sign, operation: 'adjoint', inputs: { samples, weights } }, call);
+  }
+
+  density({ iterations, ...call }: CallOptions & { iterations?: number } = {}): Promise<ArrayResult> {
+    const { tolerance, window, sign, modeOrder, method, verify, ...options } = this.#options;
+    return this.#run({ ...options, iterations, operation: 'density' }, call);
+  }
+
+  inverse(
+    samples: ArrayInput,
+    {
+      weights,
+      sensitivities,
+      signal,
+      onProgress,
+      ...solver
+    }: CallOptions & Solver & { weights?: ArrayInput; sensitivities?: ArrayInput } = {},
+  ): Promise<ArrayResult> {
+    const { window, verify, ...options } = this.#options;
+    const inputs = { samples, weights, sensitivities };
+    return this.#run({ ...options, ...solver, operation: 'inverse', inputs }, { signal, onProgress });
+  }
+
+  /** The nodes as they are stored. */
+  nodes(): Promise<StoredArray> {
+    this.#stored ??= this.#client.store(this.#nodes, { pick: 'nodes' }).catch((error) => {
+      this.#stored = undefined;
+      throw error;
+    });
+    return this.#stored;
+  }
+
+  /** Frees the nodes on the server, which otherwise keeps them until they expire. */
+  async close(): Promise<void> {
+    const stored = this.#stored;
+    this.#stored = undefined;
+    await stored?.then((nodes) => this.#client.deleteArray(nodes)).catch(() => {});
+  }
+
+  async #run(
+    request: JobRequest<'forward' | 'adjoint' | 'density' | 'inverse'>,
+    call?: CallOptions,
+    renewable = true,
+  ): Promise<ArrayResult> {
+    const stored = this.nodes();
+    try {
+      const result = await this.#client.run({ ...request, inputs: { ...request.inputs, nodes: await stored } }, call);
+      await this.#client.deleteJob(result.job).catch(() => {});
+      return result;
+    } catch (error) {
+      const expired =
+        error instanceof ApiError && error.code === 'array_not_found' && error.problem.field === 'inputs.nodes';
+      if (!expired || !renewable) throw error;
+      if (this.#stored === stored) this.#stored = undefined;
+      return this.#run(request, call, false);
+    }
+  }
+}

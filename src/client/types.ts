@@ -1,0 +1,34 @@
+/** The client's requests and results, derived from the API's schemas. */
+import type { Job } from '../spec/resources.js';
+import type { JobSpec } from '../spec/spec.js';
+import type { ArrayInput, FileInput, NdArray } from './arrays.js';
+
+export type OperationName = JobSpec['operation'];
+
+type WithArrays<Spec> = Spec extends JobSpec
+  ? Omit<Spec, 'inputs'> & {
+      inputs?: { [Name in keyof NonNullable<Spec['inputs']>]?: ArrayInput };
+      /** A .npz file or a table that holds several inputs. */
+      data?: FileInput;
+      /** Where a table or a .npz file has each input, such as `times=mjd,values=mag`. */
+      pick?: string;
+    }
+  : never;
+
+/** A spec whose inputs may be arrays in memory, or files. */
+export type JobRequest<Name extends OperationName = OperationName> = WithArrays<Extract<JobSpec, { operation: Name }>>;
+
+export type Arguments<Name extends OperationName> = Omit<JobRequest<Name>, 'operation'>;
+
+export interface ArrayResult extends NdArray {
+  job: Job;
+}
+
+export interface PeriodogramResult {
+  /** (curves, n, 2): frequency and power, highest first. */
+  peaks: NdArray;
+  power?: NdArray;
+  job: Job;
+}
+
+export type ResultOf<Name extends OperationName> = Name extends 'periodogram' ? PeriodogramResult : ArrayResult;

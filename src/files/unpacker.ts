@@ -1,0 +1,188 @@
+/** Turns a request's files into .npy drafts. What a table or a .npz file holds depends on a spec that may come later. */
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { encodeNpy } from '../arrays/values.js';
+import { fieldError, inside, ServiceError } from '../spec/errors.js';
+import type { Limits } from '../spec/limits.js';
+import { operations } from '../spec/operations/index.js';
+import { type JobSpec, operationOf } from '../spec/spec.js';
+import type { Chunks, Upload } from '../store/ingest.js';
+import { chunkBytes, type Store, throwStoreError } from '../store/store.js';
+import { curveColumns, findColumn, readInput } from './columns.js';
+import { Npz } from './npz.js';
+import type { Picks } from './picks.js';
+import { Table } from './table.js';
+
+/** The part of a form that holds several inputs. */
+export const dataPart = 'data';
+
+export type HeldFile = Upload | Npz | Table;
+
+const signatureBytes = 4;
+const roomCheckBytes = 64 * chunkBytes;
+const complexInputs = operations.flatMap(({ inputs }) => Object.keys(inputs).filter((name) => inputs[name].complex));
+
+async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: string; all: AsyncGenerator<Buffer> }> {
+  const first: Buffer[] = [];
+  let start = '';
+  while (start.length < signatureBytes) {
+    const next = await chunks.next();
+    if (next.done) break;
+    first.push(next.value);
+    start += next.value.toString('latin1', 0, signatureBytes);
+  }
+  async function* all(): AsyncGenerator<Buffer> {
+    yield* first;
+    for (let next = await chunks.next(); !next.done; next = await chunks.next()) yield next.value;
+  }
+  return { start: start.slice(0, signatureBytes), all: all() };
+}
+
+export class Unpacker {
+  /** Every draft that was made, for the caller to keep or discard. */
+  readonly drafts: Upload[] = [];
+  readonly #store: Store;
+  readonly #limits: Limits;
+  readonly #receive: (chunks: Chunks) => Promise<Upload>;
+  readonly #archives: Npz[] = [];
+
+  constructor(store: Store, limits: Limits, receive: (chunks: Chunks) => Promise<Upload>) {
+    this.#store = store;
+    this.#limits = limits;
+    this.#receive = async (chunks) => {
+      const draft = await receive(chunks);
+      this.drafts.push(draft);
+      return draft;
+    };
+  }
+
+  /** Takes in a file, whose first bytes tell its format. */
+  async hold(chunks: AsyncIterator<Buffer>): Promise<HeldFile> {
+    const { start, all } = await peek(chunks);
+    if ('\x93NUM'.startsWith(start)) return this.#receive(all);
+    return start === 'PK\x03\x04' || start === 'PK\x05\x06' ? this.#holdArchive(all) : this.#holdTable(all);
+  }
+
+  async #holdTable(chunks: AsyncIterable<Buffer>): Promise<Table> {
+    const { maxJsonBytes } = this.#limits;
+    const held: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      held.push(chunk);
+      bytes += chunk.length;
+      // It is not text, as Table will say.
+      if (chunk.includes(0)) break;
+      if (bytes > maxJsonBytes) {
+        const detail = `expected at most ${maxJsonBytes} bytes of text (NFFT_MAX_JSON_BYTES); send more as a .npy file`;
+        throw new ServiceError('too_large', detail);
+      }
+    }
+    return new Table(Buffer.concat(held));
+  }
+
+  /** A zip's index is at its end, so it waits on the store's disk, in a file that is unlinked once it is open. */
+  async #holdArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
+    const [id, store, { maxArrayBytes }] = [randomUUID(), this.#store, this.#limits];
+    async function* guarded(): AsyncIterable<Buffer> {
+      let [bytes, cleared] = [0, 0];
+      for await (const chunk of chunks) {
+        bytes += chunk.length;
+        if (bytes > maxArrayBytes) {
+          throw new ServiceError(
+            'too_large',
+            `expected a .npz file of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`,
+          );
+        }
+        if (bytes > cleared) {
+          const ahead = Math.min(bytes, roomCheckBytes);
+          await store.draft(id, ahead);
+          cleared = bytes + ahead;
+        }
+        yield chunk;
+      }
+    }
+    const path = await store.draft(id, 0);
+    const file = createWriteStream(path, { flags: 'wx', highWaterMark: 4 * chunkBytes });
+    try {
+      await pipeline(guarded(), file).catch(throwStoreError);
+      const archive = await Npz.open(path, maxArrayBytes);
+      this.#archives.push(archive);
+      return archive;
+    } finally {
+      if (!file.closed) await new Promise<void>((resolve) => file.once('close', () => resolve()));
+      await store.remove([id]).catch(() => {});
+    }
+  }
+
+  /** The one array that a file holds for the input `name`. */
+  async unpack(file: HeldFile, name: string, picked?: string[]): Promise<Upload> {
+    if (file instanceof Table) {
+      return this.#unpackTable(
+        file,
+        name,
+        picked?.map((column) => findColumn(file, column)),
+      );
+    }
+    if (!(file instanceof Npz)) {
+      if (picked)
+        throw new ServiceError('invalid_array', 'expected a table or a .npz file to pick from, got a .npy file');
+      return file;
+    }
+    const { names } = file;
+    if (!picked && names.length !== 1 && !names.includes(name)) {
+      const detail = `expected one array, or one named ${name}, or a pick such as ${name}=NAME, got ${file.description}`;
+      throw new ServiceError('invalid_array', detail);
+    }
+    const member = file.read(picked?.join(':') ?? (names.length === 1 ? names[0] : name));
+    return this.#receive(member).finally(() => member.return(undefined));
+  }
+
+  async #unpackTable(table: Table, name: string, columns?: number[]): Promise<Upload> {
+    const values = await readInput(table, { name, complex: complexInputs.includes(name) }, columns);
+    return this.#receive([encodeNpy(values)].values());
+  }
+
+  /** A job's uploads. `data` gives the inputs that are picked from it, or that it names and nothing else gives. */
+  async unpackAll(files: Record<string, HeldFile>, picks: Picks, spec: JobSpec): Promise<Record<string, Upload>> {
+    const { [dataPart]: data, ...own } = files;
+    const uploads: Record<string, Upload> = {};
+    const add = async (name: string, upload: Promise<Upload>): Promise<void> => {
+      uploads[name] = await upload.catch((error) => Promise.reject(inside(`inputs.${name}`, error)));
+    };
+    for (const name of new Set([...Object.keys(own), ...Object.keys(picks)])) {
+      const file = own[name] ?? data;
+      if (!file)
+        throw fieldError('invalid_spec', 'pick', `${name} needs a part named ${name} or ${dataPart}, got none`);
+      await add(name, this.unpack(file, name, picks[name]));
+    }
+    if (!data) return uploads;
+
+    const operation = operationOf(spec);
+    const given = { ...spec.inputs, ...uploads };
+    const wanted = Object.keys(operation.inputs).filter((name) => !(name in given));
+    const wasPicked = Object.keys(picks).some((name) => !(name in own));
+    const refuse = (detail: string): ServiceError => fieldError('invalid_array', dataPart, detail);
+    if (data instanceof Npz) {
+      const named = wanted.filter((name) => data.names.includes(name));
+      if (named.length === 0 && !wasPicked) {
+        throw refuse(`expected arrays named among ${wanted.join(', ')}, or a pick, got ${data.description}`);
+      }
+      for (const name of named) await add(name, this.unpack(data, name));
+    } else if (!(data instanceof Table)) {
+      throw refuse("expected a table or a .npz file, got a .npy file, which goes under its input's name");
+    } else if (!wasPicked) {
+      if (!('times' in operation.inputs)) {
+        throw refuse(`expected a pick, such as nodes=1:2,samples=3:4, to give a meaning to ${data.description}`);
+      }
+      for (const [name, columns] of Object.entries(curveColumns(data))) {
+        if (wanted.includes(name)) await add(name, this.#unpackTable(data, name, columns));
+      }
+    }
+    return uploads;
+  }
+
+  close(): void {
+    for (const archive of this.#archives) archive.close();
+  }
+}

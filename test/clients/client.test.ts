@@ -1,0 +1,129 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Client, decodeNpy, type NdArray, UnreachableError } from '../../src/index.js';
+import { freePort, scratchFolder, start } from '../support/processes.js';
+import { expectClose, transform } from '../support/transforms.js';
+import { curvePeriod, curveTable } from './samples.js';
+
+const key = 'a-secret-of-the-tests';
+const problem = transform();
+const { modes } = problem.spec;
+const inputs = { nodes: problem.nodes, samples: problem.data };
+let client: Client;
+
+beforeAll(async () => {
+  client = new Client({ url: (await start('serve', { NFFT_API_KEYS: `tests:${key}` })).url, key });
+});
+
+function parts({ shape, data }: NdArray) {
+  return { shape, real: data.filter((_, at) => at % 2 === 0), imag: data.filter((_, at) => at % 2 === 1) };
+}
+
+async function countJobs() {
+  let count = 0;
+  for await (const _job of client.jobs()) count++;
+  return count;
+}
+
+/** A proxy whose next requests fail in the given ways. */
+async function faultyClient(faults: (number | 'lose' | 'cut')[]) {
+  const ranges: unknown[] = [];
+  const relay = async (incoming: IncomingMessage, outgoing: ServerResponse) => {
+    const [fault, body, { method, headers }] = [faults.shift(), await buffer(incoming), incoming];
+    ranges.push(headers.range);
+    if (typeof fault === 'number') return void outgoing.writeHead(fault).end();
+    const [answer] = await once(request(client.url + incoming.url, { method, headers }).end(body), 'response');
+    const bytes = await buffer(answer);
+    outgoing.writeHead(answer.statusCode, answer.headers);
+    if (fault === 'lose') outgoing.destroy();
+    else if (fault === 'cut') outgoing.write(bytes.subarray(0, bytes.length / 2), () => outgoing.socket?.end());
+    else outgoing.end(bytes);
+  };
+  const proxy = createServer((incoming, outgoing) => void relay(incoming, outgoing)).listen(0, '127.0.0.1');
+  onTestFinished(() => void proxy.close());
+  await once(proxy, 'listening');
+  const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  return { ranges, flaky: new Client({ url, key, retrySeconds: 1 }) };
+}
+
+test('typed arrays go in and come out, views included', async () => {
+  const data = Float32Array.from([9, 9, ...problem.data.real.flatMap((real, at) => [real, problem.data.imag[at]])]);
+  const samples = { shape: [60], data: data.subarray(2), complex: true };
+  const result = await client.adjoint({ modes, inputs: { nodes: problem.nodes, samples } });
+  expect(result.data).toBeInstanceOf(Float32Array);
+  expect(result.job.timings.total).toBeGreaterThan(0);
+  expectClose(parts(result), problem.exact(), 1e-5);
+  expect((await client.download(await client.store(Int16Array.of(-3, 7)))).data).toEqual(Float64Array.of(-3, 7));
+});
+
+test('files go in and come out', async () => {
+  const [table, saved] = ['curve.csv', 'peaks.npy'].map((name) => join(scratchFolder(), name));
+  writeFileSync(table, curveTable());
+  const { peaks, job } = await client.periodogram({ data: { path: table }, frequencies: { max: 3 } });
+  expect(1 / peaks.data[0]).toBeCloseTo(curvePeriod, 2);
+  await client.save(job.outputs.peaks, saved);
+  expect(decodeNpy(readFileSync(saved)).real).toEqual(peaks.data);
+});
+
+test('errors name their cause', async () => {
+  const short = client.adjoint({ modes, inputs: { ...inputs, samples: [1, 2] } });
+  await expect(short).rejects.toMatchObject({ code: 'shape_mismatch', message: expect.stringContaining('(60,)') });
+  await expect(client.adjoint({ modes: [4], inputs: { nodes: [7], samples: [1] } })).rejects.toThrow('units');
+  await expect(client.store({ shape: [3], data: new Float64Array(2) })).rejects.toThrow('expected 3 numbers');
+  await expect(client.store([[1], [2]] as never)).rejects.toThrow('flat list');
+  const nowhere = new Client({ url: `http://127.0.0.1:${await freePort()}`, retrySeconds: 1e9 });
+  await expect(nowhere.workers()).rejects.toThrow(UnreachableError);
+});
+
+test('a plan uploads its nodes once, and again when they are gone', async () => {
+  const wide = transform({ operation: 'forward', modes: [4, 3], count: 200 });
+  const plan = client.plan(wide.nodes, { modes: [4, 3], tolerance: 1e-9 });
+  const first = await plan.nodes();
+  const samples = await plan.forward(wide.data);
+  expect(samples.job.spec.inputs).toMatchObject({ nodes: { id: first.id } });
+  expectClose(parts(samples), wide.exact(), 1e-9);
+  await client.deleteArray(first);
+  expectClose(parts(await plan.inverse(samples, { weights: await plan.density() })), wide.data);
+  expect((await plan.adjoint(samples)).job.settings).toMatchObject({ sign: 1 });
+  const second = await plan.nodes();
+  await plan.close();
+  await expect(client.download(second)).rejects.toMatchObject({ code: 'not_found' });
+});
+
+test('map keeps the order, and sends a shared array once', async () => {
+  const signs = [1, -1, 1] as const;
+  const results = await client.map(signs.map((sign) => ({ operation: 'adjoint' as const, modes, sign, inputs })));
+  for (const [index, result] of results.entries()) expectClose(parts(result), problem.exact(signs[index]));
+  expect(results[0].job.spec.inputs).toEqual(results[2].job.spec.inputs);
+});
+
+test('a lost answer makes no second job', async () => {
+  const before = await countJobs();
+  const { flaky } = await faultyClient(['lose', 502, 'cut']);
+  expectClose(parts(await flaky.adjoint({ modes, inputs })), problem.exact());
+  expect(await countJobs()).toBe(before + 1);
+});
+
+test('a download resumes where it broke, and retries end', async () => {
+  const data = new Float64Array(100_000).map((_, at) => at);
+  const { flaky, ranges } = await faultyClient(['cut', 503]);
+  expect((await flaky.download(await client.store(data))).data).toEqual(data);
+  expect(ranges[2]).toMatch(/^bytes=[1-9]\d*-$/);
+  await expect((await faultyClient(Array(99).fill(503))).flaky.workers()).rejects.toThrow('answered 503');
+});
+
+test('an abort cancels the job', async () => {
+  const abort = new AbortController();
+  const many = new Float64Array(100_000).fill(0.1);
+  const running = client.adjoint(
+    { modes: [1e6], method: 'direct', inputs: { nodes: many, samples: many } },
+    { signal: abort.signal, onProgress: ({ stage }) => stage === 'running' && abort.abort() },
+  );
+  await expect(running).rejects.toMatchObject({ name: 'AbortError' });
+  expect((await client.jobs()[Symbol.asyncIterator]().next()).value.status).toBe('canceled');
+});

@@ -1,0 +1,110 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { curveColumns, findColumn, readInput } from '../../src/files/columns.js';
+import { csvLines } from '../../src/files/csv.js';
+import { Table } from '../../src/files/table.js';
+
+const tableOf = (text: string) => new Table(Buffer.from(text));
+const read = async (text: string, complex = false) => readInput(tableOf(text), { name: 'samples', complex });
+
+describe('gives the clean values', () => {
+  test.each(
+    Object.entries({
+      plain: '0.5,-1.25,3\n2,0.001,4000\n',
+      'a header, and no last line end': 'x,y,z\n0.5,-1.25,3\n2,0.001,4000',
+      'a BOM and CRLF': '\ufeff0.5,-1.25,3\r\n2,0.001,4000\r\n',
+      CR: 'x,y,z\r0.5,-1.25,3\r2,0.001,4000\r',
+      tabs: 'x pos\ty pos\tz pos\n0.5\t-1.25\t3\n2\t0.001\t4000\n',
+      'aligned spaces': '   0.5  -1.25 \t   3\n   2.   1e-3   4.0D+03  # checked\n',
+      'semicolons and decimal commas': 'sep=;\nx;y;z\n0,5;-1,25;3\n2;0,001;4000\n',
+      'spaces and decimal commas': '0,5 -1,25 3\n2 0,001 4000\n',
+      'quoted decimal commas': '"x","y,\nwrapped","z"\n"0,5", "-1,25",3\n2,"0,001",4000\n',
+      'titles, comments and blank rows':
+        'Run 7,,\nExported,2024\n\n# a "note\nx,y,z\ns,m,m\n.5,−1.25,+3,\n,,\n% more\n2, 0.001 ,4000\n',
+      'a long comment': `${'# note\n'.repeat(500)}0.5 -1.25 3\n2 0.001 4000\n`,
+      "pandas's index": ',0,1,2\n0,0.5,-1.25,3\n1,2,0.001,4000\n',
+      "R's row names": '"x" "y" "z"\n"1" 0.5 -1.25 3\n"2" 2 0.001 4000\n',
+    }),
+  )('%s', async (_name, text) => {
+    expect(await read(text)).toEqual({ shape: [2, 3], real: [0.5, -1.25, 3, 2, 0.001, 4000] });
+  });
+
+  test.each([
+    '1.5,-2\n0,0.25',
+    'imag,real\n-2,1.5\n0.25,0',
+    're,im,note\n-,-,-\n1.5,-2\n0,0.25,ok',
+    'Source:\tlab\n1.5\t-2\n0\t0.25',
+    ' (1.5e+00-2e+00j)\n 0.25j',
+    'f\n1.5 - 2i\n0 + 0.25i',
+  ])('complex: %j', async (text) => {
+    expect(await read(text, true)).toEqual({ shape: [2], real: [1.5, 0], imag: [-2, 0.25] });
+  });
+
+  test('one column with decimal commas', async () => {
+    expect(await read('value\n1,5\n2,05\n3\n')).toEqual({ shape: [3], real: [1.5, 2.05, 3] });
+  });
+
+  test('of whatever we write', async () => {
+    const number = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
+    const arrays = fc.tuple(fc.constantFrom([12], [3, 4], [2, 6]), fc.boolean()).chain(([shape, complex]) => {
+      const list = fc.array(number, { minLength: 12, maxLength: 12 });
+      return fc.record({ shape: fc.constant(shape), real: list, imag: complex ? list : fc.constant(undefined) });
+    });
+    const survives = fc.asyncProperty(arrays, async (values) => {
+      expect(await read([...csvLines(values)].join(''), true)).toEqual(values);
+    });
+    await fc.assert(survives, { seed: 3 });
+  });
+});
+
+test.each([
+  ['re,im\n1.5,2\n3.5,abc\n', 'line 3: expected a finite number in column "im", got "abc"'],
+  ['1.5,oops,3\n3.5,4,5\n6,7,8\n', 'line 1: expected a finite number in column 2'],
+  ['(1.5)\n2.5\n', 'line 1: expected a finite number'],
+  ['v\nabout 1.5\n2.5\n', 'line 2: expected'],
+  ['v\n－１．５\n2.5\n', 'line 2: expected a finite number'],
+  ['re,im\n1.5,\n2.5,\n', 'line 2: expected a finite number in column "im"'],
+  ['Run 7\n1,5\n2,7\n', 'line 2: "1,5" may be two numbers'],
+  ['NA\n3.5\n4\n', 'line 1: expected a finite number'],
+  ['1.5,2\n#N/A,4\n', 'line 2: expected a finite number in column 1'],
+  ['# c\n\n1.5,2\n3.5,nan\n', 'line 4: expected a finite number'],
+  ['1.5,2\n3.5,\n4.5,6\n', 'line 2: expected a finite number in column 2, got nothing'],
+  ['1.5 2 3\n4 5\n6 7 8\n', 'line 2: expected 3 columns'],
+  ['1.5,2\n3,4,5\n6,7\n', 'line 2: expected 2 columns'],
+  ['1.5,2\n3,4\nTotal,6\n', 'line 3: expected a finite number'],
+  ['1.5,2\n2.5,3\n"3,4\n5,6\n', 'line 3: a quotation mark'],
+  ['1,5\n2,25\n', 'line 1: "1,5" may be two numbers'],
+  ['1,234\t5\n6\t7\n', 'line 1: the comma in "1,234" may mark decimals or thousands'],
+  ['1.234;5\n6,5;7\n', 'line 2: "6,5" has a comma, but line 1 has "1.234"'],
+  ['0,1\n0.5,0.25\n', 'line 1: "0,1" may be data'],
+  ['mag,phase\n1.5,2\n', 'expected two columns to be the real and imaginary parts'],
+  ['x,y\n', 'expected a .npy file, a .npz file or a table of numbers'],
+  ['1\x00,\x002\x00', 'UTF-16'],
+])('refuses %j', async (text, message) => {
+  await expect(read(text, true)).rejects.toThrow(message);
+});
+
+describe("a light curve's columns", () => {
+  test.each([
+    ['', [0, 1, 2]],
+    ['t,mag,magerr\n', [0, 1, 2]],
+    ['t,mag,magerr,remarks\n', [0, 1, 2]],
+    ['Zeit,Wert,Fehler\n', [0, 1, 2]],
+    ['flux_err,BJD,flux\n', [1, 2, 0]],
+    ['# mag mjd sigma\n', [1, 0, 2]],
+  ])('%j', (header, [times, values, errors]) => {
+    expect(curveColumns(tableOf(`${header}1.5,2,3\n`))).toEqual({ times: [times], values: [values], errors: [errors] });
+  });
+
+  test.each(['t,mag,airmass\n1.5,2,3', 't,mag,err,band\n1.5,2,3,g', 'mjd,jd\n1.5,2', '1.5,2,3,4', '1.5\n2.5'])(
+    'are not guessed in %j',
+    (text) => {
+      expect(() => curveColumns(tableOf(text))).toThrow('times=1,values=2');
+    },
+  );
+
+  test('may stand beside text', async () => {
+    const table = tableOf('id,band,note,MJD\nstar,g,,1.5\nstar,r,ok,2.5\n');
+    expect((await table.read([findColumn(table, 'mjd')])).real).toEqual([1.5, 2.5]);
+  });
+});
