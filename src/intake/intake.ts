@@ -234,6 +234,7 @@ export class Intake {
       for (const pool of poolsServing(lane, this.#fleet?.value.livePools ?? []))
         turns.set(pool, (turns.get(pool) ?? 0) + 1);
     }
+
     for (const [pool, count] of turns) void this.#turns.add(pool, count);
     return pending;
   }

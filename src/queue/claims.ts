@@ -17,8 +17,6 @@ export interface Claim {
   token: string;
   job: JobFields;
   arrays: ArrayFields[];
-  /** Jobs that still wait in the same lane. */
-  backlog: number;
 }
 
 const claimScript = script(
@@ -33,32 +31,39 @@ const claimScript = script(
     end
     return best and best[1]
   end
-  local owner = lowest('owners', {})
-  if not owner then return 'none' end
-  local job = load('job', lowest('ready', { owner }))
-  if failIfLate(job) then return 'none' end
-  if args.onlyLight and job.light ~= '1' then return 'heavy' end
+  local claims, arrays = {}, {}
+  while #claims < args.count do
+    local owner = lowest('owners', {})
+    if not owner then break end
+    local job = load('job', lowest('ready', { owner }))
+    local heavy = job.light ~= '1'
+    if heavy and (args.onlyLight or #claims > 0) or failIfLate(job) then break end
 
-  move(job, 'running', {
-    token = args.token, worker = args.worker, device = args.device, startedAt = now, attempts = job.attempts + 1, progress = '' })
-  call('ZADD', key('leases'), now + args.leaseMs, job.id)
-  local served = call('INCR', key('sequence'))
-  call('HSET', key('owner', owner), 'served', served)
-  for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, owner) end
-  local arrays = {}
-  for id in words(job.inputs) do arrays[#arrays + 1] = load('array', id) end
-  return { job = job, arrays = arrays, backlog = tonumber(call('HGET', key('backlog'), job.lane) or 0) }`,
+    move(job, 'running', { token = args.token .. job.id, worker = args.worker, device = args.device, startedAt = now,
+      attempts = job.attempts + 1, progress = '' })
+    call('ZADD', key('leases'), now + args.leaseMs, job.id)
+    local served = call('INCR', key('sequence'))
+    call('HSET', key('owner', owner), 'served', served)
+    for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, owner) end
+    for id in words(job.inputs) do arrays[id] = arrays[id] or load('array', id) end
+    claims[#claims + 1] = job
+    if heavy then break end
+  end
+  local backlog = 0
+  for _, lane in ipairs(args.lanes) do backlog = backlog + (call('HGET', key('backlog'), lane) or 0) end
+  return { jobs = claims, arrays = arrays, backlog = backlog }`,
 );
 
-/** Takes the next job of these lanes. With `onlyLight`, answers 'heavy' and leaves the job if it is not light. */
-export async function claimJob(
+/** Takes the next jobs of these lanes: one heavy job, or up to `count` light ones. `backlog` is how many remain. */
+export async function claimJobs(
   ledger: Ledger,
-  { device, ...terms }: { lanes: string[]; device: Device; leaseMs: number; onlyLight: boolean },
-): Promise<Claim | 'none' | 'heavy'> {
-  const token = randomUUID();
-  const args = { ...terms, token, worker: device.worker, device: JSON.stringify(device) };
-  const reply = await ledger.run<Omit<Claim, 'token'> | 'none' | 'heavy'>(claimScript, args, patienceMs);
-  return typeof reply === 'string' ? reply : { ...reply, token, arrays: list(reply.arrays) };
+  { device, ...terms }: { lanes: string[]; device: Device; leaseMs: number; count: number; onlyLight: boolean },
+): Promise<{ claims: Claim[]; backlog: number }> {
+  const args = { ...terms, token: randomUUID(), worker: device.worker, device: JSON.stringify(device) };
+  type Reply = { jobs: (JobFields & { token: string })[]; arrays: Record<string, ArrayFields>; backlog: number };
+  const { jobs, arrays, backlog } = await ledger.run<Reply>(claimScript, args, patienceMs);
+  const arraysOf = (job: JobFields): ArrayFields[] => job.inputs.split(' ').flatMap((id) => arrays[id] ?? []);
+  return { claims: list(jobs).map((job) => ({ token: job.token, job, arrays: arraysOf(job) })), backlog };
 }
 
 export type Outcome =

@@ -8,7 +8,6 @@ import { findJob } from './jobs.js';
 import type { Ledger } from './ledger.js';
 import { eventChannel } from './prelude.js';
 
-const idLength = 36;
 const pollMs = 1000;
 
 /** Changes to jobs, as the ledger announces them. */
@@ -36,12 +35,9 @@ export class JobEvents {
   }
 
   #dispatch(message: string): void {
-    const id = message.slice(0, idLength);
-    const followed = this.#emitter.listenerCount(id) > 0;
-    if (!followed && !message.includes('"finishedAt":')) return;
-    const job = decodeJob(JSON.parse(message.slice(idLength)));
+    const job = decodeJob(JSON.parse(message));
     if (hasEnded(job)) this.#emitter.emit('ended', job);
-    this.#emitter.emit(id, job);
+    this.#emitter.emit(job.id, job);
   }
 
   /** Of every owner. */
@@ -50,7 +46,8 @@ export class JobEvents {
   }
 
   /**
-   * Reports each state of a job until it ends, vanishes or `signal` aborts, and resolves with the last.
+   * Resolves with a job's last state once it ends or vanishes, or `signal` aborts. `onChange` hears of each step of a
+   * job that came from `watchJob`.
    * Announcements are lost during a reconnect, so the job is also read at the start and then every second.
    */
   follow(owner: string, known: Job, signal: AbortSignal, onChange?: (job: Job) => void): Promise<Job> {

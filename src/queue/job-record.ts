@@ -12,7 +12,9 @@ export interface JobFields {
   sequence: string;
   lane: string;
   attempts: string;
-  /** Ids of the inputs that came with it and of its outputs, with spaces between. */
+  /** Ids, with spaces between. */
+  inputs: string;
+  /** Those of its inputs that came with it, and its outputs. */
   ownArrays: string;
   /** '1' when a worker may take it along with others. */
   light: string;

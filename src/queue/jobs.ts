@@ -1,16 +1,33 @@
 /** Reading, canceling and deleting an owner's jobs and batches. */
 import { type Batch, type Job, type JobPage, type JobStatus, jobStatuses } from '../spec/resources.js';
 import { decodeJob, type JobFields } from './job-record.js';
-import { checkVersion, type Ledger, list, script } from './ledger.js';
+import { checkVersion, type Ledger, list, type Script, script } from './ledger.js';
 
 /** No script handles more jobs than this, so that none holds Redis for long. */
 export const jobsPerScript = 500;
 
+async function runOnJob(action: Script, ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
+  const fields = await ledger.run<JobFields | undefined>(action, { owner, id });
+  return fields && decodeJob(fields);
+}
+
 const findScript = script('find-job', "return loadOwn('job', args.id)");
 
-export async function findJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
-  const fields = await ledger.run<JobFields | undefined>(findScript, { owner, id });
-  return fields && decodeJob(fields);
+export function findJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
+  return runOnJob(findScript, ledger, owner, id);
+}
+
+const watchScript = script(
+  'watch-job',
+  /* lua */ `
+  local job = loadOwn('job', args.id)
+  if job and not hasEnded(job) then save(job, { watched = 1 }) end
+  return job`,
+);
+
+/** Reads a job, and has each of its further steps announced. */
+export function watchJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
+  return runOnJob(watchScript, ledger, owner, id);
 }
 
 const listScript = script(
@@ -43,9 +60,8 @@ const cancelScript = script(
 );
 
 /** A job that has ended stays as it is. The worker of a running one hears at its next heartbeat. */
-export async function cancelJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
-  const fields = await ledger.run<JobFields | undefined>(cancelScript, { owner, id });
-  return fields && decodeJob(fields);
+export function cancelJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
+  return runOnJob(cancelScript, ledger, owner, id);
 }
 
 const deleteScript = script(

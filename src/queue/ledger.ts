@@ -73,6 +73,7 @@ export class Ledger {
     const commands = this.redis as unknown as Commands;
     if (!commands[name]) this.redis.defineCommand(name, { numberOfKeys: 1, lua });
     if (this.redis.status !== 'ready') throw new ServiceError('queue_unavailable', unavailable);
+    this.#gatherWrites();
     const sentAt = performance.now();
     const text = await withTimeout(commands[name](keyPrefix, JSON.stringify(args)), timeoutMs).catch((error) => {
       // A failed command holds its arguments, which have no place in a log.
@@ -83,6 +84,14 @@ export class Ledger {
     if (this.#clockOffset === undefined || receivedAt - sentAt < 200)
       this.#clockOffset = now - (sentAt + receivedAt) / 2;
     return reply;
+  }
+
+  /** Commands of one turn of the event loop leave in one write, so Redis syncs once for them all. */
+  #gatherWrites(): void {
+    const { stream } = this.redis;
+    if (stream.writableCorked > 0) return;
+    stream.cork();
+    setImmediate(() => stream.uncork());
   }
 
   close(): void {

@@ -43,16 +43,19 @@ local function loadOwn(kind, id)
 end
 
 local function save(job, changes)
-  local flat = {}
+  local flat, size = {}, 0
   for field, value in pairs(changes) do
-    job[field] = type(value) == 'number' and string.format('%.17g', value) or value
-    flat[#flat + 1] = field
-    flat[#flat + 1] = job[field]
+    -- cjson would keep only 14 digits of a number.
+    if type(value) == 'number' then value = string.format(value % 1 == 0 and '%d' or '%.3f', value) end
+    job[field], flat[size + 1], flat[size + 2], size = value, field, value, size + 2
   end
   call('HSET', key('job', job.id), unpack(flat))
 end
 
-local function announce(job) call('PUBLISH', '${eventChannel}', job.id .. cjson.encode(job)) end
+-- Ends are always announced, and the steps before only to a caller who has asked.
+local function announce(job)
+  if job.finishedAt or job.watched then call('PUBLISH', '${eventChannel}', cjson.encode(job)) end
+end
 
 local function storedBytes(owner) return tonumber(call('HGET', key('owner', owner), 'bytes') or 0) end
 
@@ -78,8 +81,8 @@ local function deleteArray(id)
   call('SADD', key('trash'), id)
 end
 
-local function pin(id, keepMs)
-  if call('HINCRBY', key('array', id), 'pins', 1) > 1 then return end
+local function pin(id, uses, keepMs)
+  if call('HINCRBY', key('array', id), 'pins', uses) > uses then return end
   call('ZREM', key('array-expiry'), id)
   call('HSET', key('array', id), 'expiresAt', now + keepMs)
 end
@@ -91,10 +94,16 @@ local function unpin(id, keepMs)
   call('ZADD', key('array-expiry'), now + keepMs, id)
 end
 
-local function enqueue(job)
-  call('ZADD', key('ready', job.lane, job.owner), job.rank, job.id)
-  call('ZADD', key('owners', job.lane), 'NX', call('HGET', key('owner', job.owner), 'served') or 0, job.owner)
-  call('HINCRBY', key('backlog'), job.lane, 1)
+-- Redis stands still during a large batch, so its members are added many to a command.
+local function addAll(command, target, items)
+  for first = 1, #items, 1000 do call(command, target, unpack(items, first, math.min(first + 999, #items))) end
+end
+
+-- Takes ranks and ids by turns, as ZADD does.
+local function enqueue(lane, owner, ranked)
+  addAll('ZADD', key('ready', lane, owner), ranked)
+  call('ZADD', key('owners', lane), 'NX', call('HGET', key('owner', owner), 'served') or 0, owner)
+  call('HINCRBY', key('backlog'), lane, #ranked / 2)
 end
 
 local function dequeue(job)
@@ -119,7 +128,7 @@ local function move(job, status, changes)
   end
   changes.status = status
   save(job, changes)
-  if status == 'queued' then enqueue(job) end
+  if status == 'queued' then enqueue(job.lane, job.owner, { job.rank, job.id }) end
   announce(job)
 end
 

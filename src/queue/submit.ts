@@ -72,49 +72,56 @@ const submitScript = script(
   -- The caller has been told that this failed: a Redis that thaws later must not run it.
   if now > args.notAfter then return { refused = 'late' } end
 
-  local owner, count, wanted, known = args.owner, #args.jobs, 0, {}
+  local owner, count, reserved, uploaded, uses, isNew = args.owner, #args.jobs, 0, 0, {}, {}
   for _, job in ipairs(args.jobs) do
-    wanted = wanted + job.fields.reservedBytes
-    for _, array in ipairs(job.newArrays) do
-      wanted = wanted + array.bytes
-      known[array.id] = true
-    end
-    for id in words(job.fields.inputs) do
-      if not known[id] and not loadOwn('array', id) then return { refused = 'missing', id = id } end
-      known[id] = true
-    end
+    reserved = reserved + job.reservedBytes
+    for _, array in ipairs(job.newArrays) do uploaded, isNew[array.id] = uploaded + array.bytes, true end
+    for id in words(job.inputs) do uses[id] = (uses[id] or 0) + 1 end
+  end
+  for id in pairs(uses) do
+    if not isNew[id] and not loadOwn('array', id) then return { refused = 'missing', id = id } end
   end
   local unfinished = tonumber(call('HGET', key('owner', owner), 'unfinished') or 0)
   if unfinished + count > args.maxQueuedJobs then return { refused = 'jobs', held = unfinished, wanted = count } end
-  local stored = storedBytes(owner)
+  local stored, wanted = storedBytes(owner), reserved + uploaded
   if stored + wanted > args.maxStoredBytes then return { refused = 'bytes', held = stored, wanted = wanted } end
 
-  local id = args.batchId or args.jobs[1].fields.id
+  local id = args.shared.batch or args.jobs[1].id
   local sequence = call('INCRBY', key('sequence'), count) - count
   call('HINCRBY', key('owner', owner), 'unfinished', count)
-  for i, new in ipairs(args.jobs) do
-    local job = new.fields
-    job.v, job.owner, job.status, job.attempts, job.createdAt = ${formatVersion}, owner, 'queued', 0, now
-    job.keepMs, job.maxAttempts, job.requestId, job.batch = args.keepMs, args.maxAttempts, args.requestId, args.batchId
-    job.sequence = sequence + i
-    job.rank = new.priority * 2 ^ 40 + job.sequence
-    job.deadline = new.deadlineMs and now + new.deadlineMs
-    save({ id = job.id }, job)
-    for _, array in ipairs(new.newArrays) do addArray(array, owner, args.keepMs) end
-    for input in words(job.inputs) do pin(input, args.keepMs) end
-    addBytes(owner, job.reservedBytes)
-    call('ZADD', key('jobs', 'all', owner), job.sequence, job.id)
-    call('ZADD', key('jobs', 'queued', owner), job.sequence, job.id)
-    if job.deadline then call('ZADD', key('deadlines'), job.deadline, job.id) end
-    if job.batch then call('RPUSH', key('batch-jobs', id), job.id) end
-    enqueue(job)
+  addBytes(owner, reserved)
+  local ids, byAge, lanes = {}, {}, {}
+  local shared = { 'v', '${formatVersion}', 'owner', owner, 'status', 'queued', 'attempts', '0', 'createdAt', string.format('%.3f', now) }
+  for field, value in pairs(args.shared) do
+    table.insert(shared, field)
+    table.insert(shared, value)
   end
-  if args.batchId then
+  for i, job in ipairs(args.jobs) do
+    local age = string.format('%d', sequence + i)
+    local rank = string.format('%d', job.priority * 2 ^ 40 + sequence + i)
+    call('HSET', key('job', job.id), 'id', job.id, 'spec', job.spec, 'inputs', job.inputs, 'ownArrays', job.ownArrays, 'lane', job.lane,
+      'light', job.light, 'reservedBytes', job.reservedBytes, 'sequence', age, 'rank', rank, unpack(shared))
+    for _, array in ipairs(job.newArrays) do addArray(array, owner, args.shared.keepMs) end
+    if job.deadlineMs then
+      save(job, { deadline = now + job.deadlineMs })
+      call('ZADD', key('deadlines'), job.deadline, job.id)
+    end
+    ids[i], byAge[2 * i - 1], byAge[2 * i] = job.id, age, job.id
+    lanes[job.lane] = lanes[job.lane] or {}
+    table.insert(lanes[job.lane], rank)
+    table.insert(lanes[job.lane], job.id)
+  end
+  for input, times in pairs(uses) do pin(input, times, args.shared.keepMs) end
+  for lane, ranked in pairs(lanes) do enqueue(lane, owner, ranked) end
+  addAll('ZADD', key('jobs', 'all', owner), byAge)
+  addAll('ZADD', key('jobs', 'queued', owner), byAge)
+  if args.shared.batch then
+    addAll('RPUSH', key('batch-jobs', id), ids)
     call('HSET', key('batch', id), 'v', ${formatVersion}, 'owner', owner, 'createdAt', now, 'total', count, 'kept', count, 'queued', count)
   end
   if args.replay then
     call('HSET', key('replay', args.replay.key), 'id', id, 'fingerprint', args.replay.fingerprint)
-    call('HSET', key(args.batchId and 'batch' or 'job', id), 'replayKey', args.replay.key)
+    call('HSET', key(args.shared.batch and 'batch' or 'job', id), 'replayKey', args.replay.key)
   end
   return accepted(id, false)`,
 );
@@ -156,28 +163,24 @@ export async function findReplay(ledger: Ledger, replay: Replay): Promise<Accept
   return reply && decodeReply(reply);
 }
 
-function encodeJob({ id, spec, inputIds, newArrays, lane, priority, light, reservedBytes }: NewJob): object {
-  const ownArrays = newArrays.map((array) => array.id).join(' ');
+function encodeJob({ spec, inputIds, newArrays, light, ...rest }: NewJob): object {
   return {
-    fields: {
-      id,
-      spec: JSON.stringify(spec),
-      inputs: inputIds.join(' '),
-      ownArrays,
-      lane,
-      light: Number(light),
-      reservedBytes,
-    },
+    ...rest,
+    spec: JSON.stringify(spec),
+    inputs: inputIds.join(' '),
+    ownArrays: newArrays.map(({ id }) => id).join(' '),
     newArrays: newArrays.map(encodeArray),
-    priority,
+    light: light ? '1' : '0',
     deadlineMs: spec.deadlineMs,
   };
 }
 
 /** After an `UnansweredError` the jobs may have been accepted all the same. Any other error means that none was. */
 export async function submitJobs(ledger: Ledger, submission: Submission): Promise<Accepted> {
+  const { keepMs, maxAttempts, requestId, batchId, ...terms } = submission;
+  const shared = { keepMs: String(keepMs), maxAttempts: String(maxAttempts), requestId, batch: batchId };
   const jobs = submission.jobs.map(encodeJob);
   const timeoutMs = answerWithinMs + jobs.length;
-  const args = { ...submission, jobs, notAfter: ledger.now() + timeoutMs - 100 };
+  const args = { ...terms, shared, jobs, notAfter: ledger.now() + timeoutMs - 100 };
   return decodeReply(await ledger.run(submitScript, args, timeoutMs), submission);
 }

@@ -1,7 +1,8 @@
 /**
- * BullMQ hands the work out. Each pool has a BullMQ queue, and each accepted job puts one turn in it. The worker that
- * gets a turn asks the ledger which job is next, since BullMQ's own order cannot be fair between keys. A spare turn
- * finds no job and costs little, and workers replace a lost one, so a turn need not be added atomically with its job.
+ * BullMQ hands the work out. Each pool has a BullMQ queue, and each accepted job puts a turn in it; the jobs of a
+ * large batch share turns. The worker that gets a turn asks the ledger which job is next, since BullMQ's own order
+ * cannot be fair between keys. A spare turn finds no job and costs little, and workers replace a lost one, so a turn
+ * need not be added atomically with its job.
  */
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
@@ -13,7 +14,12 @@ import type { Ledger } from './ledger.js';
 import { keyPrefix } from './prelude.js';
 
 const prefix = `${keyPrefix}:bull`;
-const turn = { name: 'turn', data: null, opts: { removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 } };
+const opts = { removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 };
+
+/** Up to 16 jobs share a turn, as long as that leaves enough turns for many workers. */
+function sharedTurnSize(count: number): number {
+  return Math.min(16, Math.ceil(count / 64));
+}
 
 export class Turns {
   readonly #ledger: Ledger;
@@ -37,13 +43,16 @@ export class Turns {
     return queue;
   }
 
-  /** Never rejects. */
-  async add(pool: string, count: number): Promise<void> {
+  /** Adds turns for `count` jobs, each good for up to `jobsPerTurn` of them. Never rejects. */
+  async add(pool: string, count: number, jobsPerTurn = sharedTurnSize(count)): Promise<void> {
     const queue = this.#queueOf(pool);
     try {
-      for (let left = count; left > 0; left -= jobsPerScript) {
-        await queue.addBulk(Array.from({ length: Math.min(left, jobsPerScript) }, () => turn));
-      }
+      const turns = Array.from({ length: Math.ceil(count / jobsPerTurn) }, (_, index) => ({
+        name: 'turn',
+        data: Math.min(jobsPerTurn, count - index * jobsPerTurn),
+        opts,
+      }));
+      while (turns.length > 0) await queue.addBulk(turns.splice(0, jobsPerScript));
     } catch (error) {
       this.#log.debug(`Turns were not added, and are left to the workers: ${messageOf(error)}`);
       // A queue that was made while Redis was away never recovers.
@@ -75,11 +84,16 @@ export class TurnTaker {
   static async start(
     address: RedisAddress,
     pool: string,
-    takeTurn: () => Promise<void>,
+    takeTurn: (jobs: number) => Promise<void>,
     log: Logger,
   ): Promise<TurnTaker> {
     const connection = await connect(address, { maxRetriesPerRequest: null }, log.child({}, { level: 'error' }));
-    const worker = new Worker(pool, takeTurn, { connection, prefix, runRetryDelay: 250, drainDelay: 2 });
+    const worker = new Worker<number>(pool, ({ data }) => takeTurn(data), {
+      connection,
+      prefix,
+      runRetryDelay: 250,
+      drainDelay: 2,
+    });
     worker.on('error', (error) => log.debug(`BullMQ: ${messageOf(error)}`));
     return new TurnTaker(connection, worker);
   }

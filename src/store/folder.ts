@@ -1,10 +1,11 @@
-import { access, constants, type FileHandle, mkdir, open, opendir, stat, statfs, unlink } from 'node:fs/promises';
+import { access, constants, mkdir, open, opendir, stat, statfs, unlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import pMap from 'p-map';
 import { codeOf, ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
 import { type ByteRange, chunkBytes, type LocalFile, type Store, throwStoreError } from './store.js';
+import { syncPath } from './sync.js';
 
 const listPageSize = 500;
 
@@ -17,15 +18,6 @@ export function idOfFile(name: string): string | undefined {
 export function fileOfId(id: string): string {
   if (!isId(id)) throw new TypeError('Not an array id');
   return `${id}.npy`;
-}
-
-async function withFile(path: string, flags: string, use: (file: FileHandle) => Promise<void>): Promise<void> {
-  const file = await open(path, flags);
-  try {
-    await use(file);
-  } finally {
-    await file.close();
-  }
 }
 
 function ignoreMissing(error: unknown): undefined {
@@ -48,7 +40,7 @@ export class FolderStore implements Store {
   /** `minFreeBytes` stay free, so that a Redis on the same disk can still write. */
   static async create(folder: string, minFreeBytes: number): Promise<FolderStore> {
     const created = await mkdir(folder, { recursive: true });
-    if (created) await withFile(dirname(folder), 'r', (parent) => parent.sync());
+    if (created) await syncPath(dirname(folder));
     return new FolderStore(folder, minFreeBytes);
   }
 
@@ -73,15 +65,14 @@ export class FolderStore implements Store {
   }
 
   async commit(id: string): Promise<void> {
-    const contents = withFile(this.pathOf(id), 'r+', (file) => file.datasync());
-    await Promise.all([contents, this.#syncFolder()]).catch(throwStoreError);
+    await Promise.all([syncPath(this.pathOf(id)), this.#syncFolder()]).catch(throwStoreError);
   }
 
   /** Makes new names durable. Callers who arrive during one sync share the next. */
   #syncFolder(): Promise<void> {
     const start = (): Promise<void> => {
       this.#nextFolderSync = undefined;
-      this.#folderSync = withFile(this.#folder, 'r', (folder) => folder.sync());
+      this.#folderSync = syncPath(this.#folder);
       return this.#folderSync;
     };
     this.#nextFolderSync ??= this.#folderSync.then(start, start);

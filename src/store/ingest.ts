@@ -6,6 +6,7 @@ import { crc32 } from 'node:zlib';
 import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { ServiceError } from '../spec/errors.js';
 import { chunkBytes, type Store, storeError } from './store.js';
+import { syncingAhead } from './sync.js';
 
 /** An array in the store, as the ledger records it. */
 export interface ArrayRecord extends NpyHeader {
@@ -64,9 +65,10 @@ export async function ingest(store: Store, chunks: Chunks, options: IngestOption
   }
   await options.admit?.(bytes);
   const upload: Upload = { id: randomUUID(), ...header, ...(options.checksum && { checksum: 0 }) };
-  const file = createWriteStream(await store.draft(upload.id, bytes), { flags: 'wx', highWaterMark: 4 * chunkBytes });
+  const path = await store.draft(upload.id, bytes);
+  const file = createWriteStream(path, { flags: 'wx', highWaterMark: 4 * chunkBytes });
   try {
-    await pipeline(readChecked(upload, start, chunks), file);
+    await pipeline(syncingAhead(path, readChecked(upload, start, chunks)), file);
     return upload;
   } catch (error) {
     // The file may still be opening, and would then appear after its removal.

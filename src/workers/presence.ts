@@ -45,8 +45,8 @@ export class Presence {
   }
 
   /** Leaves a turn for a worker that is free. */
-  passTurn(): Promise<void> {
-    return this.#turns.add(this.pool, 1);
+  passTurn(jobs: number): Promise<void> {
+    return this.#turns.add(this.pool, jobs, jobs);
   }
 
   /** Where a job that does not fit here can go, if any worker has more memory. */

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
-import { type Claim, claimJob, type Outcome, reportProgress, settleJob } from '../queue/claims.js';
+import { type Claim, claimJobs, type Outcome, reportProgress, settleJob } from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
 import { poolOf, wishOf } from '../queue/routing.js';
 import { TurnTaker } from '../queue/turns.js';
@@ -60,7 +60,7 @@ export class Worker {
     const { config, log } = this.#parts;
     const lookAround = (): Promise<void> => this.#presence.lookAround(this.#leaseMs);
     await lookAround();
-    this.#taker = await TurnTaker.start(config, this.#presence.pool, () => this.#takeTurn(), log);
+    this.#taker = await TurnTaker.start(config, this.#presence.pool, (count) => this.#takeTurn(count), log);
     await this.#renew();
     const onError = (error: unknown): void => log.debug(`Upkeep failed: ${messageOf(error)}`);
     void repeat(() => this.#renew(), tickMs(config.leaseSeconds), this.#stopped.signal, onError);
@@ -77,33 +77,37 @@ export class Worker {
     for (const token of lost) this.#held.get(token)?.abort.abort();
   }
 
-  /** Ends when the device is free again. The job's outputs are stored and recorded meanwhile. */
-  async #takeTurn(): Promise<void> {
+  /** Takes up to `count` jobs, and ends when the device is free again. Their outputs are stored meanwhile. */
+  async #takeTurn(count: number): Promise<void> {
     await this.#untilStoreWorks();
-    if (this.#draining.signal.aborted || this.#busy.heavy) return this.#presence.passTurn();
+    if (this.#draining.signal.aborted || this.#busy.heavy) return this.#presence.passTurn(count);
     const onlyLight = this.#busy.turns++ > 0;
+    let heavy = false;
     try {
-      const terms = { lanes: this.#presence.lanes, device: this.#device, leaseMs: this.#leaseMs, onlyLight };
-      const claim = await claimJob(this.#parts.ledger, terms);
-      this.#pace(claim);
-      if (claim === 'heavy') await this.#presence.passTurn();
-      else if (claim !== 'none') await this.#compute(claim);
+      const terms = { lanes: this.#presence.lanes, device: this.#device, leaseMs: this.#leaseMs, count, onlyLight };
+      const { claims, backlog } = await claimJobs(this.#parts.ledger, terms);
+      heavy = claims.some(({ job }) => job.light !== '1');
+      this.#busy.heavy ||= heavy;
+      const unused = Math.min(count - claims.length, backlog);
+      if (unused > 0) void this.#presence.passTurn(unused);
+      this.#pace(count, unused > 0 ? 0 : backlog);
+      await Promise.all(claims.map((claim) => this.#compute(claim)));
+      while (this.#held.size > mostStoring[heavy ? 'heavy' : 'light']) await Promise.race(this.#settlements());
     } finally {
       this.#busy.turns--;
+      if (heavy) this.#busy.heavy = false;
     }
   }
 
   /** One turn at a time, unless light jobs are queued in plenty for every worker. */
-  #pace(claim: Claim | 'none' | 'heavy'): void {
-    if (claim === 'none' || !this.#taker) return;
-    const share = claim !== 'heavy' && claim.job.light === '1' ? Math.ceil(claim.backlog / this.#presence.peers) : 0;
-    this.#taker.concurrency = Math.min(mostLightJobs, this.#busy.heavy || share === 0 ? 1 : share + this.#busy.turns);
+  #pace(jobsPerTurn: number, backlog: number): void {
+    const share = this.#busy.heavy ? 0 : Math.ceil(backlog / this.#presence.peers / jobsPerTurn);
+    const turns = share === 0 ? 1 : Math.min(share + this.#busy.turns, Math.ceil(mostLightJobs / jobsPerTurn));
+    if (this.#taker) this.#taker.concurrency = turns;
   }
 
-  async #compute(claim: Claim): Promise<void> {
-    const heavy = claim.job.light !== '1';
-    if (heavy) this.#busy.heavy = true;
-    await new Promise<void>((onComputed) => {
+  #compute(claim: Claim): Promise<void> {
+    return new Promise((onComputed) => {
       const abort = new AbortController();
       const settled = this.#see(claim, abort.signal, onComputed).finally(() => {
         this.#held.delete(claim.token);
@@ -111,8 +115,6 @@ export class Worker {
       });
       this.#held.set(claim.token, { claim, abort, settled });
     });
-    while (this.#held.size > mostStoring[heavy ? 'heavy' : 'light']) await Promise.race(this.#settlements());
-    if (heavy) this.#busy.heavy = false;
   }
 
   #settlements(): Promise<void>[] {
@@ -125,7 +127,7 @@ export class Worker {
     const log = this.#parts.log.child({ jobId: claim.job.id, reqId: claim.job.requestId });
     let reportedAt = performance.now();
     const onProgress = (done: number, total: number): void => {
-      if (performance.now() - reportedAt < progressEveryMs) return;
+      if (done >= total || performance.now() - reportedAt < progressEveryMs) return;
       reportedAt = performance.now();
       reportProgress(ledger, claim, { done, total }).catch(() => {});
     };

@@ -6,7 +6,7 @@ import { poolOf, poolsServing } from '../../src/queue/routing.js';
 import { expectProblem, wait } from '../support/caller.js';
 import { faults, untilRunning, withFaults } from '../support/faults.js';
 import { startCluster, until } from '../support/processes.js';
-import { expectClose, transform } from '../support/transforms.js';
+import { transform } from '../support/transforms.js';
 
 const small = transform();
 
@@ -52,14 +52,26 @@ test('a job that does not fit one worker goes to a larger one, and is refused if
   const lesser = await cluster.worker({ NFFT_MEMORY_BYTES: '48MiB' });
 
   const problem = transform({ modes: [1024, 1024], count: 2 });
-  const spec = { ...problem.inline, window: { kind: 'gaussian', cutOff: 8 } };
+  const spec = { ...problem.inline, window: { kind: 'gaussian', cutOff: 8 }, verify: 1000 };
   const id = await caller.accept(spec);
   await lesser.printed(/job returned to the queue/);
   await caller.call('POST', `/v1/jobs/${blocker}/cancel`);
   const job = await caller.ended(id);
   expect(job).toMatchObject({ device: large, attempts: 1 });
-  expectClose(await caller.output(job), problem.exact());
+  expect(job.report.measuredError).toBeLessThan(1e-6);
   expectProblem(await caller.submit({ ...spec, modes: [8000, 8000] }, undefined, wait), 422, 'out_of_memory');
+});
+
+test('heavy jobs of a large batch, which share turns, still go one to a worker', async () => {
+  const cluster = await startCluster(withFaults);
+  const [{ caller }] = await Promise.all([cluster.api(), cluster.worker(), cluster.worker()]);
+  const heavy = transform({ modes: [400, 400], count: 2 });
+  const batch = await caller.acceptBatch(
+    Array(1000).fill({ ...heavy.spec, ...faults.hold, inputs: await caller.store(heavy.files()) }),
+  );
+  const running = await Promise.all([0, 1].map((index) => untilRunning(caller, batch.jobs[index].id)));
+  expect(running[0].device.worker).not.toBe(running[1].device.worker);
+  expect((await caller.get(`/v1/batches/${batch.id}?limit=0`)).body.counts).toMatchObject({ running: 2, queued: 998 });
 });
 
 test('a worker with a heavy job leaves the others to whoever is free', async () => {

@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { expect, test } from 'vitest';
+import { Random } from '../../bench/random.js';
 import type { Answer, Caller } from '../support/caller.js';
 import { type Service, startCluster, until } from '../support/processes.js';
-import { expectClose, randomSource, transform } from '../support/transforms.js';
+import { expectClose, transform } from '../support/transforms.js';
 
 /** `npm run chaos` sets 2,000 jobs and 50 kills. */
 const jobCount = Number(process.env.NFFT_CHAOS_JOBS ?? 200);
@@ -22,8 +23,8 @@ const problemOf = (index: number) =>
 test(`${jobCount} jobs under ${killCount} kills each end once, with the right result`, {
   timeout: 3_600_000,
 }, async () => {
-  const random = randomSource(seed);
-  const pick = (count: number) => Math.floor(random() * count);
+  const random = new Random(seed);
+  const pick = (count: number) => random.below(count);
   // One job may be in the way of several kills through no fault of its own.
   const cluster = await startCluster({ NFFT_LEASE_SECONDS: 5, NFFT_MAX_ATTEMPTS: killCount + 1 });
   const [apis, machines] = await Promise.all([

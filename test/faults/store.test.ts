@@ -81,3 +81,20 @@ test('a job whose input file has gone fails with the likely cause, and the queue
   );
   await caller.run(small.inline);
 });
+
+test('nothing is acknowledged or completed that could not be synced', async () => {
+  const cluster = await startCluster();
+  const failingSync = { NODE_OPTIONS: `--import ${new URL('../support/failing-sync.js', import.meta.url).href}` };
+  const sound = await cluster.api({ NFFT_MAX_ATTEMPTS: 1 });
+  const [{ caller }] = await Promise.all([cluster.api(failingSync), cluster.worker(failingSync)]);
+  const large = encodeNpy({ shape: [5e6], real: new Float64Array(5e6) });
+  for (const file of [small.files().nodes, large]) {
+    expectProblem(await caller.call('POST', '/v1/arrays', file), 503, 'store_unavailable', /EIO/);
+  }
+  expectProblem(await caller.submit(small.spec, small.files()), 503, 'store_unavailable', /EIO/);
+  expect([sound.files(), (await caller.get('/v1/jobs')).body.jobs]).toEqual([[], []]);
+
+  const job = await caller.ended(await sound.caller.accept(small.inline));
+  expect(job).toMatchObject({ status: 'failed', outputs: {}, error: { code: 'store_unavailable' } });
+  expect(sound.files()).toHaveLength(2);
+});

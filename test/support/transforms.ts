@@ -1,15 +1,9 @@
-/** Seeded transforms with their exact answers. */
+/** Seeded transforms in the forms that the API takes, with their exact answers. */
 import { expect } from 'vitest';
+import { Random } from '../../bench/random.js';
 import { elementCount } from '../../src/arrays/dtype.js';
 import { type ArrayValues, encodeNpy } from '../../src/arrays/values.js';
-
-export function randomSource(seed: number) {
-  let state = Math.imul(seed + 1, 0x9e3779b1) >>> 0;
-  return () => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
+import { exactSum, relativeDifference } from '../engine/exact.js';
 
 interface Options {
   operation?: 'forward' | 'adjoint';
@@ -19,39 +13,29 @@ interface Options {
   seed?: number;
 }
 
+function typed({ shape, real, imag = [] }: ArrayValues) {
+  return { shape, real: Float64Array.from(real), imag: Float64Array.from(imag) };
+}
+
 /** Every value is exact in single precision, so one answer serves both precisions. */
 export function transform({ operation = 'adjoint', modes = [12, 9], count = 60, batch = [], seed = 1 }: Options = {}) {
-  const random = randomSource(seed);
-  const noise = (shape: number[]) => Array.from({ length: elementCount(shape) }, () => Math.fround(random() - 0.5));
+  const random = new Random(seed);
+  const noise = (shape: number[]) =>
+    Array.from({ length: elementCount(shape) }, () => Math.fround(random.uniform() - 0.5));
   const forward = operation === 'forward';
   const [inShape, outShape] = (forward ? [modes, [count]] : [[count], modes]).map((axes) => [...batch, ...axes]);
   const nodes = { shape: [count, modes.length], real: noise([count, modes.length]) };
   const data = { shape: inShape, real: noise(inShape), imag: noise(inShape) };
   const dataName = forward ? 'coefficients' : 'samples';
-  const modeCount = elementCount(modes);
+  const spec = { operation, modes };
 
-  function exact(sign = forward ? -1 : 1) {
-    const [real, imag] = [0, 1].map(() => new Float64Array(elementCount(outShape)));
-    for (let node = 0; node < count; node++) {
-      for (let mode = 0; mode < modeCount; mode++) {
-        let cycles = 0;
-        for (let axis = modes.length - 1, rest = mode; axis >= 0; rest = Math.floor(rest / modes[axis--])) {
-          cycles += ((rest % modes[axis]) - (modes[axis] >> 1)) * nodes.real[node * modes.length + axis];
-        }
-        const angle = 2 * Math.PI * sign * (cycles % 1);
-        const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-        for (let item = 0; item < elementCount(batch); item++) {
-          const [atNode, atMode] = [item * count + node, item * modeCount + mode];
-          const [from, to] = forward ? [atMode, atNode] : [atNode, atMode];
-          real[to] += data.real[from] * cos - data.imag[from] * sin;
-          imag[to] += data.real[from] * sin + data.imag[from] * cos;
-        }
-      }
-    }
-    return { shape: outShape, real, imag };
+  function exact(sign: 1 | -1 = forward ? -1 : 1) {
+    const arrays = { nodes: typed(nodes), data: typed(data) };
+    const outputs = exactSum({ ...spec, ...arrays, sign, modeOrder: 'centered', batch: elementCount(batch) });
+    expect(outputs, 'a problem this large gets only a sample').toHaveLength(elementCount(outShape));
+    return typed({ shape: outShape, real: outputs.map(({ real }) => real), imag: outputs.map(({ imag }) => imag) });
   }
 
-  const spec = { operation, modes };
   return {
     spec,
     nodes,
@@ -66,14 +50,7 @@ export function transform({ operation = 'adjoint', modes = [12, 9], count = 60, 
 }
 
 export function relativeError(actual: ArrayValues, expected: ArrayValues) {
-  let [error, norm] = [0, 0];
-  for (const part of ['real', 'imag'] as const) {
-    for (const [index, value] of Array.from(expected[part] ?? []).entries()) {
-      error += ((actual[part]?.[index] ?? Number.NaN) - value) ** 2;
-      norm += value ** 2;
-    }
-  }
-  return Math.sqrt(error / norm);
+  return relativeDifference(typed(actual), typed(expected));
 }
 
 export function expectClose(actual: ArrayValues, expected: ArrayValues, tolerance = 1e-6) {

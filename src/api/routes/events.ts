@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
-import { findJob } from '../../queue/jobs.js';
+import { watchJob } from '../../queue/jobs.js';
 import { found } from '../../spec/errors.js';
 import type { Job } from '../../spec/resources.js';
 import { content, IdParameter, problems } from '../openapi.js';
@@ -37,7 +37,7 @@ export async function eventRoutes(app: FastifyInstance): Promise<void> {
     { schema, exposeHeadRoute: false },
     async ({ owner, params: { id } }, reply) => {
       const { ledger, events } = app.services;
-      const job = found(await findJob(ledger, owner, id), 'job', id);
+      const job = found(await watchJob(ledger, owner, id), 'job', id);
       const stream = new PassThrough();
       const write = eventWriter(stream);
       write(job);
