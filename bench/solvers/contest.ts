@@ -16,7 +16,7 @@ export interface Entry {
   ours: BenchmarkResult;
   error: number;
   /** Runs our job once more, on another engine. */
-  again(engine: Engine): ReturnType<Engine['run']>;
+  again: (engine: Engine) => ReturnType<Engine['run']>;
   /** The arguments of the function in peer/solvers.py that has the operation's name. */
   forRival: object;
 }

@@ -4,7 +4,7 @@ import type { Engine } from '../../src/workers/addon-types.js';
 import { type DenseProblem, denseSolve } from './dense.js';
 import { relativeDifference } from './exact.js';
 import { ownEngine, sharedEngine } from './harness.js';
-import { inSingle, mapValues, nodesFrom, noise, realNoise } from './problems.js';
+import { inSingle, mapValues, nodesFrom, noise, realNoise, type Values } from './problems.js';
 import { solve } from './solvers.js';
 
 const engine = sharedEngine();
@@ -65,6 +65,23 @@ it.each([0, 1e-9, 0.1])(
       { tolerance: 1e-4, residual: 0, iterations: 300 },
       1e-3,
     );
+  },
+);
+
+it.each([1e-4, 1e-6, 1e-8, 1e-11])(
+  'does not chase the rounding of nodes that repeat, at a tolerance of %d',
+  async (tolerance) => {
+    const { modes, nodes, samples } = problem([400], 5);
+    const repeated = ({ shape, real, imag }: Values, axis: number): Values => {
+      const repeat = (part: Float64Array) =>
+        new Float64Array(2000 * part.length).map((_, at) => part[at % part.length]);
+      return { shape: shape.with(axis, 2000 * shape[axis]), real: repeat(real), imag: imag && repeat(imag) };
+    };
+    const { outputs } = await invert(
+      { modes, nodes: repeated(nodes, 0), samples: repeated(samples, 1) },
+      { tolerance, residual: 0 },
+    );
+    expect(relativeDifference(outputs.coefficients, denseSolve({ modes, nodes, samples }))).toBeLessThan(2 * tolerance);
   },
 );
 

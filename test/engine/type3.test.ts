@@ -130,6 +130,11 @@ it('refuses a space-frequency product that no memory holds', async () => {
   });
 });
 
+it('refuses points near the end of the range of a double', async () => {
+  const arrays = { ...problem([0]), nodes: nodesFrom(2000, 1, (node) => (node % 2 ? 1e308 : -1e308)) };
+  await expect(solve(engine, { operation: 'type3' }, arrays)).rejects.toMatchObject({ code: 'invalid_input' });
+});
+
 it('names a target that is not finite', async () => {
   const arrays = problem([5, 5], { targets: 10 });
   arrays.targets.real[7] = Number.NaN;

@@ -11,7 +11,11 @@ beforeAll(async () => {
 });
 
 const inline = (real: number[], shape = [real.length]) => ({ shape, real });
-const zeros = (...shape: number[]) => inline(new Array(shape.reduce((a, b) => a * b)).fill(0), shape);
+const zeros = (...shape: number[]) =>
+  inline(
+    Array.from({ length: shape.reduce((a, b) => a * b) }, () => 0),
+    shape,
+  );
 
 test('type3 at whole frequencies is the adjoint', async () => {
   const problem = transform({ modes: [301], count: 4000 });

@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "cunfft/core/error.h"
+#include "cunfft/solve/numbers.h"
 
 namespace cunfft {
 namespace {
@@ -35,8 +36,7 @@ double placeTimes(const std::vector<double>& times, const FrequencyGrid& frequen
     throw Error(code::invalidInput, text("inputs.times: expected at most ", mostCycles, " cycles over a curve, got ",
                                          "a span of ", most - least, " at frequencies up to ", highest));
   }
-  // Within a factor of two of each other, doubles subtract exactly. Otherwise the times are near 0 as they are.
-  const bool isFar = (least > 0 && most / 2 <= least) || (most < 0 && least / 2 >= most);
+  const bool isFar = subtractsExactly(least, most);
   for (size_t point = 0; point < times.size(); ++point) points[point].time = times[point] - (isFar ? least : 0);
   return DBL_EPSILON * std::max(-least, most) + 2 * DBL_EPSILON * (most - least);
 }

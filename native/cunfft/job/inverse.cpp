@@ -1,7 +1,7 @@
 #include "cunfft/job/inverse.h"
 
+#include "cunfft/plan/error_model.h"
 #include "cunfft/solve/coils.h"
-#include "cunfft/solve/complex_math.h"
 #include "cunfft/solve/conjugate_gradient.h"
 #include "cunfft/solve/room.h"
 #include "cunfft/solve/toeplitz.h"
@@ -149,7 +149,7 @@ class InverseRunner {
   /// magnified by √κ. It runs only if its solution is thus no worse, and λ is far above its error.
   void prepareToeplitz() {
     if (request_.regularization == 0 || problem_.direct) return;
-    const double rounding = 4 * unitRoundoffOf(precision_);
+    const double rounding = 4 * unitRoundoff(precision_);
     Problem finer = problem_;
     finer.tolerance = std::max({problem_.tolerance / toeplitzMargin, rounding / 2, finestTolerance});
     const Geometry geometry = Toeplitz::geometryFor(device_, problem_, precision_);
@@ -221,8 +221,8 @@ class InverseRunner {
     const double roundoff = toeplitz_ ? 0 : plan_->choice().rounding.unit;
     const LinearSystems systems{images.count, inputs_.modeCount(),     precision_,
                                 apply,        request_.regularization, roundoff};
-    return solveByConjugateGradients(device_, systems, rightSides(images), {request_.iterations, request_.residual},
-                                     afterStep);
+    const StoppingRule rule{request_.iterations, request_.residual, std::max(problem_.tolerance, finestTolerance)};
+    return solveByConjugateGradients(device_, systems, rightSides(images), rule, afterStep);
   }
 
   Context& context_;

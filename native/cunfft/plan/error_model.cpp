@@ -12,8 +12,6 @@ constexpr double roundingShare = 0.3;
 /// n additions of noise cost about this many roundings times √n; of equal terms, whose errors agree, times n.
 constexpr double additionRoundings = 0.3;
 
-double unitRoundoff(Precision precision) { return precision == Precision::float32 ? 0x1p-24 : 0x1p-53; }
-
 Crowding expectedCrowding(const Problem& problem, const Geometry& geometry) {
   const double reach = std::pow(geometry.width(), geometry.dims) / static_cast<double>(volume(geometry.grid));
   const auto nodes = static_cast<int64_t>(reach * static_cast<double>(problem.nodes));

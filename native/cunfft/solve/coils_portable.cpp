@@ -2,7 +2,7 @@
 
 #include "cunfft/device/rows.h"
 #include "cunfft/solve/coils.h"
-#include "cunfft/solve/complex_math.h"
+#include "cunfft/solve/numbers.h"
 
 namespace cunfft {
 namespace {

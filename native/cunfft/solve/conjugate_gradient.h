@@ -19,6 +19,8 @@ struct LinearSystems {
 struct StoppingRule {
   int64_t steps;
   double residual;
+  /// The relative residual down to which rounding is known to play no part.
+  double trustedResidual;
 };
 
 struct Solutions {
@@ -29,7 +31,8 @@ struct Solutions {
 };
 
 /// Conjugate gradients from zero. A system stops at the rule's residual, at the residual that rounding allows, or on
-/// curvature that is not positive. In single precision it throws NeedsDouble if values near the ends of the range.
+/// curvature that is not positive or, below the trusted residual, far flatter than any before.
+/// In single precision it throws NeedsDouble if values near the ends of the range.
 Solutions solveByConjugateGradients(Device& device, const LinearSystems& systems, Buffer rightSides, StoppingRule rule,
                                     const std::function<void(int64_t done)>& afterStep);
 

@@ -3,14 +3,17 @@
 #include "cunfft/core/error.h"
 #include "cunfft/device/rows.h"
 #include "cunfft/io/load.h"
-#include "cunfft/solve/complex_math.h"
+#include "cunfft/plan/error_model.h"
 #include "cunfft/solve/conjugate_gradient.h"
+#include "cunfft/solve/numbers.h"
 
 namespace cunfft {
 namespace {
 
 /// Rounding leaves a part of b that a singular N cannot reach. Steps that chase it blow the solution up.
 constexpr double unreachableRoundings = 8;
+/// Long sums can round worse than that. Such steps then show by a curvature this many times below all that went before.
+constexpr double collapse = 10;
 /// Scales from 1/n to n leave a float room for the products of a step.
 constexpr double floatScale = 1e18;
 
@@ -23,8 +26,9 @@ struct State {
   /// The multiples of the direction that go into the solution, and into the next direction.
   double stride = 0;
   double memory = 0;
-  /// The largest Rayleigh quotient so far.
+  /// The largest Rayleigh quotient so far, and the least at a trusted residual.
   double steepest = 0;
+  double flattest = INFINITY;
   bool running = false;
   bool outOfRange = false;
 };
@@ -93,7 +97,7 @@ void start(Device& device, Iteration<Real> on) {
 
 /// Adds λ's part to the image, and finds how far to go.
 template <class Real>
-void measureCurvature(Device& device, Iteration<Real> on, double regularization, double roundoff) {
+void measureCurvature(Device& device, Iteration<Real> on, double regularization, double roundoff, double trusted) {
   const auto term = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
     const int64_t at = system * on.length + index;
     const Complex<Real> direction = on.direction[at];
@@ -108,7 +112,8 @@ void measureCurvature(Device& device, Iteration<Real> on, double regularization,
     const double quotient = curvature.along / curvature.squaredNorm;
     state.outOfRange = !isInRange<Real>(std::fabs(quotient));
     if (quotient > state.steepest) state.steepest = quotient;
-    state.running = quotient > roundoff * state.steepest;
+    if (quotient < state.flattest && state.latest > trusted * trusted * state.first) state.flattest = quotient;
+    state.running = quotient > roundoff * state.steepest && quotient * collapse > state.flattest;
     state.stride = state.latest / curvature.along;
   };
   reduceRows<Curvature>(device, "cgCurvature", on.count, on.length, term, finish);
@@ -171,14 +176,14 @@ Solutions solve(Device& device, const LinearSystems& systems, const Buffer& resi
   const Iteration<Real> on{
       systems.count,          systems.length,          states.data<State>(), solutions.values.template data<Value>(),
       residual.data<Value>(), direction.data<Value>(), image.data<Value>()};
-  const double roundoff = std::max(systems.roundoff, unitRoundoffOf(systems.precision));
+  const double roundoff = std::max(systems.roundoff, unitRoundoff(systems.precision));
 
   start(device, on);
   Summary summary = summarize(device, on);
   for (int64_t step = 1; step <= rule.steps && summary.running; ++step) {
     device.checkCanceled();
     systems.apply(on.direction, on.image);
-    measureCurvature(device, on, systems.regularization, unitRoundoffOf(systems.precision));
+    measureCurvature(device, on, systems.regularization, unitRoundoff(systems.precision), rule.trustedResidual);
     advance(device, on, std::max(rule.residual, unreachableRoundings * roundoff));
     summary = summarize(device, on);
     solutions.residuals.push_back(summary.residual);

@@ -6,6 +6,9 @@
 namespace cunfft {
 namespace {
 
+/// Leaves a double room for the scales between the points and the grid.
+constexpr double largestProduct = 1e280;
+
 Compensated quotient(Compensated dividend, Compensated divisor) {
   const double high = dividend.high / divisor.high;
   return {high, (std::fma(-high, divisor.high, dividend.high) + dividend.low - high * divisor.low) / divisor.high};
@@ -34,10 +37,10 @@ void Type3Plan::measure(Type3Problem& problem) {
   for (int column = 0; column < points_.nodes.view.rowLength; ++column) {
     const Extent& nodes = frame_.nodes[column];
     const Extent& targets = frame_.targets[column];
-    if (!std::isfinite(farthest(nodes) * farthest(targets))) {
+    if (!(std::max(farthest(nodes), 1.0) * std::max(farthest(targets), 1.0) <= largestProduct)) {
       throw Error(code::invalidInput,
-                  text("inputs.targets: expected products with the nodes that a double holds, got ", farthest(targets),
-                       " times ", farthest(nodes), " in column ", column),
+                  text("inputs.targets: expected coordinates, and products with the nodes, under ", largestProduct,
+                       ", got ", farthest(targets), " times ", farthest(nodes), " in column ", column),
                   "inputs.targets");
     }
     if (nodes.radius > 0 && targets.radius > 0) frame_.axes[frame_.dims++].column = column;

@@ -1,5 +1,5 @@
 #include "cunfft/device/rows.h"
-#include "cunfft/solve/complex_math.h"
+#include "cunfft/solve/numbers.h"
 #include "cunfft/solve/type3_points.h"
 
 namespace cunfft {
@@ -152,8 +152,7 @@ Extents extentsOf(Device& device, const NodeView& points) {
     const double least = bounds[column].least;
     const double most = bounds[column].most;
     const double middle = std::clamp(least / 2 + most / 2, least, most);
-    // Within a factor of two of each other, doubles subtract exactly. Otherwise the range is near 0 as it is.
-    const bool isFar = (least > 0 && most / 2 <= least) || (most < 0 && least / 2 >= most);
+    const bool isFar = subtractsExactly(least, most);
     extents[column] = {isFar ? middle : 0, isFar ? 0 : middle, std::max(most - middle, middle - least)};
   }
   return extents;
