@@ -1,12 +1,7 @@
 /** How a text table is laid out, judged from its first lines: its separator, its header and where its data starts. */
-import { type Options, parse } from 'csv-parse/sync';
 import { quote, ServiceError } from '../spec/errors.js';
 import { isLabel, isMeantAsNumber, isNumber } from './cells.js';
-
-export interface Row {
-  line: number;
-  cells: string[];
-}
+import { lineError, type Row, splitLeniently as split } from './rows.js';
 
 export interface Layout {
   separator: string;
@@ -25,38 +20,12 @@ const sampleLines = 300;
 const mostLeadingLines = 100_000;
 const longestSampleLine = 2 ** 20;
 
-export function lineError(line: number, detail: string): ServiceError {
-  return new ServiceError('invalid_array', `line ${line}: ${detail}`);
-}
-
 /** A spreadsheet's #N/A is a missing value, and must not drop its row in silence. */
 const commentPattern = /^[ \t]*"?(?:#(?!N\/A|NUM!|REF!|NAME\?|NULL!|VALUE!|DIV\/0!)|%|\/\/)(.*)$/gm;
 
 /** Keeps every line's number. */
 export function withoutComments(text: string): string {
   return text.replace(commentPattern, '').replace(/[ \t]#[ \t].*$/gm, '');
-}
-
-export function parserOptions(separator: string): Options {
-  const delimiter = separator === ' ' ? [' ', '\t'] : separator;
-  return { delimiter, record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: separator === ',' };
-}
-
-/** Returns what numbers the parser's records as rows. A blank row has no cells. */
-export function rowMaker(separator: string): (record: string[]) => Row {
-  let nextLine = 1;
-  return (record) => {
-    const line = nextLine++;
-    for (const cell of record) if (cell.includes('\n')) nextLine += cell.split('\n').length - 1;
-    const cells = record.map((cell) => cell.trim());
-    while (cells.at(-1) === '') cells.pop();
-    return { line, cells: separator === ' ' ? cells.filter(Boolean) : cells };
-  };
-}
-
-function split(text: string, separator: string): Row[] {
-  const records = parse(text, { ...parserOptions(separator), skip_records_with_error: true });
-  return records.map(rowMaker(separator)).filter(({ cells }) => cells.length > 0);
 }
 
 function numberShare({ cells }: Row): number {

@@ -1,22 +1,10 @@
 /** Text tables: CSV, TSV, and columns between spaces. */
 
-import { pipeline } from 'node:stream/promises';
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { CsvError, parse } from 'csv-parse';
 import type { ArrayValues } from '../arrays/values.js';
 import { quote, ServiceError } from '../spec/errors.js';
 import { parseCell } from './cells.js';
-import { findLayout, type Layout, lineError, parserOptions, type Row, rowMaker, withoutComments } from './layout.js';
-
-const sliceBytes = 2 ** 16;
-
-/** Parsing a large table takes seconds, which the API's other requests must not wait for. */
-async function* slicesOf(bytes: Buffer): AsyncIterable<Buffer> {
-  for (let at = 0; at < bytes.length; at += sliceBytes) {
-    yield bytes.subarray(at, at + sliceBytes);
-    await yieldToOthers();
-  }
-}
+import { findLayout, type Layout, withoutComments } from './layout.js';
+import { lineError, type Row, readRows } from './rows.js';
 
 type Sighting = { line: number; cell: string };
 
@@ -53,7 +41,7 @@ class Marks {
 
 export class Table {
   readonly layout: Layout;
-  readonly #bytes: Buffer;
+  readonly #text: string;
 
   constructor(file: Buffer) {
     if (file.includes(0)) {
@@ -62,7 +50,7 @@ export class Table {
     }
     const text = new TextDecoder().decode(file).replace(/\r\n?|[\u2028\u2029]/g, '\n');
     this.layout = findLayout(text);
-    this.#bytes = Buffer.from(withoutComments(text));
+    this.#text = withoutComments(text);
   }
 
   /** The positions of the columns that hold data. */
@@ -89,7 +77,6 @@ export class Table {
     let imag: number[] | undefined;
 
     const take = ({ line, cells }: Row): void => {
-      if (line < firstLine || cells.length === 0) return;
       // Between spaces, a missing cell would shift its neighbours into the wrong column.
       if (cells.length > width || (separator === ' ' && cells.length < width)) {
         throw lineError(line, `expected ${width} columns, as on most lines, got ${cells.length}`);
@@ -109,20 +96,7 @@ export class Table {
       }
     };
 
-    const toRow = rowMaker(separator);
-    let lastLine = 0;
-    const parser = parse(parserOptions(separator)).on('data', (record: string[]) => {
-      try {
-        const row = toRow(record);
-        lastLine = row.line;
-        take(row);
-      } catch (error) {
-        parser.destroy(error as Error);
-      }
-    });
-    await pipeline(slicesOf(this.#bytes), parser).catch((error) => {
-      throw error instanceof CsvError ? lineError(lastLine + 1, 'a quotation mark is never closed') : error;
-    });
+    for await (const rows of readRows(this.#text, separator, firstLine)) rows.forEach(take);
     marks.check();
     return { shape: [real.length / columns.length, columns.length], real, imag };
   }

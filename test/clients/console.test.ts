@@ -107,7 +107,7 @@ describe.skipIf(!executablePath)('in a browser', () => {
     await page.getByRole('link', { name: 'API reference' }).click();
     await page.getByPlaceholder('api-token').fill(key);
     await click('SET');
-    await page.getByText('/v1/workers').first().click();
+    await page.locator('#link-list-workers').click();
     const call = page.locator('api-request[path="/v1/workers"]');
     await call.getByRole('button', { name: /try/i }).click();
     await call.getByText('queuedJobs').first().waitFor();

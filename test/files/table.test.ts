@@ -21,6 +21,7 @@ describe('gives the clean values', () => {
       'quoted decimal commas': '"x","y,\nwrapped","z"\n"0,5", "-1,25",3\n2,"0,001",4000\n',
       'titles, comments and blank rows':
         'Run 7,,\nExported,2024\n\n# a "note\nx,y,z\ns,m,m\n.5,−1.25,+3,\n,,\n% more\n2, 0.001 ,4000\n',
+      'a quotation in the title': '"Run" of the "lab\n0.5,-1.25,3\n2,0.001,4000\n',
       'a long comment': `${'# note\n'.repeat(500)}0.5 -1.25 3\n2 0.001 4000\n`,
       "pandas's index": ',0,1,2\n0,0.5,-1.25,3\n1,2,0.001,4000\n',
       "R's row names": '"x" "y" "z"\n"1" 0.5 -1.25 3\n"2" 2 0.001 4000\n',
@@ -82,6 +83,12 @@ test.each([
   ['1\x00,\x002\x00', 'UTF-16'],
 ])('refuses %j', async (text, message) => {
   await expect(read(text, true)).rejects.toThrow(message);
+});
+
+test('a long table keeps its rows and line numbers, with cells that span lines', async () => {
+  const text = `x,note\n${'1.5,"a\nb"\n\n'.repeat(30_000)}`;
+  expect((await tableOf(text).read([0])).shape).toEqual([30_000, 1]);
+  await expect(tableOf(`${text}oops,c`).read([0])).rejects.toThrow('line 90002:');
 });
 
 describe("a light curve's columns", () => {
