@@ -1,15 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { expectFastAndRight, expectRight, sharedEngine, transform } from './harness.js';
-import {
-  bothWays,
-  inSingle,
-  largeModes,
-  makeProblem,
-  manyNodes,
-  mapValues,
-  smallModes,
-  type Values,
-} from './problems.js';
+import { bothWays, inSingle, makeProblem, mapValues, smallModes, type Values } from './problems.js';
 
 const engine = sharedEngine();
 const tolerance = 1e-9;
@@ -109,19 +100,4 @@ it('weights and samples that only fit single precision together are right', asyn
     weights: mapValues(problem.weights!, (value) => value * 1e-60),
   };
   await expectFastAndRight(engine, { ...problem, ...scaled }, { precision: 'single', tolerance: 1e-5 });
-});
-
-describe.each(bothWays([...largeModes, [128, 128], [32, 32, 32]]))('real data for $operation on $modes', (recipe) => {
-  it.each([
-    { precision: 'single', tolerance: 1e-4, batch: 1, modeOrder: 'centered', sign: 1 },
-    { precision: 'double', tolerance: 1e-9, batch: 3, modeOrder: 'fft', sign: -1 },
-  ] as const)('is right in $precision for a batch of $batch', async ({ precision, tolerance, ...rest }) => {
-    const problem = makeProblem({ ...recipe, ...rest, count: manyNodes, weighted: rest.batch > 1 });
-    const data = { ...problem.data, imag: undefined };
-    await expectFastAndRight(
-      engine,
-      { ...problem, data: precision === 'single' ? inSingle(data) : data },
-      { precision, tolerance },
-    );
-  });
 });

@@ -81,7 +81,9 @@ interface Terms {
 /** One output: `fixed` is its node if the sum runs over the modes, and else its mode. */
 function sumTerms({ dimensions, positions, frequencies, real, imag, overModes }: Terms, fixed: number) {
   const { coarse, fine } = positions;
-  let [sumReal, sumImag, lostReal, lostImag] = [0, 0, 0, 0];
+  const sum = { real: 0, imag: 0 };
+  let lostReal = 0;
+  let lostImag = 0;
   for (let term = 0; term < real.length; term++) {
     const node = (overModes ? fixed : term) * dimensions;
     const mode = (overModes ? term : fixed) * dimensions;
@@ -103,12 +105,12 @@ function sumTerms({ dimensions, positions, frequencies, real, imag, overModes }:
 
     const addReal = real[term] * cosine - imag[term] * sine - lostReal;
     const addImag = real[term] * sine + imag[term] * cosine - lostImag;
-    lostReal = sumReal + addReal - sumReal - addReal;
-    lostImag = sumImag + addImag - sumImag - addImag;
-    sumReal += addReal;
-    sumImag += addImag;
+    lostReal = sum.real + addReal - sum.real - addReal;
+    lostImag = sum.imag + addImag - sum.imag - addImag;
+    sum.real += addReal;
+    sum.imag += addImag;
   }
-  return { real: sumReal, imag: sumImag };
+  return sum;
 }
 
 /** Exact outputs, with their flat indices. */
