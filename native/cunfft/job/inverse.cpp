@@ -4,6 +4,7 @@
 #include "cunfft/solve/coils.h"
 #include "cunfft/solve/conjugate_gradient.h"
 #include "cunfft/solve/room.h"
+#include "cunfft/solve/round_trip.h"
 #include "cunfft/solve/toeplitz.h"
 
 namespace cunfft {
@@ -16,6 +17,8 @@ constexpr double finestTolerance = 1e-13;
 constexpr double toeplitzMargin = 100;
 /// Its setup must pay within this many steps, since a solve may end early.
 constexpr int64_t stepsToPay = 20;
+/// Each group of coils reads and writes the whole image, so it spans several of the plan's passes.
+constexpr int64_t passesPerGroup = 4;
 /// Small vectors go through the stages in groups of at least this many values.
 constexpr int64_t groupValues = 1 << 18;
 
@@ -34,7 +37,10 @@ class InverseRunner {
 
   InverseResult run() {
     prepareToeplitz();
-    if (!toeplitz_) preparePlan(problem_);
+    if (!toeplitz_) {
+      preparePlan(problem_);
+      roundTrip_.emplace(device_, *plan_, problem_.nodes, weights_.data(), convention_);
+    }
     divideMemory();
     const int64_t batch = request_.adjoint.batch;
     const int64_t parts = ceilDiv(batch, imagesEach_);
@@ -80,10 +86,10 @@ class InverseRunner {
   double imageBytes() const { return countOf(problem_.modes) * static_cast<double>(complexBytes(precision_)); }
   int64_t coilCount() const { return problem_.batch / std::max<int64_t>(request_.adjoint.batch, 1); }
 
-  /// What stays whatever the split: the sensitivities, the nodes and the weights.
+  /// What stays whatever the split: the sensitivities, the nodes, and the weights in two orders.
   double fixedBytes(const Choice& choice) const {
     return (request_.sensitivities ? static_cast<double>(coilCount()) * imageBytes() : 0) +
-           static_cast<double>(choice.cost.nodeBytes + problem_.nodes * (inputs_.nodes.bytesPerNode() + 8));
+           static_cast<double>(choice.cost.nodeBytes + problem_.nodes * (inputs_.nodes.bytesPerNode() + 20));
   }
 
   double vectorBytes(const Choice& choice) const {
@@ -173,12 +179,12 @@ class InverseRunner {
     const double each = std::max(vectorBytes(choice), convolutionBytes + imageBytes());
     const double room = roomOn(device_) - fixedBytes(choice) - convolutionBytes / 2;
     const int64_t small = groupValues / (inputs_.modeCount() + problem_.nodes);
-    const auto groupOf = [&](const Cost& cost) {
-      const int64_t wanted = std::min(problem_.batch, std::max<int64_t>(cost.vectorsPerPass, small));
+    const auto groupOf = [&](int64_t vectors) {
+      const int64_t wanted = std::min(problem_.batch, std::max(vectors, small));
       return howManyFit((room - 4 * imageBytes()) / 2, each, wanted);
     };
-    planGroup_ = groupOf(choice.cost);
-    stepGroup_ = toeplitz_ ? groupOf(toeplitzCost_) : planGroup_;
+    planGroup_ = groupOf(passesPerGroup * choice.cost.vectorsPerPass);
+    stepGroup_ = toeplitz_ ? groupOf(toeplitzCost_.vectorsPerPass) : planGroup_;
     const double left = room - static_cast<double>(std::max(planGroup_, stepGroup_)) * each;
     imagesEach_ = howManyFit(left, 4 * imageBytes() + 64, request_.adjoint.batch);
   }
@@ -200,21 +206,14 @@ class InverseRunner {
     return sides;
   }
 
-  /// modes = AᴴWA · modes, without the coils.
-  void applyNormal(void* modes, int64_t vectors) const {
-    if (toeplitz_) return toeplitz_->apply(modes, static_cast<int>(vectors));
-    const Buffer samples = device_.allocate(vectors * problem_.nodes * complexBytes(plan_->arithmetic()));
-    plan_->forward(modes, samples.data(), vectors, convention_);
-    plan_->adjoint(samples.data(), weights_.data(), modes, vectors, inputs_.request.convention);
-  }
-
   Solutions solve(Range images, const std::function<void(int64_t)>& afterStep) const {
     const Precision arithmetic = toeplitz_ ? precision_ : plan_->arithmetic();
     const auto apply = [&](const void* direction, void* image) {
       coils_.forEachGroup(images.count, stepGroup_, [&](const CoilGroup& group) {
         const Buffer modes = allocateModes(group.vectors(), arithmetic);
         coils_.expand(group, direction, modes.data(), arithmetic);
-        applyNormal(modes.data(), group.vectors());
+        toeplitz_ ? toeplitz_->apply(modes.data(), static_cast<int>(group.vectors()))
+                  : roundTrip_->apply(modes.data(), group.vectors());
         coils_.combine(group, modes.data(), arithmetic, image);
       });
     };
@@ -239,6 +238,8 @@ class InverseRunner {
   std::optional<Plan> plan_;
   Buffer weights_;
   std::optional<Precision> weightsArithmetic_;
+  /// One of the two applies AᴴWA.
+  std::optional<RoundTrip> roundTrip_;
   std::optional<Toeplitz> toeplitz_;
   Cost toeplitzCost_;
   /// The most vectors at a time for the right sides and for a step, and the most images at a time.

@@ -39,7 +39,8 @@ class SortedGridder final : public Gridder {
 
   void setNodes(const Nodes& nodes) override {
     sorted_.reset();
-    sorted_.emplace(device_, tiling_, nodes.view);
+    sorted_ = std::make_shared<const SortedNodes>(device_, tiling_, nodes.view);
+    view_ = sorted_->view();
   }
 
   Crowding crowding() override {
@@ -57,12 +58,12 @@ class SortedGridder final : public Gridder {
 
   void spread(const void* samples, const void* weights, void* grids, int vectors) override {
     device_.clear(grids, vectors * bytesOfGrid(geometry_));
-    const SortedCall call{geometry_, tiling_, sorted_->view(), {const_cast<void*>(samples), weights, grids, vectors}};
+    const SortedCall call{geometry_, tiling_, view_, {const_cast<void*>(samples), weights, grids, vectors}};
     tiling_.dims == 1 ? spreadLine(device_, call) : spreadSweep(device_, call);
   }
 
   void interpolate(const void* grids, void* samples, int vectors) override {
-    const SortedCall call{geometry_, tiling_, sorted_->view(), {samples, nullptr, const_cast<void*>(grids), vectors}};
+    const SortedCall call{geometry_, tiling_, view_, {samples, nullptr, const_cast<void*>(grids), vectors}};
     tiling_.dims == 1 ? interpolateLine(device_, call) : interpolateSweep(device_, call);
   }
 
@@ -72,11 +73,19 @@ class SortedGridder final : public Gridder {
   bool sorts() const override { return true; }
   size_t bytes() const override { return sorted_ ? sorted_->bytes() : 0; }
 
+  const uint32_t* order() const override { return view_.order; }
+  std::unique_ptr<Gridder> withOrder(uint32_t* order) const override {
+    auto other = std::make_unique<SortedGridder>(*this);
+    other->view_.order = order;
+    return other;
+  }
+
  private:
   CudaDevice& device_;
   Geometry geometry_;
   Tiling tiling_;
-  std::optional<SortedNodes> sorted_;
+  std::shared_ptr<const SortedNodes> sorted_;
+  SortedView view_{};
 };
 
 }  // namespace

@@ -33,6 +33,8 @@ class Plan {
   void adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention) const;
   /// Moves the plan to as many other nodes, and returns whether its choice holds for them. Only without a cache key.
   bool setNodes(const Nodes& nodes);
+  /// The new one has the same geometry and nodes.
+  void replaceGridder(std::shared_ptr<Gridder> gridder) { gridder_ = std::move(gridder); }
 
   const Choice& choice() const { return choice_; }
   Precision arithmetic() const { return choice_.arithmetic(); }

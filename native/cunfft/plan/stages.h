@@ -99,6 +99,11 @@ class Gridder {
   virtual bool sorts() const = 0;
   /// The device's memory that it keeps between calls.
   virtual size_t bytes() const = 0;
+
+  /// Each sorted node's place among the samples, in the device's memory. Null if `withOrder` is not on offer.
+  virtual const uint32_t* order() const { return nullptr; }
+  /// A gridder that shares these sorted nodes, and finds their samples at other places. The caller keeps `order` alive.
+  virtual std::unique_ptr<Gridder> withOrder(uint32_t* /*order*/) const { return nullptr; }
 };
 
 /// Moves values between the grids and the modes: the FFT, with the roll-off. It times its own steps.
