@@ -4,6 +4,7 @@ import importlib
 import math
 import multiprocessing
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,11 @@ def read(file: File) -> Array:
 
 def relative_error(xp: Any, result: Array, exact: Array) -> float:
     return math.sqrt(float((xp.abs(result - exact) ** 2).sum() / (xp.abs(exact) ** 2).sum()))
+
+
+def hide_gpu() -> None:
+    """Keeps a worker on the CPU from spending seconds on loading the GPU's libraries."""
+    sys.modules["cufinufft"] = None
 
 
 def highest_peaks(curve: tuple[Array, Array, Array], peaks: int, **arguments: Any) -> float:
@@ -160,7 +166,7 @@ class Solvers:
             return {"executeMs": milliseconds, "error": error, "setting": f"nifty-ls {setting}"}
 
         # Curves of different lengths cannot share a call, so each core takes its own.
-        with multiprocessing.get_context("spawn").Pool(self.threads) as pool:
+        with multiprocessing.get_context("spawn").Pool(self.threads, hide_gpu) as pool:
             on_core = partial(search, backend="finufft", nthreads=1)
             attempts = [figures(f"in {self.threads} processes", lambda: pool.map(on_core, curves, 4))]
         if self.on_gpu:
