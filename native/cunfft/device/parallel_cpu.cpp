@@ -38,7 +38,7 @@ void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBy
   const Buffer shared = device.allocate(budgetedScratchBytes(scratchBytes, threads));
   device.threads().run(tasks, [&](int64_t index, int thread) {
     device.checkCanceled();
-    task(shareOf(count, index, tasks),
+    task(shareOf({0, count}, index, tasks),
          shared.data() ? shared.data() + shared.bytes() / threads * thread : ownScratch());
   });
 }

@@ -9,11 +9,11 @@ namespace cunfft {
 /// How many tasks to cut this much work into. One task runs on the caller's thread and wakes no other.
 int64_t taskCount(double seconds, int threads);
 
-/// The `part`th of `parts` nearly equal ranges that cover 0 to `count`.
-inline Range shareOf(int64_t count, int64_t part, int64_t parts) {
-  const int64_t size = count / parts;
-  const int64_t longer = count % parts;
-  return {part * size + std::min(part, longer), size + (part < longer)};
+/// One of `parts` nearly equal ranges that cover `whole`.
+inline Range shareOf(Range whole, int64_t part, int64_t parts) {
+  const int64_t size = whole.count / parts;
+  const int64_t longer = whole.count % parts;
+  return {whole.first + part * size + std::min(part, longer), size + (part < longer ? 1 : 0)};
 }
 
 /// Runs `task` over ranges that cover 0 to `count`, which together take about `seconds` on one thread.

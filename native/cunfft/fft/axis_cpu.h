@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "cunfft/core/prefetch_cpu.h"
 #include "cunfft/fft/layout_cpu.h"
 #include "cunfft/fft/line_fft_cpu.h"
 #include "cunfft/fft/moves_cpu.h"
@@ -104,10 +105,8 @@ class Axis {
 
 /// Asks for a row early: FFTW visits it in an order that the processor does not foresee.
 template <class Value>
-void prefetchRow(const Value* row, int64_t cells) {
-  const int64_t end = std::min(cells, tuning::longestLine);
-  for (int64_t cell = 0; cell < end; cell += tuning::cacheLineBytes / sizeof(Value))
-    __builtin_prefetch(row + cell, 0, 2);
+[[gnu::always_inline]] inline void prefetchRow(const Value* row, int64_t cells) {
+  prefetchBytes(row, std::min(cells, tuning::longestLine) * sizeof(Value));
 }
 
 }  // namespace cunfft

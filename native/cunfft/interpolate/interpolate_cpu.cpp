@@ -28,12 +28,12 @@ class Interpolate {
     const auto* taps = static_cast<const Real*>(chunk.taps);
     for (const auto* node = nodes; node < nodes + chunk.count; ++node, taps += Dims * chunk.tapPitch) {
       __builtin_prefetch(samples + node[tuning::prefetchNodes].index, 1);
-      const uint32_t shift = node->place % Shape::vectorCells;
+      const Real* cells = chunk.vectorAt<Dims, Shape>(node->place);
+      const Real* cellTaps = taps + (Dims - 1) * chunk.tapPitch - node->place.cell % Shape::vectorCells;
       Vector sum = hn::Zero(Tag{});
-      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips); ++strip) {
-        const int64_t skipped = int64_t{strip} * vectors * Shape::vectorCells - shift;
-        const Row row = sumRows(chunk, taps, static_cast<const Real*>(chunk.tile) + 2 * (node->place + skipped));
-        const Real* cellTaps = taps + (Dims - 1) * chunk.tapPitch + skipped;
+      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips);
+           ++strip, cells += 2 * stripCells, cellTaps += stripCells) {
+        const Row row = sumRows(chunk, taps, cells);
         for (int at = 0; at < vectors; ++at)
           sum = hn::MulAdd(row.parts[at], loadPaired(Tag{}, cellTaps + at * Shape::vectorCells), sum);
       }
@@ -46,6 +46,7 @@ class Interpolate {
   using Tag = hn::CappedTag<Real, 2 * Shape::vectorCells>;
   using Vector = hn::Vec<Tag>;
   static constexpr int vectors = Shape::vectors;
+  static constexpr int stripCells = vectors * Shape::vectorCells;
 
   struct Row {
     Vector parts[vectors];

@@ -47,7 +47,7 @@ std::array<double, maxDims> passSeconds(const Geometry& geometry) {
 }
 
 Cost estimateOnCpu(const Geometry& geometry, const Workload& workload, int threads) {
-  const Tiling tiling(geometry, workload.nodes);
+  const Tiling tiling(geometry);
   const GridLayout layout(geometry);
   const GriddingCost gridding(tiling);
   const size_t gridBytes = layout.vectorPitch * complexBytes(geometry.arithmetic);

@@ -20,7 +20,7 @@ class CpuGridder final : public Gridder {
   CpuGridder(Device& device, const Geometry& geometry, const Workload& workload)
       : device_(device),
         workload_(workload),
-        tiling_(geometry, workload.nodes),
+        tiling_(geometry),
         cost_(tiling_),
         copier_(geometry, tiling_),
         evaluateTaps_(*geometry.window, tiling_),
@@ -69,8 +69,16 @@ class CpuGridder final : public Gridder {
     std::byte* copies;
   };
 
+  /// Spare tasks are only worth having while their tiles' copies cost little beside their nodes.
+  int64_t nodesPerTask() const {
+    const int threads = device_.threads().size();
+    const int64_t balanced = ceilDiv(workload_.nodes, taskCount(workload_.nodes * cost_.node, threads));
+    const auto efficient = static_cast<int64_t>(8 * cost_.tileCopy / cost_.node);
+    return std::max(balanced, std::min(efficient, ceilDiv(workload_.nodes, threads)));
+  }
+
   void cutIntoPieces(const std::vector<TileNodes>& tiles) {
-    const int64_t tasks = taskCount(workload_.nodes * cost_.node, device_.threads().size());
+    const int64_t taskNodes = nodesPerTask();
     const int64_t overlap = tiling_.overlap();
     pieces_.clear();
     seconds_ = 0;
@@ -78,11 +86,11 @@ class CpuGridder final : public Gridder {
     int64_t mostPieces = 0;
     int64_t longestPiece = 0;
     for (const auto& [tile, nodes] : tiles) {
-      const int64_t limit = std::min(ceilDiv(workload_.nodes, tasks), longestSum(workload_, overlap * nodes.count));
+      const int64_t limit = std::min(taskNodes, longestSum(workload_, overlap * nodes.count));
       const int64_t count = ceilDiv(nodes.count, limit);
       for (int64_t piece = 0; piece < count; ++piece) {
-        const Range share = shareOf(nodes.count, piece, count);
-        pieces_.push_back({{tile, {nodes.first + share.first, share.count}}, seconds_});
+        const Range share = shareOf(nodes, piece, count);
+        pieces_.push_back({{tile, share}, seconds_});
         seconds_ += cost_.piece(static_cast<double>(share.count));
       }
       mostNodes = std::max(mostNodes, nodes.count);
@@ -113,7 +121,7 @@ class CpuGridder final : public Gridder {
       std::memset(scratch, 0, tapBytes);
       const Workspace workspace{scratch + leadBytes, scratch + tapBytes};
       for (int64_t task = tasks.first; task < tasks.first + tasks.count; ++task) {
-        const Range vectors = shareOf(call.vectors, task / runs, groups);
+        const Range vectors = shareOf({0, call.vectors}, task / runs, groups);
         std::for_each(firstPiece(task % runs), firstPiece(task % runs + 1),
                       [&](const Piece& piece) { runPiece(call, vectors, piece, workspace); });
       }

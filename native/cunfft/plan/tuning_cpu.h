@@ -14,19 +14,18 @@ inline constexpr double taskSeconds = 40e-6;
 /// Spare tasks even out threads that run at different speeds.
 inline constexpr int tasksPerThread = 8;
 
-/// A tile stays in L2, and what a bin's nodes touch stays in L1. In cells, slowest axis first.
-struct TileSize {
-  Shape tile;
-  Shape bin;
-};
-
-/// By precision, then by dimension.
-inline constexpr TileSize tileSizes[2][maxDims] = {
-    {{{1, 1, 2048}, {1, 1, 2048}}, {{1, 32, 96}, {1, 32, 96}}, {{16, 16, 32}, {8, 8, 16}}},
-    {{{1, 1, 2048}, {1, 1, 2048}}, {{1, 32, 48}, {1, 32, 48}}, {{16, 16, 32}, {8, 8, 8}}}};
+/// The largest tile, by precision and then by dimension. It stays in L1 in 2D, and otherwise in L2.
+inline constexpr Shape tileCells[2][maxDims] = {{{1, 1, 4096}, {1, 32, 96}, {16, 16, 64}},
+                                                {{1, 1, 8192}, {1, 64, 96}, {16, 16, 32}}};
+/// A tile with more nodes is ordered in runs of this many.
+inline constexpr int64_t pencilSortNodes = 12288;
 
 /// A window whose rows are no longer than this takes 256-bit vectors even where there are wider ones.
-inline constexpr int shortRowBytes = 112;
+inline constexpr int shortRowBytes = 40;
+/// Windows from this width up are spread in squads, whose nodes lie at most `squadSpan` cells apart.
+inline constexpr int narrowestSquadWidth = 6;
+inline constexpr int squadSpan = 7;
+
 /// The tiles of the vectors that share one evaluation of the window.
 inline constexpr int64_t tileGroupBytes = 640 << 10;
 /// The nodes whose taps are evaluated together, and how far ahead a node's sample is fetched.

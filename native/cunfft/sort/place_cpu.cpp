@@ -1,4 +1,4 @@
-// `NodeView::locate` for a vector of nodes. Cells, tiles and bins are whole numbers in doubles, where they are exact.
+// `NodeView::locate` for a vector of nodes. Cells and tiles are whole numbers in doubles, where they are exact.
 
 #include "cunfft/sort/place_cpu.h"
 
@@ -22,6 +22,8 @@ constexpr int lanes = lanesOf<Tag>;
 
 /// Within this many cells of zero, a product's rounding error is far less than a cell.
 constexpr double farthestCell = 0x1p44;
+
+constexpr Place placeSteps[maxDims] = {{.plane = 1}, {.row = 1}, {.cell = 1}};
 
 template <class Number>
 HWY_INLINE Vector all(Number number) {
@@ -87,28 +89,24 @@ void locate(const NodeView& nodes, int axis, int64_t cells, int width, Range ran
 }
 
 void place(const NodeView& nodes, const Tiling& tiling, Range range, Placement& placement) {
-  HWY_ALIGN double firstCells[Placement::capacity];
+  HWY_ALIGN double firstCells[maxDims][Placement::capacity];
+  const int skipped = maxDims - tiling.dims;
+  for (int axis = 0; axis < tiling.dims; ++axis) {
+    locate(nodes, axis, tiling.cells[skipped + axis], tiling.width, range, firstCells[axis], placement.offsets[axis]);
+  }
+  const Divisor tileCells[] = {Divisor(tiling.tileCells[0]), Divisor(tiling.tileCells[1]),
+                               Divisor(tiling.tileCells[2])};
   const hn::Rebind<int32_t, Tag> whole;
-  std::fill_n(placement.bins, Placement::capacity, 0);
-  std::fill_n(placement.places, Placement::capacity, 0);
-  int64_t binStride = 1;
-  int64_t tileStride = volume(tiling.bins);
-  for (int own = tiling.dims - 1, axis = cellAxis; own >= 0; --own, --axis) {
-    locate(nodes, own, tiling.cells[axis], tiling.width, range, firstCells, placement.offsets[own]);
-    const Divisor tileCells(tiling.tileCells[axis]);
-    const Divisor binCells(tiling.binCells[axis]);
-    const Vector pitch = all(tiling.pitch[axis]);
-    for (int64_t node = 0; node < range.count; node += lanes) {
-      Vector cell = hn::Load(Tag{}, firstCells + node);
-      const Vector tile = tileCells.divide(cell);
-      const auto place = hn::DemoteTo(whole, hn::Mul(cell, pitch));
-      const auto bin =
-          hn::DemoteTo(whole, hn::MulAdd(tile, all(tileStride), hn::Mul(binCells.divide(cell), all(binStride))));
-      hn::Store(hn::Add(hn::Load(whole, placement.places + node), place), whole, placement.places + node);
-      hn::Store(hn::Add(hn::Load(whole, placement.bins + node), bin), whole, placement.bins + node);
+  for (int64_t node = 0; node < range.count; node += lanes) {
+    Vector tile = all(0);
+    Vector place = all(0);
+    for (int axis = skipped; axis < maxDims; ++axis) {
+      Vector cell = hn::Load(Tag{}, firstCells[axis - skipped] + node);
+      tile = hn::MulAdd(tile, all(tiling.tiles[axis]), tileCells[axis].divide(cell));
+      place = hn::MulAdd(cell, all(std::bit_cast<int32_t>(placeSteps[axis])), place);
     }
-    binStride *= tiling.bins[axis];
-    tileStride *= tiling.tiles[axis];
+    hn::Store(hn::DemoteTo(whole, tile), whole, placement.tiles + node);
+    hn::Store(hn::DemoteTo(whole, place), whole, placement.places + node);
   }
 }
 

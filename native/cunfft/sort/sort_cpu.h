@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cunfft/device/device.h"
-#include "cunfft/sort/tiling_cpu.h"
+#include "cunfft/sort/place_cpu.h"
 
 namespace cunfft {
 
@@ -9,8 +9,7 @@ namespace cunfft {
 struct SortedNode {
   /// In the caller's order.
   uint32_t index;
-  /// The first cell of its window, in its tile's private copy.
-  uint32_t place;
+  Place place;
 };
 
 template <class Real, int Dims>
@@ -28,7 +27,7 @@ struct TileNodes {
   Range nodes;
 };
 
-/// Fills `records`, which must have `sortedBytes`, in order of tile and then bin. Returns the tiles that have nodes.
+/// Fills `records`, which must have `sortedBytes`, in order of tile. Returns the tiles that have nodes.
 std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Tiling& tiling, std::byte* records);
 
 /// Kernels look ahead, so some blank records follow the last.

@@ -6,33 +6,21 @@
 #include "cunfft/plan/tuning_cpu.h"
 
 namespace cunfft {
-namespace {
 
-/// Emptier bins would cost the sort more than they save.
-constexpr int64_t fewestNodesPerBin = 8;
-
-}  // namespace
-
-Tiling::Tiling(const Geometry& geometry, int64_t nodes)
+Tiling::Tiling(const Geometry& geometry)
     : dims(geometry.dims),
       width(geometry.width()),
       arithmetic(geometry.arithmetic),
       cover(width, static_cast<int>(complexBytes(arithmetic)), chosenSimd().vectorBytes),
       cells(asLastAxes(geometry.grid, dims)),
       footprint(asLastAxes({width, width, width}, dims)) {
-  const tuning::TileSize& size = tuning::tileSizes[static_cast<int>(arithmetic)][dims - 1];
+  const Shape& largest = tuning::tileCells[static_cast<int>(arithmetic)][dims - 1];
   const int64_t lineCells = tuning::cacheLineBytes / complexBytes(arithmetic);
   for (int axis = 0; axis < maxDims; ++axis) {
     const int64_t unit = axis == cellAxis ? lineCells : 1;
-    tileCells[axis] = roundUp(ceilDiv(cells[axis], ceilDiv(cells[axis], size.tile[axis])), unit);
+    tileCells[axis] = roundUp(ceilDiv(cells[axis], ceilDiv(cells[axis], largest[axis])), unit);
     tiles[axis] = ceilDiv(cells[axis], tileCells[axis]);
-    binCells[axis] = size.bin[axis];
-    bins[axis] = ceilDiv(tileCells[axis], binCells[axis]);
     halo[axis] = footprint[axis] - 1;
-  }
-  if (nodes < fewestNodesPerBin * binCount()) {
-    binCells = tileCells;
-    bins = {1, 1, 1};
   }
   footprint[cellAxis] = cover.cells();
   halo[cellAxis] = cover.cells() - cover.vectorCells;

@@ -24,6 +24,13 @@ struct NodeChunk {
   /// In the caller's order. Only spreading takes weights, which may be null.
   void* samples;
   const void* weights;
+
+  /// The vector of the tile that holds a place.
+  template <int Dims, class Shape>
+  [[gnu::always_inline]] auto* vectorAt(Place place) const {
+    const int64_t row = (Dims > 2 ? place.plane * planePitch : 0) + (Dims > 1 ? place.row * rowPitch : 0);
+    return static_cast<typename Shape::Real*>(tile) + row + 2 * (place.cell & -Shape::vectorCells);
+  }
 };
 
 using ChunkKernel = void (*)(const NodeChunk& chunk);
@@ -41,12 +48,13 @@ TileKernels spreadKernels(const Tiling& tiling);
 TileKernels interpolateKernels(const Tiling& tiling);
 
 /// A `RowCover` as a type. Widths that have the same one share their kernels.
-template <class RealType, int VectorCells, int Vectors, int UnrolledRows>
+template <class RealType, int VectorCells, int Vectors, int UnrolledRows, int SquadNodes>
 struct KernelShape {
   using Real = RealType;
   static constexpr int vectorCells = VectorCells;
   static constexpr int vectors = Vectors;
   static constexpr int unrolledRows = UnrolledRows;
+  static constexpr int squadNodes = SquadNodes;
 };
 
 /// The instance of `Kernel<Dims, KernelShape>::run` that serves a tiling.
@@ -74,7 +82,8 @@ class KernelTable {
     constexpr RowCover cover(Width, sizeof(Complex<Real>), SimdBytes);
     // A 1D window has one row, whatever its width.
     constexpr int rows = Dims == 1 ? cover.strips == 1 : cover.unrolledRows;
-    return Kernel<Dims, KernelShape<Real, cover.vectorCells, cover.vectors, rows>>::run;
+    return Kernel<Dims,
+                  KernelShape<Real, cover.vectorCells, cover.vectors, rows, Dims == 1 ? 1 : cover.squadNodes>>::run;
   }
 };
 

@@ -95,10 +95,9 @@ Box TileCopier::wholeTile(int64_t tile) const {
 }
 
 Box TileCopier::footprint(const Box& tile, const SortedNode& node) const {
-  Box box{.origin = tile.origin, .extent = tiling_.footprint};
-  int64_t place = node.place - node.place % tiling_.cover.vectorCells;
-  for (int axis = 0; axis < maxDims; place %= tiling_.pitch[axis++]) box.first[axis] = place / tiling_.pitch[axis];
-  return box;
+  const Place place = node.place;
+  return {
+      tile.origin, {place.plane, place.row, place.cell - place.cell % tiling_.cover.vectorCells}, tiling_.footprint};
 }
 
 void TileCopier::clear(const Box& box, std::byte* copy) const {

@@ -98,7 +98,10 @@ void spreadOverLanes(TapEvaluator::Table<Real>& table) {
 }  // namespace
 
 TapEvaluator::TapEvaluator(const Window& window, const Tiling& tiling)
-    : pitch_(static_cast<int>(roundUp(tiling.cover.cells(), rowUnit))) {
+    : pitch_(static_cast<int>(
+          roundUp(std::max(tiling.cover.cells(),
+                           tiling.width + (tiling.dims > 1 && tiling.cover.squadNodes > 1 ? tuning::squadSpan : 0)),
+                  rowUnit))) {
   withReal(tiling.arithmetic, [&]<class Real>(Real) {
     const auto table = std::make_shared<Table<Real>>(Table<Real>{window.taps.as<Real>()});
     table_ = table;
