@@ -163,8 +163,12 @@ class FoldedFourier final : public Fourier {
           __builtin_prefetch(modes + zeroIndex + k);
           __builtin_prefetch(rollOff + std::abs(k));
         }
-        for (int64_t k = std::max(top, frequencies.first); k < std::min(top + rows.count, end); ++k) {
-          visit(modes[zeroIndex + k], lines[k - top][column], rollOff[negative ? -k : k]);
+        const int64_t first = std::max(top, frequencies.first);
+        const int64_t count = std::min(top + rows.count, end) - first;
+        const Strided<Value> cellsOfColumn = lines.at(first - top, column);
+        const Real* factor = rollOff + std::abs(first);
+        for (int64_t step = 0; step < count; ++step, factor += negative ? -1 : 1) {
+          visit(modes[zeroIndex + first + step], *cellsOfColumn[step], *factor);
         }
       }
     }

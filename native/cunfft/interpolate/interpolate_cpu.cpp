@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "cunfft/core/simd_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/device/parallel_cpu.h"
 #include "cunfft/spread/kernel_cpu.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,25 +20,12 @@ namespace {
 template <int Dims, class Shape>
 class Interpolate {
  public:
-  static void run(const NodeChunk& shared) {
-    // A copy, which the stores to the samples cannot alias.
-    const NodeChunk chunk = shared;
-    const auto* nodes = static_cast<const NodeRecord<Real, Dims>*>(chunk.nodes);
-    auto* samples = static_cast<Complex<Real>*>(chunk.samples);
-    const auto* taps = static_cast<const Real*>(chunk.taps);
-    for (const auto* node = nodes; node < nodes + chunk.count; ++node, taps += Dims * chunk.tapPitch) {
-      __builtin_prefetch(samples + node[tuning::prefetchNodes].index, 1);
-      const Real* cells = chunk.vectorAt<Dims, Shape>(node->place);
-      const Real* cellTaps = taps + (Dims - 1) * chunk.tapPitch - node->place.cell % Shape::vectorCells;
-      Vector sum = hn::Zero(Tag{});
-      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips);
-           ++strip, cells += 2 * stripCells, cellTaps += stripCells) {
-        const Row row = sumRows(chunk, taps, cells);
-        for (int at = 0; at < vectors; ++at)
-          sum = hn::MulAdd(row.parts[at], loadPaired(Tag{}, cellTaps + at * Shape::vectorCells), sum);
-      }
-      storeSum(sum, Tag{}, samples[node->index]);
-    }
+  static void run(const NodeChunk& chunk) {
+    // A window that overflows L1 would leave nothing there for the next node, so the nodes take it a slab at a time.
+    const int64_t windowBytes = int64_t{chunk.width} * chunk.width * chunk.strips * sizeof(Row);
+    const int64_t slabs =
+        Dims < 3 || Shape::unrolledRows ? 1 : std::min<int64_t>(ceilDiv(windowBytes, tuning::slabBytes), chunk.width);
+    for (int64_t slab = 0; slab < slabs; ++slab) sumSlab(chunk, shareOf({0, chunk.width}, slab, slabs));
   }
 
  private:
@@ -66,7 +53,34 @@ class Interpolate {
     }
   };
 
-  static HWY_INLINE Row sumRows(const NodeChunk& chunk, const Real* taps, const Real* cells) {
+  /// Takes a copy of the chunk, which the stores to the samples cannot alias.
+  static HWY_INLINE void sumSlab(const NodeChunk chunk, Range planes) {
+    const auto* nodes = static_cast<const NodeRecord<Real, Dims>*>(chunk.nodes);
+    auto* samples = static_cast<Complex<Real>*>(chunk.samples);
+    const auto* taps = static_cast<const Real*>(chunk.taps);
+    for (const auto* node = nodes; node < nodes + chunk.count; ++node, taps += Dims * chunk.tapPitch) {
+      __builtin_prefetch(samples + node[tuning::prefetchNodes].index, 1);
+      const Real* cells = chunk.vectorAt<Dims, Shape>(node->place);
+      const Real* cellTaps = taps + (Dims - 1) * chunk.tapPitch - node->place.cell % Shape::vectorCells;
+      Vector sum = hn::Zero(Tag{});
+      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips); ++strip) {
+        const Row row = sumRows(chunk, planes, taps, cells + 2 * strip * stripCells);
+        for (int at = 0; at < vectors; ++at) {
+          sum = hn::MulAdd(row.parts[at], loadPaired(Tag{}, cellTaps + strip * stripCells + at * Shape::vectorCells),
+                           sum);
+        }
+      }
+      if (planes.first == 0) {
+        storeSum(sum, Tag{}, samples[node->index]);
+      } else {
+        Complex<Real> part;
+        storeSum(sum, Tag{}, part);
+        samples[node->index] += part;
+      }
+    }
+  }
+
+  static HWY_INLINE Row sumRows(const NodeChunk& chunk, Range planes, const Real* taps, const Real* cells) {
     if constexpr (Dims == 1) {
       return Row::load(cells);
     } else if constexpr (Dims == 2) {
@@ -75,8 +89,8 @@ class Interpolate {
       Row sum;
       for (int at = 0; at < vectors; ++at) sum.parts[at] = hn::Zero(Tag{});
 #pragma GCC unroll 1
-      for (int plane = 0; plane < chunk.width; ++plane, cells += chunk.planePitch) {
-        sum.add(sumPlane(chunk, taps + chunk.tapPitch, cells), taps[plane]);
+      for (int64_t plane = planes.first; plane < planes.first + planes.count; ++plane) {
+        sum.add(sumPlane(chunk, taps + chunk.tapPitch, cells + plane * chunk.planePitch), taps[plane]);
       }
       return sum;
     }

@@ -10,7 +10,7 @@ namespace cunfft {
 
 /// In seconds, for one vector, as a mean of the two directions.
 struct GriddingCost {
-  explicit GriddingCost(const Tiling& tiling);
+  GriddingCost(const Tiling& tiling, int64_t nodes);
 
   /// A tile with no more nodes than this is served a node at a time, without copying all of it.
   int64_t mostLoneNodes() const { return static_cast<int64_t>(tileCopy / footprintCopy); }

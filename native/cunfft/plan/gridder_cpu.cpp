@@ -21,7 +21,7 @@ class CpuGridder final : public Gridder {
       : device_(device),
         workload_(workload),
         tiling_(geometry),
-        cost_(tiling_),
+        cost_(tiling_, workload.nodes),
         copier_(geometry, tiling_),
         evaluateTaps_(*geometry.window, tiling_),
         spreadKernels_(spreadKernels(tiling_)),
@@ -111,15 +111,12 @@ class CpuGridder final : public Gridder {
       if (run == runs) return pieces_.end();
       return std::ranges::lower_bound(pieces_, seconds_ * run / runs, {}, &Piece::secondsBefore);
     };
-    // The first row of taps needs zeros before it, like every other.
-    const size_t rowBytes = evaluateTaps_.pitch() * realBytes(tiling_.arithmetic);
-    const size_t leadBytes = roundUp(rowBytes, tuning::cacheLineBytes);
-    const size_t tapBytes = leadBytes * (1 + (tuning::chunkNodes + TapEvaluator::overrun) * tiling_.dims);
+    const size_t tapBytes = TapEvaluator::chunkBytes(tiling_);
     const size_t scratchBytes = tapBytes + ceilDiv(call.vectors, groups) * tiling_.copyBytes;
 
     runInRanges(device_, groups * runs, seconds, scratchBytes, [&](Range tasks, std::byte* scratch) {
       std::memset(scratch, 0, tapBytes);
-      const Workspace workspace{scratch + leadBytes, scratch + tapBytes};
+      const Workspace workspace{scratch + TapEvaluator::leadBytes(tiling_), scratch + tapBytes};
       for (int64_t task = tasks.first; task < tasks.first + tasks.count; ++task) {
         const Range vectors = shareOf({0, call.vectors}, task / runs, groups);
         std::for_each(firstPiece(task % runs), firstPiece(task % runs + 1),

@@ -14,7 +14,7 @@ inline constexpr double taskSeconds = 40e-6;
 /// Spare tasks even out threads that run at different speeds.
 inline constexpr int tasksPerThread = 8;
 
-/// The largest tile, by precision and then by dimension. It stays in L1 in 2D, and otherwise in L2.
+/// The largest tile, by precision and then by dimension. It stays in L2.
 inline constexpr Shape tileCells[2][maxDims] = {{{1, 1, 4096}, {1, 32, 96}, {16, 16, 64}},
                                                 {{1, 1, 8192}, {1, 64, 96}, {16, 16, 32}}};
 /// A tile with more nodes is ordered in runs of this many.
@@ -22,9 +22,15 @@ inline constexpr int64_t pencilSortNodes = 12288;
 
 /// A window whose rows are no longer than this takes 256-bit vectors even where there are wider ones.
 inline constexpr int shortRowBytes = 40;
-/// Windows from this width up are spread in squads, whose nodes lie at most `squadSpan` cells apart.
-inline constexpr int narrowestSquadWidth = 6;
+/// Each width up to this has kernels of its own. They gain about a tenth, and cost build time.
+inline constexpr int mostUnrolledRows = 8;
+/// In 2D, squads repay their finer sort only from this width up, and only with 512-bit vectors.
+inline constexpr int narrowestSquadIn2D = 6;
+/// How far apart a squad's nodes may lie.
 inline constexpr int squadSpan = 7;
+
+/// The part of a 3D window that interpolation reads in one go.
+inline constexpr int64_t slabBytes = 24 << 10;
 
 /// The tiles of the vectors that share one evaluation of the window.
 inline constexpr int64_t tileGroupBytes = 640 << 10;
@@ -39,6 +45,38 @@ inline constexpr int64_t columnRunBytes = 256;
 inline constexpr int64_t columnBlockBytes = 512 << 10;
 /// A longer 1D grid is folded into rows and columns.
 inline constexpr int64_t longestLine = 2048;
+
+/// A pass takes as many vectors as fit in this much cache a thread, or more if they share many taps.
+inline constexpr int64_t passBytesPerThread = 1 << 20;
+inline constexpr int64_t mostPassBytes = 512 << 20;
+
+/// The cost model, in seconds on one thread.
+namespace seconds {
+/// For each node, and for each of its axes.
+inline constexpr double sortNode = 3e-9;
+inline constexpr double sortAxis = 1.7e-9;
+inline constexpr double sortPencil = 4e-9;
+inline constexpr double sample = 3e-9;
+inline constexpr double joinSquad = 1.5e-9;
+inline constexpr double tap = 0.2e-9;
+/// One vector of a tile: read, updated in 256 bits or less, and updated in 512.
+inline constexpr double vectorLoad = 0.26e-9;
+inline constexpr double narrowUpdate = 0.33e-9;
+inline constexpr double wideUpdate = 0.62e-9;
+/// Copying a box between a tile and the grid.
+inline constexpr double copyBox = 40e-9;
+inline constexpr double copyRow = 3e-9;
+inline constexpr double copyByte = 0.035e-9;
+/// An FFT pass's moves for each byte; in 1D, twiddles and the strided modes come on top.
+inline constexpr double passByte = 0.05e-9;
+inline constexpr double foldedByte = 0.045e-9;
+/// All of a transform's traffic for each byte of a grid past `cacheBytes`. More threads do not shorten it.
+inline constexpr double memoryByte = 0.04e-9;
+/// One term of the exact sum.
+inline constexpr double term = 40e-9;
+}  // namespace seconds
+
+inline constexpr double cacheBytes = 16 << 20;
 
 /// The lengths for which FFTW's estimating planner finds a good plan in one precision or both; its plans for others
 /// take two or three times as long. Nanoseconds a point, by precision.

@@ -11,7 +11,7 @@ Tiling::Tiling(const Geometry& geometry)
     : dims(geometry.dims),
       width(geometry.width()),
       arithmetic(geometry.arithmetic),
-      cover(width, static_cast<int>(complexBytes(arithmetic)), chosenSimd().vectorBytes),
+      cover(dims, width, static_cast<int>(complexBytes(arithmetic)), chosenSimd().vectorBytes),
       cells(asLastAxes(geometry.grid, dims)),
       footprint(asLastAxes({width, width, width}, dims)) {
   const Shape& largest = tuning::tileCells[static_cast<int>(arithmetic)][dims - 1];

@@ -1,22 +1,24 @@
 #pragma once
 
+#include <algorithm>
+
 #include "cunfft/fft/layout_cpu.h"
 #include "cunfft/plan/tuning_cpu.h"
 
 namespace cunfft {
 
-/// The SIMD vectors that cover one row of a node's window. They start at an aligned cell, so the taps are shifted and
-/// padded with zeros: an access that straddles cache lines would cost as much as two.
-struct RowCover {
-  constexpr RowCover(int width, int valueBytes, int simdBytes) {
-    // On short rows, the widest vectors would be mostly padding.
-    const int vectorBytes = simdBytes == 64 && width * valueBytes <= tuning::shortRowBytes ? 32 : simdBytes;
+/// How the kernels lay SIMD vectors over a node's window. A row's vectors start at an aligned cell, so its taps are
+/// shifted and padded with zeros: an access that straddles cache lines would cost as much as two.
+struct Cover {
+  constexpr Cover(int dims, int width, int valueBytes, int simdBytes) {
+    const int vectorBytes = width * valueBytes <= tuning::shortRowBytes ? std::min(simdBytes, 32) : simdBytes;
     vectorCells = vectorBytes / valueBytes;
     const auto needed = static_cast<int>(ceilDiv(width + vectorCells - 1, vectorCells));
     strips = static_cast<int>(ceilDiv(needed, maxVectors));
     vectors = static_cast<int>(ceilDiv(needed, strips));
-    unrolledRows = simdBytes > 16 && width < tuning::narrowestSquadWidth ? width : 0;
-    squadNodes = width < tuning::narrowestSquadWidth ? 1 : vectorBytes == 64 ? 4 : 2;
+    if (simdBytes > 16 && strips == 1) unrolledRows = dims == 1 ? 1 : width <= tuning::mostUnrolledRows ? width : 0;
+    if (dims == 3 || (dims == 2 && vectorBytes == 64 && width >= tuning::narrowestSquadIn2D))
+      squadNodes = vectorBytes == 64 ? 4 : 2;
   }
 
   constexpr int cells() const { return strips * vectors * vectorCells; }
@@ -27,10 +29,10 @@ struct RowCover {
   int vectorCells;
   int strips;
   int vectors;
-  /// The width, if it is narrow enough to have kernels of its own; else 0.
-  int unrolledRows;
-  /// How many nodes one store to the tile carries, in 2D and 3D.
-  int squadNodes;
+  /// The rows of a plane, if there is one strip and a kernel for just that many; else 0.
+  int unrolledRows = 0;
+  /// How many nodes one store to the tile can carry.
+  int squadNodes = 1;
 };
 
 /// Cuts the grid into tiles. A node belongs to the tile of its window's first cell. A thread works on a private copy of
@@ -42,12 +44,12 @@ struct Tiling {
   int64_t overlap() const;
   /// A pencil is a line along the slowest axis, one vector thick. Its nodes' windows differ only by a shift along it,
   /// so taking them in order keeps the cells in L1, and lets them be spread in squads.
-  bool sortsPencils() const { return dims == 3 || (dims == 2 && cover.squadNodes > 1); }
+  bool sortsPencils() const { return cover.squadNodes > 1; }
 
   int dims;
   int width;
   Precision arithmetic;
-  RowCover cover;
+  Cover cover;
 
   Shape cells;
   Shape tiles;

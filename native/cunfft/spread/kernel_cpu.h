@@ -47,7 +47,7 @@ struct TileKernels {
 TileKernels spreadKernels(const Tiling& tiling);
 TileKernels interpolateKernels(const Tiling& tiling);
 
-/// A `RowCover` as a type. Widths that have the same one share their kernels.
+/// A `Cover` as a type. Widths that have the same one share their kernels.
 template <class RealType, int VectorCells, int Vectors, int UnrolledRows, int SquadNodes>
 struct KernelShape {
   using Real = RealType;
@@ -79,11 +79,8 @@ class KernelTable {
 
   template <class Real, int Dims, int Width>
   static constexpr ChunkKernel instance() {
-    constexpr RowCover cover(Width, sizeof(Complex<Real>), SimdBytes);
-    // A 1D window has one row, whatever its width.
-    constexpr int rows = Dims == 1 ? cover.strips == 1 : cover.unrolledRows;
-    return Kernel<Dims,
-                  KernelShape<Real, cover.vectorCells, cover.vectors, rows, Dims == 1 ? 1 : cover.squadNodes>>::run;
+    constexpr Cover cover(Dims, Width, sizeof(Complex<Real>), SimdBytes);
+    return Kernel<Dims, KernelShape<Real, cover.vectorCells, cover.vectors, cover.unrolledRows, cover.squadNodes>>::run;
   }
 };
 

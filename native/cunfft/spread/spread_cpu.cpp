@@ -97,7 +97,7 @@ class Spread {
       rows[seat][at] = hn::Mul(squad.samples[seat],
                                loadPaired(Tag{}, squad.taps[Dims - 1][seat] + firstCell + at * Shape::vectorCells));
     });
-    const int width = Shape::unrolledRows ? Shape::unrolledRows : chunk.width;
+    [[maybe_unused]] const int width = Shape::unrolledRows ? Shape::unrolledRows : chunk.width;
     if constexpr (Dims == 1) {
       for (int at = 0; at < vectors; ++at)
         hn::Store(hn::Add(rows[0][at], hn::Load(Tag{}, cells + at * lanes)), Tag{}, cells + at * lanes);

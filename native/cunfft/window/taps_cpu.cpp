@@ -83,6 +83,12 @@ void evaluateGaussian(const void* table, const SortedNode* nodes, int count, int
   }
 }
 
+/// The zeros after one row are also those before the next.
+int rowPitch(const Tiling& tiling) {
+  const int lagged = tiling.width + (tiling.sortsPencils() ? tuning::squadSpan : 0);
+  return static_cast<int>(roundUp(std::max(tiling.cover.cells(), lagged), TapEvaluator::rowUnit));
+}
+
 template <class Real>
 void spreadOverLanes(TapEvaluator::Table<Real>& table) {
   const Taps<Real>& taps = table.taps;
@@ -97,11 +103,15 @@ void spreadOverLanes(TapEvaluator::Table<Real>& table) {
 
 }  // namespace
 
-TapEvaluator::TapEvaluator(const Window& window, const Tiling& tiling)
-    : pitch_(static_cast<int>(
-          roundUp(std::max(tiling.cover.cells(),
-                           tiling.width + (tiling.dims > 1 && tiling.cover.squadNodes > 1 ? tuning::squadSpan : 0)),
-                  rowUnit))) {
+size_t TapEvaluator::leadBytes(const Tiling& tiling) {
+  return roundUp(rowPitch(tiling) * realBytes(tiling.arithmetic), tuning::cacheLineBytes);
+}
+
+size_t TapEvaluator::chunkBytes(const Tiling& tiling) {
+  return leadBytes(tiling) * (1 + (tuning::chunkNodes + overrun) * tiling.dims);
+}
+
+TapEvaluator::TapEvaluator(const Window& window, const Tiling& tiling) : pitch_(rowPitch(tiling)) {
   withReal(tiling.arithmetic, [&]<class Real>(Real) {
     const auto table = std::make_shared<Table<Real>>(Table<Real>{window.taps.as<Real>()});
     table_ = table;

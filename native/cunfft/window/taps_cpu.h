@@ -24,6 +24,10 @@ class TapEvaluator {
 
   TapEvaluator(const Window& window, const Tiling& tiling);
 
+  /// The room for the rows of `tuning::chunkNodes` nodes, and for the zeros that come before the first.
+  static size_t chunkBytes(const Tiling& tiling);
+  static size_t leadBytes(const Tiling& tiling);
+
   void operator()(const SortedNode* nodes, int count, void* rows) const {
     kernel_(table_.get(), nodes, count, pitch_, rows);
   }
