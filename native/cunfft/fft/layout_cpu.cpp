@@ -55,8 +55,9 @@ GridLayout::GridLayout(const Geometry& geometry) {
 
 double secondsPerPoint(int64_t length, Precision precision) {
   const FastLength* fast = firstFastLength(length);
-  if (fast != std::end(fastLengths) && fast->length == length)
+  if (fast != std::end(fastLengths) && fast->length == length) {
     return 1e-9 * fast->nanoseconds[static_cast<int>(precision)];
+  }
   return (precision == Precision::float32 ? 0.2e-9 : 0.35e-9) * std::log2(static_cast<double>(length));
 }
 

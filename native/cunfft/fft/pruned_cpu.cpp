@@ -66,8 +66,9 @@ class PrunedFourier final : public Fourier {
   template <class Body>
   void inParallel(int64_t count, double seconds, const Body& body) const {
     runInRanges(device_, count, seconds, scratchBytes_, [&](Range range, std::byte* scratch) {
-      for (int64_t index = range.first; index < range.first + range.count; ++index)
+      for (int64_t index = range.first; index < range.first + range.count; ++index) {
         body(index, reinterpret_cast<Value*>(scratch));
+      }
     });
   }
 
@@ -80,12 +81,19 @@ class PrunedFourier final : public Fourier {
     if (planes % threads == 0 || planes >= 4 * threads) {
       return inParallel(planes, call.vectors * (seconds_[cellAxis] + seconds_[rowAxis]),
                         [&](int64_t plane, Value* scratch) {
-                          if (call.towardsModes)
-                            for (int64_t row = 0; row < rows; ++row) transformRow(call, plane, row, scratch);
-                          for (int64_t block = 0; block < blocks; ++block)
+                          if (call.towardsModes) {
+                            for (int64_t row = 0; row < rows; ++row) {
+                              transformRow(call, plane, row, scratch);
+                            }
+                          }
+                          for (int64_t block = 0; block < blocks; ++block) {
                             transformPlaneColumns(call, plane, block, scratch);
-                          if (!call.towardsModes)
-                            for (int64_t row = 0; row < rows; ++row) transformRow(call, plane, row, scratch);
+                          }
+                          if (!call.towardsModes) {
+                            for (int64_t row = 0; row < rows; ++row) {
+                              transformRow(call, plane, row, scratch);
+                            }
+                          }
                         });
     }
     const auto transformRows = [&] {
@@ -130,8 +138,9 @@ class PrunedFourier final : public Fourier {
                         int64_t block, Value* scratch) const {
     const int64_t first = block * axis.block.lines;
     const int64_t columns = std::min(axis.block.lines, rowModes() - first);
-    if (call.towardsModes)
+    if (call.towardsModes) {
       return axis.columnsToModes(cells.at(0, first), modes.at(0, first), columns, call.convention, scratch);
+    }
     axis.columnsToCells(modes.at(0, first), cells.at(0, first), columns, call.convention, scratch);
   }
 

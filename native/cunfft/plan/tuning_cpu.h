@@ -30,7 +30,7 @@ inline constexpr int narrowestSquadIn2D = 6;
 inline constexpr int squadSpan = 7;
 
 /// The part of a 3D window that interpolation reads in one go.
-inline constexpr int64_t slabBytes = 24 << 10;
+inline constexpr int64_t slabBytes = 32 << 10;
 
 /// The tiles of the vectors that share one evaluation of the window.
 inline constexpr int64_t tileGroupBytes = 640 << 10;

@@ -17,8 +17,9 @@ struct Cover {
     strips = static_cast<int>(ceilDiv(needed, maxVectors));
     vectors = static_cast<int>(ceilDiv(needed, strips));
     if (simdBytes > 16 && strips == 1) unrolledRows = dims == 1 ? 1 : width <= tuning::mostUnrolledRows ? width : 0;
-    if (dims == 3 || (dims == 2 && vectorBytes == 64 && width >= tuning::narrowestSquadIn2D))
+    if (dims == 3 || (dims == 2 && vectorBytes == 64 && width >= tuning::narrowestSquadIn2D)) {
       squadNodes = vectorBytes == 64 ? 4 : 2;
+    }
   }
 
   constexpr int cells() const { return strips * vectors * vectorCells; }

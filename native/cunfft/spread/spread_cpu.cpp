@@ -26,12 +26,12 @@ class Spread {
     const NodeChunk chunk = shared;
     const auto* nodes = static_cast<const Record*>(chunk.nodes);
     for (int first = 0; first < chunk.count;) {
-      const Squad squad =
-          formSquad(chunk, nodes + first, static_cast<const Real*>(chunk.taps) + first * Dims * chunk.tapPitch,
-                    chunk.count - first);
+      const Real* taps = static_cast<const Real*>(chunk.taps) + first * Dims * chunk.tapPitch;
+      const Squad squad = formSquad(chunk, nodes + first, taps, chunk.count - first);
       Real* cells = chunk.vectorAt<Dims, Shape>(nodes[first].place);
-      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips); ++strip)
+      for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips); ++strip) {
         addStrip(chunk, squad, strip * vectors * Shape::vectorCells, cells);
+      }
       first += squad.count;
     }
   }
@@ -76,8 +76,9 @@ class Spread {
       squad.samples[seat] = hn::Mul(broadcast(Tag{}, samples[node.index]), hn::Set(Tag{}, weight));
 
       const int lag = node.place.template along<Dims>() - nodes[0].place.template along<Dims>();
-      for (int axis = 0; axis < Dims; ++axis)
+      for (int axis = 0; axis < Dims; ++axis) {
         squad.taps[axis][seat] = taps + ((squad.count - 1) * Dims + axis) * chunk.tapPitch;
+      }
       squad.taps[0][seat] -= lag;
       squad.taps[Dims - 1][seat] -= node.place.cell % Shape::vectorCells;
       squad.length = std::max(squad.length, chunk.width + lag);
@@ -99,8 +100,9 @@ class Spread {
     });
     [[maybe_unused]] const int width = Shape::unrolledRows ? Shape::unrolledRows : chunk.width;
     if constexpr (Dims == 1) {
-      for (int at = 0; at < vectors; ++at)
+      for (int at = 0; at < vectors; ++at) {
         hn::Store(hn::Add(rows[0][at], hn::Load(Tag{}, cells + at * lanes)), Tag{}, cells + at * lanes);
+      }
     } else if constexpr (Dims == 2) {
       addPlane(rows, squad.taps[0], seats == 1 ? width : squad.length, cells, chunk.rowPitch);
     } else {
@@ -120,8 +122,10 @@ class Spread {
     for (int row = 0; row < count; ++row, cells += pitch) {
       Vector sums[vectors];
       for (int at = 0; at < vectors; ++at) sums[at] = hn::Load(Tag{}, cells + at * lanes);
-      forEachVector([&](int seat, int at)
-                        HWY_ATTR { sums[at] = hn::MulAdd(rows[seat][at], hn::Set(Tag{}, taps[seat][row]), sums[at]); });
+      forEachVector([&](int seat, int at) HWY_ATTR {
+        const Vector tap = hn::Set(Tag{}, taps[seat][row]);
+        sums[at] = hn::MulAdd(rows[seat][at], tap, sums[at]);
+      });
       for (int at = 0; at < vectors; ++at) hn::Store(sums[at], Tag{}, cells + at * lanes);
     }
   }
@@ -142,8 +146,9 @@ void addBlock(std::byte* target, int64_t targetPitch, const std::byte* source, i
     const Real* terms = reinterpret_cast<const Real*>(source + row * sourcePitch);
     int64_t at = 0;
     const auto addWith = [&]<class Tag>(Tag tag) HWY_ATTR {
-      for (; at + lanesOf<Tag> <= count; at += lanesOf<Tag>)
+      for (; at + lanesOf<Tag> <= count; at += lanesOf<Tag>) {
         hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), hn::LoadU(tag, terms + at)), tag, sums + at);
+      }
     };
     addWith(hn::ScalableTag<Real>{});
     addWith(hn::CappedTag<Real, 2>{});

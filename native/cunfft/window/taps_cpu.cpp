@@ -49,8 +49,9 @@ void evaluatePolynomials(const void* untyped, const SortedNode* nodes, int count
       for (int which = 0; which < together; ++which, row += pitch) {
         const auto oddPart = hn::Mul(offset(which), odd[which]);
         hn::Store(hn::Add(even[which], oddPart), Tag{}, row + tap);
-        if (mirror > tap - lanes && mirror > 0)
+        if (mirror > tap - lanes && mirror > 0) {
           hn::StoreU(hn::Reverse(Tag{}, hn::Sub(even[which], oddPart)), Tag{}, row + mirror);
+        }
       }
     }
   }
