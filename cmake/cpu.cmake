@@ -7,7 +7,22 @@ set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -ffp-contr
 # Reading the standard headers anew for each small file is a third of the build. ccache passes over files that use
 # precompiled ones, and saves more.
 if(NOT NFFT_CCACHE)
-  set(common_headers algorithm array atomic chrono cmath functional map memory mutex optional sstream thread vector)
+  set(
+    common_headers
+    algorithm
+    array
+    atomic
+    chrono
+    cmath
+    functional
+    map
+    memory
+    mutex
+    optional
+    sstream
+    thread
+    vector
+  )
   list(TRANSFORM common_headers REPLACE ".+" "<\\0>")
   target_precompile_headers(addon PRIVATE ${common_headers})
 endif()
