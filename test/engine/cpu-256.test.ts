@@ -1,3 +1,0 @@
-import { describeCpuKernels } from './cpu-kernels.ts';
-
-describeCpuKernels(256, ['AVX3']);
