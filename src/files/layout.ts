@@ -68,7 +68,9 @@ function findStart(rows: Row[], width: number): { header: Row[]; start: number }
   const above = rows.slice(0, sound >= 0 ? sound : rows.findLastIndex((row) => !isText(row)));
   const lastHeader = sound >= 0 ? above.findLastIndex(isHeader) : above.findIndex(isHeader);
   const isData = (row: Row): boolean => {
-    if (row.cells.length !== width && lastHeader < 0) return isMeantAsNumber(row.cells[0]);
+    if (row.cells.length !== width && lastHeader < 0) {
+      return isMeantAsNumber(row.cells[0]) || row.cells.filter(isNumber).length >= Math.max(width, 2);
+    }
     return !isLabels(row) && !row.cells[0].endsWith(':');
   };
   const start = rows.findIndex((row, at) => at > lastHeader && isData(row));
@@ -87,7 +89,7 @@ function widthOf(rows: Row[], separator: string): number {
 function commentedHeader(linesAbove: string[], separator: string, width: number): Row[] {
   const comment = [...linesAbove.join('\n').matchAll(commentPattern)].at(-1)?.[1] ?? '';
   const candidates = [separator, ' ', ','].flatMap((each) => split(comment, each));
-  return candidates.filter((row) => row.cells.length === width && isText(row)).slice(0, 1);
+  return candidates.filter((row) => row.cells.length === width && isLabels(row)).slice(0, 1);
 }
 
 /** Whether rows such as 1,5 are one column with decimal commas, and not two columns of integers. */
