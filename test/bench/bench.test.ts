@@ -121,7 +121,18 @@ describe('npm run bench', () => {
   });
 
   it.skipIf(!process.env.NFFT_TEST_PYTHON)('times the solvers beside their rivals, which get the same answers', () => {
-    const sizes = ['--suite', 'solvers', '--filter', '2d|periodogram', '--shrink', '500', '--repeats', '1'];
+    const sizes = [
+      '--suite',
+      'solvers',
+      '--filter',
+      '2d|periodogram',
+      '--shrink',
+      '1000',
+      '--repeats',
+      '1',
+      '--threads',
+      '1',
+    ];
     const { status, stdout } = bench([], ...sizes, '--python', process.env.NFFT_TEST_PYTHON!, '--json', json);
     expect(status).toBe(0);
     const { solvers } = JSON.parse(readFileSync(json, 'utf8'));
