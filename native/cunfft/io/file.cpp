@@ -6,12 +6,18 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 
 #include "cunfft/core/error.h"
 
 namespace cunfft {
 namespace {
+
+/// Mapping a smaller piece costs more than it saves.
+constexpr size_t fewestMappedBytes = 512 << 10;
+/// MADV_POPULATE_WRITE, which older C libraries do not name.
+constexpr int populateForWriting = 23;
 
 /// Repeats a read or write that may move less than it was asked to. False leaves the cause in errno.
 template <class Move>
@@ -32,7 +38,7 @@ bool moveAll(size_t bytes, const Move& move) {
 
 File::File(const std::string& path, Access access, std::string field)
     : field_(std::move(field)),
-      descriptor_(open(path.c_str(), (access == Access::read ? O_RDONLY : O_WRONLY) | O_CLOEXEC)) {
+      descriptor_(open(path.c_str(), (access == Access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC)) {
   if (descriptor_ < 0) fail("open");
 }
 
@@ -54,7 +60,25 @@ void File::read(void* target, size_t bytes, size_t offset) const {
   if (!moveAll(bytes, move)) fail("read");
 }
 
+void File::reserve(size_t end) {
+  // Where this fails, plain writes follow, and report a full disk themselves.
+  if (end >= 4 * fewestMappedBytes && fallocate(descriptor_, 0, 0, static_cast<off_t>(end)) == 0) reserved_ = end;
+}
+
+/// Plain writes to one file take turns, and page faults do not. Faulting ahead gives an error in place of SIGBUS.
+bool File::writeMapped(const void* source, size_t bytes, size_t offset) const {
+  const size_t lead = offset % sysconf(_SC_PAGESIZE);
+  void* pages =
+      mmap(nullptr, lead + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, static_cast<off_t>(offset - lead));
+  if (pages == MAP_FAILED) return false;
+  const bool ready = madvise(pages, lead + bytes, populateForWriting) == 0;
+  if (ready) std::memcpy(static_cast<std::byte*>(pages) + lead, source, bytes);
+  munmap(pages, lead + bytes);
+  return ready;
+}
+
 void File::write(const void* source, size_t bytes, size_t offset) const {
+  if (bytes >= fewestMappedBytes && offset + bytes <= reserved_ && writeMapped(source, bytes, offset)) return;
   const auto move = [&](size_t done) {
     return pwrite(descriptor_, static_cast<const std::byte*>(source) + done, bytes - done,
                   static_cast<off_t>(offset + done));

@@ -20,14 +20,19 @@ class File {
   size_t size() const;
   void read(void* target, size_t bytes, size_t offset) const;
   void write(const void* source, size_t bytes, size_t offset) const;
+  /// Sets disk space aside up to `end`, after which threads can write large pieces side by side.
+  void reserve(size_t end);
   /// Maps the whole file for reading, until it is closed.
   const std::byte* map();
 
  private:
   [[noreturn]] void fail(const char* action) const;
 
+  bool writeMapped(const void* source, size_t bytes, size_t offset) const;
+
   std::string field_;
   int descriptor_;
+  size_t reserved_ = 0;
   void* mapping_ = nullptr;
   size_t mappedBytes_ = 0;
 };

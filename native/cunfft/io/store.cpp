@@ -29,7 +29,8 @@ void storeValues(Device& device, const void* source, Precision arithmetic, const
   const int parts = values == Values::complex ? 2 : 1;
   const size_t sourceBytes = parts * realBytes(arithmetic);
   const size_t storedBytes = parts * realBytes(output.precision);
-  const File file(output.path, File::Access::write, output.field);
+  File file(output.path, File::Access::write, output.field);
+  if (device.threads().size() > 2) file.reserve(output.offset + (block.inArray(block.size() - 1) + 1) * storedBytes);
   RowPeaks peaks(block);
 
   device.download(source, block.size() * sourceBytes, [&](std::byte* chunk, size_t offset, size_t bytes) {

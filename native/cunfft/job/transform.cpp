@@ -4,6 +4,7 @@
 #include "cunfft/device/vector_math.h"
 #include "cunfft/job/split.h"
 #include "cunfft/job/verify.h"
+#include "cunfft/nodes/coverage.h"
 #include "cunfft/nodes/distinct.h"
 
 namespace cunfft {
@@ -101,6 +102,12 @@ class PartRunner {
 
 }  // namespace
 
+/// What a sample of the nodes says of them all.
+struct NodeProfile {
+  std::optional<double> distinct;
+  double coverage;
+};
+
 void expectSize(const ArrayReader& array, int64_t size) {
   if (array.size() == size) return;
   throw Error(code::invalidInput, text(array.field(), ": expected ", size, " values, got ", array.size()),
@@ -131,11 +138,12 @@ Buffer TransformInputs::loadWeights(Device& device, Range nodeRange, Precision a
 
 Problem describeProblem(Context& context, const TransformInputs& inputs) {
   const TransformRequest& request = inputs.request;
-  const std::string key = "distinct " + nodesKey(request);
-  auto distinct = context.cache.find<std::optional<double>>(key);
-  if (!distinct) {
-    distinct = std::make_shared<std::optional<double>>(countDistinctNodes(inputs.nodes));
-    if (!request.nodesId.empty()) context.cache.keep(key, distinct, 0);
+  const std::string key = "profile " + nodesKey(request);
+  auto profile = context.cache.find<NodeProfile>(key);
+  if (!profile) {
+    profile =
+        std::make_shared<NodeProfile>(NodeProfile{countDistinctNodes(inputs.nodes), estimateCoverage(inputs.nodes)});
+    if (!request.nodesId.empty()) context.cache.keep(key, profile, 0);
   }
   return {.dims = inputs.nodes.dims(),
           .modes = inputs.nodes.modes(),
@@ -147,7 +155,8 @@ Problem describeProblem(Context& context, const TransformInputs& inputs) {
           .gaussian = request.gaussian,
           .direct = request.direct,
           .realSamples = !inputs.forward() && !inputs.data.isComplex(),
-          .distinctNodes = *distinct};
+          .distinctNodes = profile->distinct,
+          .coverage = profile->coverage};
 }
 
 JobResult runTransform(Context& context, const TransformRequest& request) {

@@ -1,9 +1,9 @@
-// Each forecast counts a multiprocessor's cycles and the bytes to and from memory, for evenly spread nodes, and takes
-// the two to overlap in part. The rates are in tuning_cuda.h.
+// Each forecast counts a multiprocessor's cycles and the bytes to and from memory, for nodes spread evenly over
+// what they cover, and takes the two to overlap in part. The rates are in tuning_cuda.h.
 
 #include "cunfft/plan/cost_cuda.h"
 
-#include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/plan/gridder_cuda.h"
 
 namespace cunfft {
 namespace {
@@ -53,20 +53,22 @@ double generalSeconds(const Card& card, const Geometry& geometry, double nodes) 
              card.bytesPerSecond;
 }
 
-double sortedSeconds(const Card& card, const Geometry& geometry, const Workload& workload, const Tiling& tiling) {
+double sortedSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
+                     const Tiling& tiling) {
+  const Card& card = device.card();
   const auto nodes = static_cast<double>(workload.nodes);
-  const double together = tiling.vectorsTogether(workload.batch);
+  const double together = tiling.vectorsTogether(vectorsPerPass(device, geometry, workload));
   const double warps = tiling.blockWarps();
   const double ring = tiling.dims == 1 ? 2 : tiling.ringLayers;
   const double patches = tiling.patches;
   const double hits = nodes * warpsTouched(tiling);
-  const auto segments = static_cast<double>(tiling.segments());
+  const auto segments = workload.coverage * static_cast<double>(tiling.segments());
   const double items = segments * occupied(nodes / segments) +
                        nodes / tiling.maxItemNodes * std::min(1.0, nodes / segments / tiling.maxItemNodes);
 
   // Summed over warps: the layers that they pass, those that they load or flush, and the runs of nodes that fit a ring.
-  const double layers =
-      warps * tiling.bins[1] * tiling.bins[2] * tiling.chunks * std::ldexp(tiling.grid[0], -tiling.layerShift());
+  const double layers = workload.coverage * warps * tiling.bins[1] * tiling.bins[2] * tiling.chunks *
+                        std::ldexp(tiling.grid[0], -tiling.layerShift());
   const double moved = layers * occupied(hits / layers * ring) + items * warps * (ring - 1) * occupied(hits / layers);
   const double runs = layers / (1 + tiling.slack) * occupied(hits / layers * (1 + tiling.slack));
 
@@ -97,8 +99,9 @@ double sortedSeconds(const Card& card, const Geometry& geometry, const Workload&
 double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
                           const std::optional<Tiling>& tiling) {
   const auto batch = static_cast<double>(workload.batch);
-  if (tiling) return rates::sortedLaunchSeconds + batch * sortedSeconds(device.card(), geometry, workload, *tiling);
-  return rates::generalLaunchSeconds +
+  const auto passes = static_cast<double>(ceilDiv(workload.batch, vectorsPerPass(device, geometry, workload)));
+  if (tiling) return passes * rates::sortedLaunchSeconds + batch * sortedSeconds(device, geometry, workload, *tiling);
+  return passes * rates::generalLaunchSeconds +
          batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
 }
 

@@ -19,7 +19,7 @@ std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
   return key(shapeKey(problem.modes), problem.nodes, problem.batch, int(problem.output), int(problem.arithmetic),
              problem.tolerance, gaussian.cutOff, gaussian.fast, gaussian.oversampling, problem.direct,
-             problem.realSamples, problem.distinctNodes.value_or(0), problem.crowding.nodes,
+             problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.crowding.nodes,
              problem.crowding.additions);
 }
 

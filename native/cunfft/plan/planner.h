@@ -24,6 +24,8 @@ struct Problem {
   bool realSamples = false;
   /// About how many of the nodes the modes can tell apart, if that may be far fewer than all.
   std::optional<double> distinctNodes;
+  /// About what share of the period they cover.
+  double coverage = 1;
   /// The crowding to allow for, where more is known than that of evenly spread nodes.
   Crowding crowding;
 };

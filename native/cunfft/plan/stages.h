@@ -59,6 +59,8 @@ struct Workload {
   int64_t batch = 1;
   /// How many rounded additions in a row one cell can bear, were all nodes to fall on it.
   int64_t safeAdditions = 0;
+  /// About what share of the grid the nodes cover.
+  double coverage = 1;
 };
 
 /// A back end's forecast for one geometry.

@@ -40,8 +40,11 @@ struct Tuning {
   int maxItemNodes = 2048;
   /// A chunk's samples take this share of the L2 cache.
   int chunksPerCache = 3;
-  /// The grids of the vectors that go through the stages together.
-  size_t passBytes = 640 << 20;
+  /// The grids of the vectors that go through the stages together take this share of the job's own arrays, or as much
+  /// as one grid of oversampling 2, within the bounds.
+  int arraysPerPass = 8;
+  size_t minPassBytes = 32 << 20;
+  size_t maxPassBytes = 640 << 20;
 
   bool prunedFft = true;
   /// A longer 1D transform is split into two passes.

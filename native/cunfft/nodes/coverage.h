@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cunfft/io/load.h"
+
+namespace cunfft {
+
+/// About what share of the period the nodes cover, from a sample: 1, 1/2, 1/4 and so on.
+/// Spokes leave the corners empty, and a cluster nearly everything, which changes the cheapest plan.
+double estimateCoverage(const NodeArray& nodes);
+
+}  // namespace cunfft
