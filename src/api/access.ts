@@ -4,8 +4,8 @@ import { BlockList, isIP } from 'node:net';
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Config } from '../config/settings.js';
-import type { ApiKey } from '../config/values.js';
-import { localOwner } from '../intake/intake.js';
+import { type ApiKey, localOwner } from '../config/values.js';
+
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
 
 const loopback = new BlockList();

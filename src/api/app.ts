@@ -56,6 +56,10 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
   await guardAccess(app);
   refuseUnknownRoutes(app);
 
+  // Many clients label even an empty POST, such as a cancel, as a form.
+  app.addHook('onRequest', async ({ headers }) => {
+    if (headers['content-length'] === '0') delete headers['content-type'];
+  });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: FastifyRequest, body: Buffer) =>
     body.length === 0 ? undefined : parseJson(body),

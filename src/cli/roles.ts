@@ -3,8 +3,8 @@ import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { checkExposure } from '../api/access.js';
-import { createApi } from '../api/server.js';
-import { requireRedis } from '../config/load.js';
+import type { Api } from '../api/server.js';
+import { type ConnectedConfig, requireRedis } from '../config/load.js';
 import type { Config } from '../config/settings.js';
 import { PrivateRedis } from '../queue/private-redis.js';
 import { ensureRedisServer } from '../setup/index.js';
@@ -17,6 +17,11 @@ export interface Running {
   url?: string;
   /** Drains, then stops. */
   stop(): Promise<void>;
+}
+
+/** The API's libraries take most of a second to load, which `nfft worker` and a refused start are spared. */
+async function createApi(config: ConnectedConfig, log: Logger): Promise<Api> {
+  return (await import('../api/server.js')).createApi(config, log);
 }
 
 export async function startApi(config: Config, log: Logger): Promise<Running> {

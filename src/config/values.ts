@@ -56,6 +56,9 @@ export const redisUrl: Parser<string> = (value) => {
   throw new Error("expected redis://HOST:PORT, rediss://HOST:PORT or a unix socket's path");
 };
 
+/** Owns everything when no keys are set. */
+export const localOwner = 'local';
+
 export const ownerName: Parser<string> = (value) => {
   if (!/^[\w.@-]{1,64}$/.test(value)) throw new Error('expected a name of 1 to 64 letters, digits and _ . @ -');
   return value;

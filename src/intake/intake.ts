@@ -20,9 +20,6 @@ import type { Store } from '../store/store.js';
 import { checkRunnable, lenientDefaults } from './admission.js';
 import { replayOf } from './fingerprint.js';
 
-/** Owns everything when no keys are set. */
-export const localOwner = 'local';
-
 export interface Caller {
   owner: string;
   idempotencyKey?: string | undefined;

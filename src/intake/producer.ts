@@ -3,7 +3,7 @@ import { type Logger, pino } from 'pino';
 import { fileBytes } from '../arrays/npy.js';
 import { type ConnectedConfig, loadConfig } from '../config/load.js';
 import type { Config } from '../config/settings.js';
-import { ownerName, redisUrl } from '../config/values.js';
+import { localOwner, ownerName, redisUrl } from '../config/values.js';
 import { findArrays, referenceTo } from '../queue/arrays.js';
 import { JobEvents } from '../queue/events.js';
 import { findJob } from '../queue/jobs.js';
@@ -13,7 +13,7 @@ import type { AcceptedBatch, Job, StoredArray } from '../spec/resources.js';
 import type { JobSpec } from '../spec/spec.js';
 import { openStore } from '../store/open.js';
 import type { Store } from '../store/store.js';
-import { Intake, localOwner } from './intake.js';
+import { Intake } from './intake.js';
 
 /** Other settings, such as the limits, come from the NFFT_ variables unless they are given here. */
 export interface ProducerOptions extends Partial<Config> {

@@ -27,7 +27,8 @@ describe('cancel and delete', () => {
     const id = await whileBusy(async () => expectStatus(await cancel(await caller.accept(small.inline)), 200).id);
     await caller.run(small.inline);
     expect(await caller.job(id)).toMatchObject({ status: 'canceled', attempts: 0, outputs: {} });
-    expectStatus(await cancel(id), 200);
+    const asForm = { 'content-type': 'application/x-www-form-urlencoded' };
+    expectStatus(await caller.call('POST', `/v1/jobs/${id}/cancel`, Buffer.alloc(0), asForm), 200);
   });
 
   test('a caller who waits hears of the cancel', async () => {
