@@ -93,6 +93,16 @@ test('a long table keeps its rows and line numbers, with cells that span lines',
   await expect(tableOf(`${text}oops,c`).read([0])).rejects.toThrow('line 90002:');
 });
 
+test('any text gives finite values or a refusal', async () => {
+  const pieces = fc.constantFrom(...'0 1 2.5 -3e2 1+2j , , ; " # t re NA x:'.split(' '), ' ', '\t', '\n', '\n', '\n');
+  const property = fc.asyncProperty(fc.array(pieces, { maxLength: 30, size: 'max' }), async (text) => {
+    const outcome = await read(text.join(''), true).catch((error) => error);
+    if (outcome instanceof Error) expect(outcome).toMatchObject({ code: 'invalid_array' });
+    else expect(outcome.real.length > 0 && outcome.real.every(Number.isFinite)).toBe(true);
+  });
+  await fc.assert(property, { seed: 4, numRuns: 1000 });
+});
+
 describe("a light curve's columns", () => {
   test.each([
     ['', [0, 1, 2]],
