@@ -1,14 +1,18 @@
 /** Files for the clients' tests. */
 import { crc32, deflateRawSync, inflateSync } from 'node:zlib';
-import { randomSource } from '../support/transforms.js';
+import { Random } from '../../bench/random.js';
 
 export const curvePeriod = 0.8;
 
 export function curveTable() {
-  const random = randomSource(5);
+  const random = new Random(5);
   const rows = Array.from({ length: 150 }, (_, index) => {
-    const time = (index + random()) / 3;
-    return [time, 4 + Math.sin((2 * Math.PI * time) / curvePeriod) + 0.1 * random(), 0.1 + 0.1 * random()].join();
+    const time = (index + random.uniform()) / 3;
+    return [
+      time,
+      4 + Math.sin((2 * Math.PI * time) / curvePeriod) + 0.1 * random.uniform(),
+      0.1 + 0.1 * random.uniform(),
+    ].join();
   });
   return `t,mag,magerr\n${rows.join('\n')}\n`;
 }
