@@ -24,11 +24,34 @@ class Plan(Protocol):
 Setting = Callable[[Problem], Plan]
 
 
+class GpuMemory:
+    """cuFINUFFT takes its arrays, and in every call its grid, from CUDA's default pool. cuFFT's workspace is apart."""
+
+    def __init__(self, runtime: ModuleType) -> None:
+        self.runtime = runtime
+        self.pool = runtime.deviceGetDefaultMemPool(runtime.getDevice())
+        # As ours does. Otherwise each timed call would map its grid anew.
+        runtime.memPoolSetAttribute(self.pool, runtime.cudaMemPoolAttrReleaseThreshold, 2**63)
+
+    def forget_peak(self) -> None:
+        self.runtime.memPoolSetAttribute(self.pool, self.runtime.cudaMemPoolAttrUsedMemHigh, 0)
+
+    def pool_peak(self) -> int:
+        return self.runtime.memPoolGetAttribute(self.pool, self.runtime.cudaMemPoolAttrUsedMemHigh)
+
+    def outside_pool(self) -> int:
+        self.runtime.deviceSynchronize()
+        free, total = self.runtime.memGetInfo()
+        return (
+            total - free - self.runtime.memPoolGetAttribute(self.pool, self.runtime.cudaMemPoolAttrReservedMemCurrent)
+        )
+
+
 @dataclass
 class Device:
     xp: ModuleType
     synchronize: Callable[[], None]
-    free_bytes: Callable[[], int] | None = None
+    memory: GpuMemory | None = None
 
 
 class FinufftPlan:
@@ -111,17 +134,12 @@ def cuda_libraries() -> tuple[str, Device, dict[str, Setting]]:
     cupy = importlib.import_module("cupy")
     cufinufft = importlib.import_module("cufinufft")
     runtime = cupy.cuda.runtime
-
-    def free_bytes() -> int:
-        runtime.deviceSynchronize()
-        return runtime.memGetInfo()[0]
-
     settings: dict[str, Setting] = {"default": partial(CufinufftPlan, cufinufft)}
     for method in (3, 2, 1):
         for upsampling in (2.0, 1.25):
             options = {"gpu_method": method, "upsampfac": upsampling}
             settings[f"m{method} σ{upsampling:g}"] = partial(CufinufftPlan, cufinufft, **options)
-    return name_of(cufinufft), Device(cupy, runtime.deviceSynchronize, free_bytes), settings
+    return name_of(cufinufft), Device(cupy, runtime.deviceSynchronize, GpuMemory(runtime)), settings
 
 
 def import_if_present(name: str) -> ModuleType | None:

@@ -62,6 +62,9 @@ class Session:
         assert problem is not None
         problem.output.fill(0)
         self.device.synchronize()
+        memory = self.device.memory
+        if memory:
+            memory.forget_peak()
         start = time.perf_counter()
         plan = self.settings[setting](problem)
         self.device.synchronize()
@@ -72,11 +75,11 @@ class Session:
             figures["withPlanMs"] = plan_ms + figures["withNodesMs"]
         error = problem.error()
         figures["error"] = error if math.isfinite(error) else 1.0
-        if self.device.free_bytes:
+        if memory:
             # What destroying the plan gives back leaves out the code that the driver loaded for it.
-            free_with_plan = self.device.free_bytes()
+            with_plan = memory.outside_pool()
             del plan
-            figures["peakBytes"] = problem.array_bytes() + self.device.free_bytes() - free_with_plan
+            figures["peakBytes"] = problem.array_bytes() + memory.pool_peak() + with_plan - memory.outside_pool()
         return figures
 
     def time_plan(self, plan: Plan, repeats: int, execute_ms: float, with_nodes_ms: float) -> dict[str, float]:

@@ -125,6 +125,11 @@ void CudaDevice::launchWith(const char* name, const void* kernel, const LaunchSh
   config.blockDim = shape.threads;
   config.dynamicSmemBytes = shape.sharedBytes;
   config.stream = stream();
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &early;
+  config.numAttrs = shape.early && card_.capability >= 90 ? 1 : 0;
   if (shape.sharedBytes > defaultSharedBytes && sharedMemoryRaised_.insert(kernel).second) {
     const auto most = static_cast<int>(card_.sharedBytesPerBlock);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), name);

@@ -14,6 +14,8 @@ struct LaunchShape {
   int64_t blocks;
   dim3 threads;
   size_t sharedBytes = 0;
+  /// Whether the kernel opens with `awaitPredecessor`, so that it may be set up while the one before it finishes.
+  bool early = false;
 };
 
 /// One GPU, with one stream and one memory pool.

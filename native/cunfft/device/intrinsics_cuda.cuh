@@ -34,6 +34,14 @@ __device__ Element& sharedAt(int offset) {
   return *reinterpret_cast<Element*>(sharedMemory<unsigned char>() + offset);
 }
 
+/// Waits until the kernel before this one is done and its writes show, then lets the next one be set up.
+__device__ inline void awaitPredecessor() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 /// Makes the compiler keep a value in a register. It would otherwise derive it anew in every turn of a loop.
 template <class Word>
 __device__ Word kept(Word value) {

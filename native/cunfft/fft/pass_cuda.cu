@@ -219,6 +219,7 @@ class Tile {
 template <class Real, int Range>
 __global__ void __launch_bounds__(radixRanges[Range].maxThreads, radixRanges[Range].minBlocks(sizeof(Real)))
     passKernel(const __grid_constant__ PassParameters parameters, int64_t tiles) {
+  awaitPredecessor();
   for (int64_t index = blockIndex(); index < tiles; index += blockCount()) {
     const Tile<Real> tile(parameters, index);
     for (int stage = 0; stage < parameters.schedule.stageCount; ++stage) {
@@ -267,7 +268,7 @@ void Pass::run(const PassWork& work) const {
   const int64_t tiles = ceilDiv(int64_t{work.vectors} * work.outerCount * work.innerCount, 1 << schedule_.tileShift);
   withReal(arithmetic_, [&]<class Real>(Real) {
     const auto kernel = std::array{passKernel<Real, 0>, passKernel<Real, 1>, passKernel<Real, 2>}[schedule_.range];
-    device_->launch("fftPass", kernel, {tiles, device_->layeredBlock(schedule_.threads), schedule_.sharedBytes},
+    device_->launch("fftPass", kernel, {tiles, device_->layeredBlock(schedule_.threads), schedule_.sharedBytes, true},
                     PassParameters{schedule_, work, roots_.data(), lastSlots_.data<uint16_t>()}, tiles);
   });
 }

@@ -9,6 +9,7 @@ template <class Real, int Dims>
 __global__ void interpolateGeneralKernel(const __grid_constant__ GeneralParameters<Real> parameters) {
   const Arrays& arrays = parameters.arrays;
   const int width = parameters.width.value;
+  awaitPredecessor();
   for (int64_t index = blockIndex(); index < parameters.rounds * arrays.vectors; index += blockCount()) {
     const GeneralRound<Real, Dims> round(parameters, index);
     __syncthreads();  // The round is staged, and the last one's sums are read.

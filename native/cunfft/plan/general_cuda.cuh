@@ -101,7 +101,7 @@ void launchGeneral(CudaDevice& device, const char* name, std::array<void (*)(Gen
       1, std::min({evenShare, int64_t{threads / geometry.dims}, device.tuning.generalSharedBytes / nodeBytes})));
   const int64_t rounds = ceilDiv(nodes.count, roundNodes);
   device.launch(name, kernels[geometry.dims - 1],
-                {rounds * arrays.vectors, dim3(threads), size_t(roundNodes * nodeBytes)},
+                {rounds * arrays.vectors, dim3(threads), size_t(roundNodes * nodeBytes), true},
                 GeneralParameters<Real>{nodes, geometry.grid, geometry.realSamples ? 1 : 2, arrays,
                                         SmallDivisor(geometry.width()), roundNodes, rounds, valuesPerNode,
                                         geometry.window->taps.as<Real>()});

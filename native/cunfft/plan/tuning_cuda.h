@@ -42,7 +42,7 @@ struct Tuning {
   int chunksPerCache = 3;
   /// The grids of the vectors that go through the stages together take this share of the job's own arrays, or as much
   /// as one grid of oversampling 2, within the bounds.
-  int arraysPerPass = 8;
+  int arraysPerPass = 6;
   size_t minPassBytes = 32 << 20;
   size_t maxPassBytes = 640 << 20;
 

@@ -11,6 +11,7 @@ __global__ void spreadGeneralKernel(const __grid_constant__ GeneralParameters<Re
   const Arrays& arrays = parameters.arrays;
   // A thread takes one real, not one cell, so that a warp's atomic covers whole sectors.
   const int partShift = parameters.realsPerCell - 1;
+  awaitPredecessor();
   for (int64_t index = blockIndex(); index < parameters.rounds * arrays.vectors; index += blockCount()) {
     const GeneralRound<Real, Dims> round(parameters, index);
     for (int node = threadIdx.x; node < round.count; node += blockDim.x) {
