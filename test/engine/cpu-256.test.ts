@@ -1,0 +1,3 @@
+import { describeCpuKernels } from './cpu-kernels.ts';
+
+describeCpuKernels(256, ['AVX3']);
