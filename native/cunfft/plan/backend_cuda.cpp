@@ -40,7 +40,12 @@ Gridding bestGridding(const CudaDevice& device, const Geometry& geometry, const 
 std::vector<int64_t> CudaDevice::gridSizes(int64_t least) const {
   static constexpr int primes[] = {2, 3, 5, 7};
   // Rows of whole cache lines, and for long lines factors that split them into two passes.
-  return {nextSmooth(least, primes, least <= 64 ? 2 : least <= 256 ? 8 : least <= 16384 ? 16 : 256)};
+  const int64_t smallest = nextSmooth(least, primes, least <= 64 ? 2 : least <= 256 ? 8 : least <= 16384 ? 16 : 256);
+  // A little more may buy radices that keep more threads busy.
+  const int64_t rounder =
+      nextSmooth(least, primes, std::max<int64_t>(2, std::bit_floor(static_cast<uint64_t>(least)) / 8));
+  if (rounder > smallest) return {smallest, rounder};
+  return {smallest};
 }
 
 bool CudaDevice::takesRealSamples(const Geometry& geometry) const {

@@ -40,6 +40,8 @@ struct Tuning {
   int maxItemNodes = 2048;
   /// A chunk's samples take this share of the L2 cache.
   int chunksPerCache = 3;
+  /// The sort reads all keys once for each range of them that it places.
+  int maxSortRanges = 3;
   /// The grids of the vectors that go through the stages together take this share of the job's own arrays, or as much
   /// as one grid of oversampling 2, within the bounds.
   int arraysPerPass = 6;

@@ -62,9 +62,18 @@ void sortNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes, 
     if (threadIdx.x % lanes == __ffs(peers) - 1) atomicAdd(ends + key, __popc(peers));
   });
   sumBefore(device, ends, tiling.keys());
-  forEach(device, "sortOrder", nodes.count, [=] __device__(int64_t node) {
-    sorted.order[takeNumber(ends, __ldcs(keys + node))] = static_cast<uint32_t>(node);
-  });
+  // Writing at random is twice as fast within the cache, so the keys are taken in ranges whose indices fit there.
+  const int64_t rangeBytes = device.card().cacheBytes / device.tuning.chunksPerCache;
+  const int64_t ranges = tiling.chunks > 1 ? 1
+                                           : std::min<int64_t>(ceilDiv(nodes.count * sizeof(uint32_t), rangeBytes),
+                                                               device.tuning.maxSortRanges);
+  const auto rangeKeys = static_cast<uint32_t>(ceilDiv(tiling.keys(), ranges));
+  for (uint32_t firstKey = 0; firstKey < tiling.keys(); firstKey += rangeKeys) {
+    forEach(device, "sortOrder", nodes.count, [=] __device__(int64_t node) {
+      const uint32_t key = __ldcs(keys + node);
+      if (key - firstKey < rangeKeys) sorted.order[takeNumber(ends, key)] = static_cast<uint32_t>(node);
+    });
+  }
   forEach(device, "sortPositions", nodes.count, [=] __device__(int64_t rank) {
     place<Dims>(tiling, nodes, sorted.order[rank]).position.store(tiling, sorted, rank);
   });
