@@ -101,8 +101,10 @@ double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, co
   const auto batch = static_cast<double>(workload.batch);
   const auto passes = static_cast<double>(ceilDiv(workload.batch, vectorsPerPass(device, geometry, workload)));
   if (tiling) return passes * rates::sortedLaunchSeconds + batch * sortedSeconds(device, geometry, workload, *tiling);
-  return passes * rates::generalLaunchSeconds +
-         batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
+  const double evenly = batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
+  // Atomics on one cell take turns.
+  const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalTurnSeconds;
+  return passes * rates::generalLaunchSeconds + std::max(evenly, queued);
 }
 
 double sortSeconds(const CudaDevice& device, const Tiling& tiling, int64_t nodeCount) {

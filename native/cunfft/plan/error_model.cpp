@@ -25,7 +25,10 @@ bool RoundingBudget::bears(const Crowding& crowding, int64_t nodes) const {
   const auto additions = static_cast<double>(crowding.additions);
   const double share = std::min(1.0, static_cast<double>(crowding.nodes) / static_cast<double>(nodes));
   const double perAddition = additionRoundings * unit;
-  return perAddition * std::sqrt(additions) <= roundingShare * target && perAddition * additions * share <= target;
+  // Equal terms are no noise, so their drift may use some of the room that the bound on any data leaves; none if all
+  // nodes are in the crowd.
+  const double drift = perAddition * additions * share;
+  return perAddition * std::sqrt(additions) <= roundingShare * target && drift <= target / std::max(share, 0.25);
 }
 
 int64_t RoundingBudget::safeAdditions() const {

@@ -68,8 +68,8 @@ Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& sour
     if (bearsCrowding()) break;
     // Doubling ends the loop: double arithmetic bears any crowding.
     const Crowding found = gridder_->crowding();
-    problem_.crowding = {2 * std::max(found.nodes, problem_.crowding.nodes),
-                         2 * std::max(found.additions, problem_.crowding.additions)};
+    problem_.crowding = {std::max(found.nodes, 2 * problem_.crowding.nodes),
+                         std::max(found.additions, 2 * problem_.crowding.additions)};
     gridder_ = nullptr;
   }
   loaded.reset();

@@ -49,7 +49,9 @@ bool reaches(const Problem& problem, const Shape& grid, double oversampling) {
 Choice priced(const Device& device, const Problem& problem, Geometry geometry, double target) {
   geometry.realSamples = problem.realSamples && device.takesRealSamples(geometry);
   Choice choice{.geometry = geometry, .rounding = roundingBudget(geometry, target)};
-  choice.workload = {problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage};
+  const double alike = problem.distinctNodes ? static_cast<double>(problem.nodes) / *problem.distinctNodes : 0;
+  choice.workload = {problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage,
+                     static_cast<int64_t>(alike)};
   choice.cost = device.estimate(geometry, choice.workload);
   const auto roomFor = static_cast<int64_t>(device.budgetBytes() / 4 / choice.cost.vectorBytes);
   choice.cost.vectorsPerPass = static_cast<int>(std::clamp<int64_t>(roomFor, 1, choice.cost.vectorsPerPass));

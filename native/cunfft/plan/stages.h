@@ -61,6 +61,8 @@ struct Workload {
   int64_t safeAdditions = 0;
   /// About what share of the grid the nodes cover.
   double coverage = 1;
+  /// About how many nodes reach the busiest cell, if they are known to crowd.
+  int64_t crowdedNodes = 0;
 };
 
 /// A back end's forecast for one geometry.
