@@ -110,7 +110,8 @@ function layoutWith(separator: string, lines: string[], sample: string): Layout 
     const got = rows.length === 0 ? 'no data' : `text that starts ${quote(sample.trimStart())}`;
     throw new ServiceError('invalid_array', `expected a .npy file, a .npz file or a table of numbers, got ${got}`);
   }
-  let { header, start } = findStart(rows, width);
+  const { header: found, start } = findStart(rows, width);
+  let header = found;
   const data = rows.slice(start);
   const [{ line: firstLine, cells: firstCells }] = data;
   const above = rows[start - 1];

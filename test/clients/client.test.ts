@@ -25,9 +25,9 @@ function parts({ shape, data }: NdArray) {
 }
 
 async function countJobs() {
-  let count = 0;
-  for await (const _job of client.jobs()) count++;
-  return count;
+  const jobs = [];
+  for await (const job of client.jobs()) jobs.push(job);
+  return jobs.length;
 }
 
 /** A proxy whose next requests fail in the given ways. */

@@ -17,3 +17,11 @@ describe.each(largeModes.map((modes) => ({ modes })))('on $modes modes', ({ mode
     expect(worstError(constant, values, exactSum(constant))).toBeLessThanOrEqual(20 * 1e-5);
   });
 });
+
+it.each(largeModes.map((modes) => ({ modes })))(
+  'coincident nodes get the tightest tolerance on $modes',
+  async ({ modes }) => {
+    const nodes = nodesFrom(1_000_000, modes.length, (_, axis) => [0.1234, -0.4321, 0.25][axis]);
+    await expectFastAndRight(engine, makeProblem({ operation: 'adjoint', modes, nodes }), { tolerance: 1e-13 });
+  },
+);

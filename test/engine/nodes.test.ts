@@ -79,9 +79,4 @@ describe.each(largeModes.map((modes) => ({ modes })))('on $modes modes', ({ mode
       await expectRightOn(modes, precision === 'single' ? inSingle(nodes) : nodes);
     },
   );
-
-  it('coincident nodes can have the tightest tolerance', async () => {
-    const nodes = nodesFrom(1_000_000, modes.length, (_, axis) => [0.1234, -0.4321, 0.25][axis]);
-    await expectFastAndRight(engine, makeProblem({ operation: 'adjoint', modes, nodes }), { tolerance: 1e-13 });
-  });
 });

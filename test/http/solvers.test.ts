@@ -1,9 +1,10 @@
 import { beforeAll, expect, test } from 'vitest';
+import { Random } from '../../bench/random.js';
 import { decodeNpy, encodeNpy } from '../../src/arrays/values.js';
 import { errorStatuses } from '../../src/spec/errors.js';
 import { type Caller, expectProblem, wait } from '../support/caller.js';
 import { start } from '../support/processes.js';
-import { expectClose, randomSource, transform } from '../support/transforms.js';
+import { expectClose, transform } from '../support/transforms.js';
 
 let caller: Caller;
 beforeAll(async () => {
@@ -40,9 +41,9 @@ test('inverse undoes forward with the weights of density, and no array leaves th
   expect(job.settings).toMatchObject({ iterations: 100, toeplitz: false });
 });
 
-const random = randomSource(1);
-const times = Array.from({ length: 80 }, () => 50 * random());
-const values = times.map((time, point) => (point < 70 ? Math.sin(2 * Math.PI * 1.25 * time) + random() : 1));
+const random = new Random(1);
+const times = Array.from({ length: 80 }, () => 50 * random.uniform());
+const values = times.map((time, point) => (point < 70 ? Math.sin(2 * Math.PI * 1.25 * time) + random.uniform() : 1));
 const curves = { times: inline(times), values: inline(values), offsets: inline([0, 70, 80]) };
 
 test('periodogram sizes its spectra by the data, and reports a bad curve', async () => {
