@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { encodeNpy } from '../../src/arrays/values.js';
 import { expectProblem, wait } from '../support/caller.js';
+import { canMount, withMount } from '../support/mounts.js';
 import { killAll, scratchFolder, start, startCluster, until } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
 
@@ -11,17 +11,7 @@ afterEach(killAll);
 
 const small = transform();
 
-/** Runs a command with a disk of 16 MB at `folder`, which only that command sees. */
-const withSmallDisk = (folder: string) => [
-  'unshare',
-  '-Urm',
-  'sh',
-  '-c',
-  'mount -t tmpfs -o size=16m none "$0" && exec "$@"',
-  folder,
-];
-const [probe, ...probeArguments] = [...withSmallDisk(scratchFolder()), 'true'];
-const canMount = spawnSync(probe, probeArguments).status === 0;
+const withSmallDisk = (folder: string) => withMount('-t', 'tmpfs', '-o', 'size=16m', 'none', folder);
 
 test.skipIf(!canMount)('a disk that fills: clear errors, Redis lives, and deleting makes room', async () => {
   const folder = scratchFolder();

@@ -1,17 +1,8 @@
 #include "cunfft/core/thread_pool.h"
 
-#include <sched.h>
-
-#include <algorithm>
 #include <utility>
 
 namespace cunfft {
-
-int usableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
 
 ThreadPool::ThreadPool(int threads) {
   for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { serve(thread); });

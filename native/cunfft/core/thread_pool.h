@@ -11,9 +11,6 @@
 
 namespace cunfft {
 
-/// The cores that this process may use.
-int usableCores();
-
 /// Threads for one caller at a time, who works too, as thread 0.
 class ThreadPool {
  public:

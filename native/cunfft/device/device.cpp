@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cunfft/core/error.h"
+#include "cunfft/core/host_limits.h"
 
 namespace cunfft {
 

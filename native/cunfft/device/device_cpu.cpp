@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "cunfft/core/error.h"
+#include "cunfft/core/host_limits.h"
 #include "cunfft/core/simd_cpu.h"
 #include "cunfft/device/device.h"
 #include "cunfft/device/memory_cpu.h"

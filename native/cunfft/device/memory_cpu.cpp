@@ -1,15 +1,11 @@
 #include "cunfft/device/memory_cpu.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <string>
 
 #include "cunfft/plan/tuning_cpu.h"
 
@@ -42,29 +38,7 @@ void* mapBlock(size_t bytes) {
   return block;
 }
 
-/// The lowest number in `file` from a control group's folder up to the root. "max" and a missing file set no limit.
-size_t lowestLimit(const std::filesystem::path& root, std::filesystem::path group, const char* file) {
-  size_t lowest = SIZE_MAX;
-  for (;; group = group.parent_path()) {
-    if (size_t limit = 0; std::ifstream(root / group.relative_path() / file) >> limit) lowest = std::min(lowest, limit);
-    if (!group.has_relative_path()) return lowest;
-  }
-}
-
 }  // namespace
-
-size_t usableMemoryBytes() {
-  size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string id, controllers, path;
-       getline(groups, id, ':') && getline(groups, controllers, ':') && getline(groups, path);) {
-    if (controllers.empty()) bytes = std::min(bytes, lowestLimit("/sys/fs/cgroup", path, "memory.max"));
-    if (controllers == "memory") {
-      bytes = std::min(bytes, lowestLimit("/sys/fs/cgroup/memory", path, "memory.limit_in_bytes"));
-    }
-  }
-  return bytes;
-}
 
 void* BlockPool::acquire(size_t bytes, size_t roomBytes) {
   if (bytes < smallestMappedBytes) return std::aligned_alloc(cacheLineBytes, roundUp(bytes, cacheLineBytes));

@@ -6,9 +6,6 @@
 
 namespace cunfft {
 
-/// The machine's memory, or the limit of this process's control group where that is lower.
-size_t usableMemoryBytes();
-
 /// Host memory, aligned to cache lines. Big blocks come straight from the kernel, on huge pages where it has them.
 /// The latest ones given back are kept, because faulting a grid in takes about as long as its FFT.
 class BlockPool {
