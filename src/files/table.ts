@@ -51,6 +51,10 @@ export class Table {
     const text = new TextDecoder().decode(file).replace(/\r\n?|[\u2028\u2029]/g, '\n');
     this.layout = findLayout(text);
     this.#text = withoutComments(text);
+    // pandas and Python's csv write a lone empty cell as "", to tell it from a blank row.
+    const missing = this.layout.width === 1 ? this.#text.search(/^""$/m) : -1;
+    if (missing >= 0)
+      throw lineError(this.#text.slice(0, missing).split('\n').length, 'expected a finite number, got an empty cell');
   }
 
   /** The positions of the columns that hold data. */

@@ -68,6 +68,7 @@ test.each([
   ['re,im\n1.5,\n2.5,\n', 'line 2: expected a finite number in column "im"'],
   ['Run 7\n1,5\n2,7\n', 'line 2: "1,5" may be two numbers'],
   ['about 1.5\t2\n2.5\t3\n4\t5\n', 'line 1: expected'],
+  ['value\n1.5\n""\n2.5\n', 'line 3: expected a finite number, got an empty cell'],
   ['NA\n3.5\n4\n', 'line 1: expected a finite number'],
   ['1.5,2\n#N/A,4\n', 'line 2: expected a finite number in column 1'],
   ['# c\n\n1.5,2\n3.5,nan\n', 'line 4: expected a finite number'],
