@@ -4,23 +4,22 @@ import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { randomCases, readCases, shrink } from './cases.js';
 import { drawChart } from './chart.js';
-import { type Options, parseOptions } from './options.js';
+import { type Options, parseOptions, type SuiteName } from './options.js';
 import type { Task } from './ours.js';
 import { isWrong, isWronglySolved, type Run } from './results.js';
 import { readRun, runSuites } from './runner.js';
+import { serviceFigures } from './service/runner.js';
 import { solverContests } from './solvers/runner.js';
 import { type Contest, gaussianSuite, librarySuite, realDataSuite, type Suite } from './suites.js';
 import { formatRun } from './table.js';
 
 function namedSuites({ suite, random, casesFile, seed = randomInt(1, 2 ** 31) }: Options): Suite[] {
-  const makers = {
+  const makers: Partial<Record<SuiteName, () => Suite>> = {
     cases: () => librarySuite(basename(casesFile), readCases(casesFile)),
     real: () => realDataSuite(readCases(casesFile)),
     gaussian: gaussianSuite,
   };
-  const suites = (suite ?? (random ? [] : (['cases'] as const))).flatMap((name) =>
-    name === 'solvers' ? [] : makers[name](),
-  );
+  const suites = (suite ?? (random ? [] : (['cases'] as const))).flatMap((name) => makers[name]?.() ?? []);
   return random ? [...suites, librarySuite(`Random problems of seed ${seed}`, randomCases(random, seed))] : suites;
 }
 
@@ -40,7 +39,7 @@ function chooseSuites(options: Options): Suite[] {
     }))
     .filter(({ contests }) => contests.length > 0);
   const solves = options.suite?.includes('solvers') && solverContests(options.filter).length > 0;
-  if (suites.length === 0 && !solves)
+  if (suites.length === 0 && !solves && serviceFigures(options).length === 0)
     throw new Error('No timing is left to run; check --filter and the file of cases.');
   return suites;
 }

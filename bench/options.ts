@@ -4,14 +4,27 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Backend, projectRoot } from '../src/setup/paths.js';
 import type { Peak } from './floor.js';
 
+const suites = {
+  cases: 'the file of problems against the rivals',
+  real: 'real against complex data',
+  gaussian: 'the Gaussian window against CUNFFT',
+  solvers: 'type 3, CG-SENSE and periodograms',
+  service: 'what HTTP and the queue add',
+  clients: 'each client against curl',
+  growth: 'ten times the data or the jobs',
+};
+export type SuiteName = keyof typeof suites;
+
 export interface Options {
   casesFile: string;
   backend: Backend;
-  suite?: ('cases' | 'real' | 'gaussian' | 'solvers')[];
+  suite?: SuiteName[];
   random?: number;
   seed?: number;
   filter?: RegExp;
   shrink: number;
+  /** The service's figures keep their size on the CPU, unless --shrink is stated. */
+  serviceShrink: number;
   repeats: number;
   verify: number;
   threads: number;
@@ -41,6 +54,7 @@ function parsePeak(text: string): Peak {
 }
 
 export function parseOptions(): Options {
+  const suiteHelp = Object.entries(suites).map(([name, help]) => `${name}: ${help}`);
   const command = new Command('npm run bench --')
     .description('Times forward and adjoint transforms beside other libraries. Fails if a tolerance of ours is missed.')
     .argument('[cases]', 'a JSON file of problems (default: bench/cases.json)')
@@ -48,10 +62,9 @@ export function parseOptions(): Options {
       new Option('--backend <name>', 'ours; it also picks the rivals').choices(['cuda', 'cpu']).default('cuda'),
     )
     .addOption(
-      new Option(
-        '--suite <names...>',
-        'the file against the rivals, real against complex data, the Gaussian window against CUNFFT, or type 3, CG-SENSE and periodograms (default: cases, or none with --random)',
-      ).choices(['cases', 'real', 'gaussian', 'solvers']),
+      new Option('--suite <names...>', `${suiteHelp.join('; ')} (default: cases, or none with --random)`).choices(
+        Object.keys(suites),
+      ),
     )
     .option('--random <count>', 'time this many random problems', positiveInteger)
     .option('--seed <number>', 'repeat the random problems of an earlier run', positiveInteger)
@@ -67,7 +80,7 @@ export function parseOptions(): Options {
     .option('--no-tensor-cores', 'take the FMA kernels')
     .option('--no-rival', 'do not run other libraries')
     .option('--rival-from <file>', "take the other libraries' figures from an earlier --json, for tuning")
-    .option('--python <program>', 'the Python that has the rivals', 'python3')
+    .option('--python <program>', 'the Python that has the rivals, or NumPy and httpx for the clients', 'python3')
     .option('--measure-fftw', 'let FINUFFT try FFTW_MEASURE too')
     .option('--peak <GB/s,GFLOP/s>', "the device's peak rates, for the floor; known for the H100 and H200", parsePeak)
     .option('--scratch <folder>', 'where to put about 3 GB of data, such as /dev/shm', tmpdir())
@@ -78,5 +91,6 @@ export function parseOptions(): Options {
     .parse();
   const stated = command.opts<Options>();
   const defaults = stated.backend === 'cpu' ? { shrink: 16, verify: 64 } : { shrink: 1, verify: 512 };
-  return { ...defaults, ...stated, casesFile: command.args[0] ?? join(projectRoot, 'bench', 'cases.json') };
+  const casesFile = command.args[0] ?? join(projectRoot, 'bench', 'cases.json');
+  return { ...defaults, ...stated, serviceShrink: stated.shrink ?? 1, casesFile };
 }

@@ -1,4 +1,5 @@
 /** What a run records. This is also the form of its JSON file. */
+import type { Timings } from '../src/spec/resources.js';
 import type { DeviceInfo, EngineResult, PlanSettings } from '../src/workers/addon-types.js';
 import type { Case, Operation } from './cases.js';
 
@@ -47,19 +48,42 @@ export interface SuiteResult {
   timings: Timing[];
 }
 
+/** A job over HTTP, from the call to the last byte of its result. */
+export interface Served {
+  roundTripMs: number;
+  /** The last run's own. */
+  timings: Timings;
+  error: number;
+}
+
 /** A whole problem. Its one time is `executeMs`, and `ours` is absent if it failed. */
 export interface SolverTiming {
   name: string;
   /** The error past which ours counts as wrong. */
   bound: number;
   ours?: Ours;
+  served?: Served;
   rival?: Rival;
   /** With --detail on a GPU, the ms of each kernel. */
   kernels?: Record<string, number>;
 }
 
-export function isWronglySolved({ ours, bound }: SolverTiming): boolean {
-  return !((ours?.error ?? Number.NaN) <= bound);
+/** The worse of the engine's error and the service's. */
+export function solverError({ ours, served }: SolverTiming): number {
+  return Math.max(ours?.error ?? Number.NaN, served?.error ?? Number.NaN);
+}
+
+export function isWronglySolved(timing: SolverTiming): boolean {
+  return !(solverError(timing) <= timing.bound);
+}
+
+/** A figure of the service, in ms unless its name says otherwise. */
+export interface Reading {
+  name: string;
+  ours: number;
+  baseline: number;
+  /** The most that ours should be, as a multiple of the baseline. */
+  target: number;
 }
 
 export interface Run {
@@ -70,6 +94,7 @@ export interface Run {
   versions: Record<string, string>;
   suites: SuiteResult[];
   solvers?: SolverTiming[];
+  service?: Reading[];
 }
 
 /** How many times faster we are. */

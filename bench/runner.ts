@@ -9,9 +9,10 @@ import type { Options } from './options.js';
 import { type Task, timeOurs } from './ours.js';
 import type { Rival, Run, SuiteResult, Timing } from './results.js';
 import { Rivals } from './rival.js';
+import { serviceFigures, timeService } from './service/runner.js';
 import { timeSolvers } from './solvers/runner.js';
 import type { Contest, Suite } from './suites.js';
-import { formatHeading, formatRow, formatRunHeading, formatSummary } from './table.js';
+import { formatHeading, formatReading, formatRow, formatRunHeading, formatSummary, serviceHeading } from './table.js';
 
 /** Where the other libraries' figures come from. */
 interface Libraries {
@@ -132,6 +133,15 @@ export async function runSuites(options: Options, suites: Suite[]): Promise<Run>
     const { folder, generator } = scratch;
     for await (const timing of timeSolvers({ engine, openEngine, options, folder, generator })) {
       run.solvers.push(timing);
+      save();
+    }
+  }
+  if (serviceFigures(options).length > 0) {
+    run.service = [];
+    console.log(serviceHeading);
+    for await (const reading of timeService(engine, options, scratch.folder)) {
+      run.service.push(reading);
+      console.log(formatReading(reading));
       save();
     }
   }

@@ -6,11 +6,13 @@ import {
   isWrong,
   isWronglySolved,
   type Ours,
+  type Reading,
   type Run,
   ratio,
   ratios,
   type SolverTiming,
   type SuiteResult,
+  solverError,
   type Timing,
 } from './results.js';
 
@@ -62,8 +64,8 @@ const detailColumns: Column[] = [
   ['Our plan', ({ ours }) => (ours ? describePlan(ours) : '')],
 ];
 
-function line(style: TableStyle, textOf: (column: Column) => string, fill = ' '): string {
-  return lineOf(style.detail ? [...columns, ...detailColumns] : columns, textOf, fill);
+function columnsOf({ detail }: TableStyle): Column[] {
+  return detail ? [...columns, ...detailColumns] : columns;
 }
 
 function lineOf<Row>(shown: Column<Row>[], textOf: (column: Column<Row>) => string, fill = ' '): string {
@@ -82,12 +84,11 @@ export function formatRunHeading({ device, threads, tensorCores, versions }: Run
 }
 
 export function formatHeading({ name, rivalName }: SuiteResult, style: TableStyle): string {
-  const title = `\n${name}${rivalName ? `, against ${rivalName}` : ''}\n`;
-  return [title, line(style, ([heading]) => heading), line(style, () => '', '-')].join('\n');
+  return headingOf(`${name}${rivalName ? `, against ${rivalName}` : ''}`, columnsOf(style));
 }
 
 export function formatRow(timing: Timing, style: TableStyle): string {
-  return line(style, ([, cell]) => cell(timing));
+  return lineOf(columnsOf(style), ([, cell]) => cell(timing));
 }
 
 function describeSolve({ ours, kernels = {} }: SolverTiming): string {
@@ -101,9 +102,11 @@ function solverColumns({ detail }: TableStyle): Column<SolverTiming>[] {
     ['Time', ({ ours }) => digits(ours?.executeMs), 6],
     ['rival', ({ rival }) => digits(rival?.executeMs), 6],
     ['ratio', (timing) => times(ratio(timing, 'executeMs')), 6],
+    ['By HTTP', ({ served }) => digits(served?.roundTripMs)],
+    ['ratio', ({ served, rival }) => times(served && rival && rival.executeMs / served.roundTripMs), 6],
     [
       'Error',
-      (timing) => (timing.ours ? `${error(timing.ours.error)}${isWronglySolved(timing) ? ' OVER' : ''}` : 'FAILED'),
+      (timing) => (timing.served ? `${error(solverError(timing))}${isWronglySolved(timing) ? ' OVER' : ''}` : 'FAILED'),
       7,
     ],
     ['rival', ({ rival }) => error(rival?.error), 7],
@@ -112,13 +115,30 @@ function solverColumns({ detail }: TableStyle): Column<SolverTiming>[] {
   return detail ? [...shown, ['Our plan', describeSolve]] : shown;
 }
 
+function headingOf<Row>(title: string, shown: Column<Row>[]): string {
+  return [`\n${title}\n`, lineOf(shown, ([heading]) => heading), lineOf(shown, () => '', '-')].join('\n');
+}
+
 export function formatSolverHeading(style: TableStyle): string {
-  const shown = solverColumns(style);
-  return ['\nWhole problems\n', lineOf(shown, ([heading]) => heading), lineOf(shown, () => '', '-')].join('\n');
+  return headingOf('Whole problems', solverColumns(style));
 }
 
 export function formatSolverRow(timing: SolverTiming, style: TableStyle): string {
   return lineOf(solverColumns(style), ([, cell]) => cell(timing));
+}
+
+const readingColumns: Column<Reading>[] = [
+  ['Figure', ({ name }) => name, 60],
+  ['Ours', ({ ours }) => digits(ours), 6],
+  ['Baseline', ({ baseline }) => digits(baseline)],
+  ['Ratio', ({ ours, baseline }) => times(ours / baseline)],
+  ['Target', ({ ours, baseline, target }) => `${target}×${ours > target * baseline ? ' MISSED' : ''}`],
+];
+
+export const serviceHeading = headingOf('The service', readingColumns);
+
+export function formatReading(reading: Reading): string {
+  return lineOf(readingColumns, ([, cell]) => cell(reading));
 }
 
 const figureNames: Record<Figure, string> = {
@@ -165,5 +185,6 @@ export function formatRun(run: Run, style: TableStyle): string {
   const solvers = run.solvers
     ? [formatSolverHeading(style), ...run.solvers.map((timing) => formatSolverRow(timing, style))]
     : [];
-  return [formatRunHeading(run), ...suites, ...solvers].join('\n');
+  const service = run.service ? [serviceHeading, ...run.service.map(formatReading)] : [];
+  return [formatRunHeading(run), ...suites, ...solvers, ...service].join('\n');
 }

@@ -5,7 +5,11 @@ import { finished } from 'node:stream/promises';
 const agent = new Agent({ keepAlive: true });
 
 /** Node's own client, which costs far less than `fetch`. A call with parts is a POST. */
-async function send(url: string, headers: OutgoingHttpHeaders, parts: (Buffer | string)[]): Promise<IncomingMessage> {
+export async function send(
+  url: string,
+  headers: OutgoingHttpHeaders = {},
+  parts: (Buffer | string)[] = [],
+): Promise<IncomingMessage> {
   const length = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const options = {
@@ -21,9 +25,11 @@ async function send(url: string, headers: OutgoingHttpHeaders, parts: (Buffer | 
   return response;
 }
 
-export async function callJson<Answer>(url: string, body?: object | Buffer): Promise<Answer> {
+export async function callJson<Answer>(url: string, body?: object | Buffer, waitSeconds = 3600): Promise<Answer> {
   const parts = body ? [Buffer.isBuffer(body) ? body : JSON.stringify(body)] : [];
-  return JSON.parse(await text(await send(url, { 'content-type': 'application/json', prefer: 'wait=3600' }, parts)));
+  return JSON.parse(
+    await text(await send(url, { 'content-type': 'application/json', prefer: `wait=${waitSeconds}` }, parts)),
+  );
 }
 
 /** Reads the answer and drops it. */

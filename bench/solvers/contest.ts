@@ -12,9 +12,15 @@ export interface Workshop {
   folder: string;
 }
 
+/** Complex values alternate their parts. */
+export type Values = Float32Array | Float64Array;
+
 export interface Entry {
   ours: BenchmarkResult;
-  error: number;
+  result: Values;
+  errorOf: (result: Values) => number | Promise<number>;
+  /** The same job as a spec, with its inputs still in files. */
+  job: { inputs: Record<string, ArrayFile> } & Record<string, unknown>;
   /** Runs our job once more, on another engine. */
   again: (engine: Engine) => ReturnType<Engine['run']>;
   /** The arguments of the function in peer/solvers.py that has the operation's name. */
@@ -43,6 +49,15 @@ export function writeArray({ folder }: Workshop, name: string, values: Float32Ar
   const path = join(folder, name);
   writeFileSync(path, values);
   return arrayAt(path, `<f${values.BYTES_PER_ELEMENT}`, [values.length]);
+}
+
+export function relativeDifference(result: Values, reference: Values): number {
+  let [error, norm] = [0, 0];
+  for (let at = 0; at < reference.length; at++) {
+    error += (result[at] - reference[at]) ** 2;
+    norm += reference[at] ** 2;
+  }
+  return Math.sqrt(error / norm);
 }
 
 /** A copy, since a small file's bytes may lie anywhere in a shared buffer. */

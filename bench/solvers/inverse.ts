@@ -2,7 +2,15 @@ import { join } from 'node:path';
 import { elementCount } from '../../src/arrays/dtype.js';
 import type { InverseRequest } from '../../src/workers/addon-types.js';
 import { type Case, shrink } from '../cases.js';
-import { arrayAt, bytesOf, emptyFile, type SolverContest, type Workshop, writeArray } from './contest.js';
+import {
+  arrayAt,
+  bytesOf,
+  emptyFile,
+  relativeDifference,
+  type SolverContest,
+  type Workshop,
+  writeArray,
+} from './contest.js';
 
 const tolerance = 1e-4;
 const iterations = 20;
@@ -57,15 +65,6 @@ async function writeInputs(workshop: Workshop, problem: Case): Promise<Required<
   };
 }
 
-function relativeDifference(result: Float32Array, reference: Float64Array): number {
-  let [error, norm] = [0, 0];
-  for (let at = 0; at < reference.length; at++) {
-    error += (result[at] - reference[at]) ** 2;
-    norm += reference[at] ** 2;
-  }
-  return Math.sqrt(error / norm);
-}
-
 /** CG-SENSE on golden-angle spokes. The error is against the same steps in double, with A good to 1e-8. */
 export function senseContest(modes: number[], coils: number, spokes: number, regularization: number): SolverContest {
   const name = `sense-${modes.length}d${regularization > 0 ? '-regularized' : ''}`;
@@ -88,17 +87,20 @@ export function senseContest(modes: number[], coils: number, spokes: number, reg
       const problem = shrink(whole, options.shrink);
       const inputs = await writeInputs(workshop, problem);
       const [output, reference] = [emptyFile(workshop, 'output'), emptyFile(workshop, 'reference')];
-      const request: InverseRequest = {
+      const job = {
         operation: 'inverse',
         modes: problem.modes,
-        batch: 1,
         inputs,
-        outputs: { coefficients: output },
-        precision: 'single',
         tolerance,
         iterations,
         regularization,
         residual: 0,
+      } as const;
+      const request: InverseRequest = {
+        ...job,
+        batch: 1,
+        outputs: { coefficients: output },
+        precision: 'single',
         sign: -1,
         modeOrder: 'centered',
         method: 'fast',
@@ -107,7 +109,9 @@ export function senseContest(modes: number[], coils: number, spokes: number, reg
       const ours = await engine.benchmark(request, options.repeats);
       return {
         ours,
-        error: relativeDifference(new Float32Array(bytesOf(output)), new Float64Array(bytesOf(reference))),
+        result: new Float32Array(bytesOf(output)),
+        errorOf: (result) => relativeDifference(result, new Float64Array(bytesOf(reference))),
+        job,
         again: (other) => other.run(request),
         forRival: {
           ...inputs,

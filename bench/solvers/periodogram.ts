@@ -64,15 +64,12 @@ export const periodogramContest: SolverContest = {
       offsets: write('offsets'),
     };
     const output = emptyFile(workshop, 'output');
+    const job = { operation: 'periodogram', inputs, frequencies, peaks, tolerance } as const;
     const request: PeriodogramRequest = {
-      operation: 'periodogram',
-      inputs,
+      ...job,
       outputs: { peaks: output },
-      frequencies,
       normalization: 'standard',
-      peaks,
       precision: 'double',
-      tolerance,
       method: 'fast',
     };
     const ours = await engine.benchmark(request, options.repeats);
@@ -84,7 +81,9 @@ export const periodogramContest: SolverContest = {
     }
     return {
       ours,
-      error: Math.max(...exact.map((power, curve) => Math.abs(found[2 * peaks * curve + 1] - power))),
+      result: found,
+      errorOf: (result) => Math.max(...exact.map((power, curve) => Math.abs(result[2 * peaks * curve + 1] - power))),
+      job,
       again: (other) => other.run(request),
       forRival: { ...inputs, ...frequencies, peaks, exact },
     };

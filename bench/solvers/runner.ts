@@ -8,6 +8,7 @@ import { formatSolverHeading, formatSolverRow } from '../table.js';
 import type { SolverContest, Workshop } from './contest.js';
 import { senseContest } from './inverse.js';
 import { periodogramContest } from './periodogram.js';
+import { timeServed } from './served.js';
 import { type3Contest } from './type3.js';
 
 const contests: SolverContest[] = [
@@ -48,13 +49,15 @@ async function timeContest(setting: Setting, contest: SolverContest, peer?: Peer
   const { backend, threads, repeats, detail } = setting.options;
   const timing: SolverTiming = { name, bound };
   try {
-    const { ours, error, again, forRival } = await contest.enter(setting);
+    const entry = await contest.enter(setting);
+    const { ours, result, errorOf, again, forRival } = entry;
     const { executeMs, peakBytes, settings, timings: steps } = ours;
-    timing.ours = { executeMs, error, peakBytes, settings, steps };
+    timing.ours = { executeMs, error: await errorOf(result), peakBytes, settings, steps };
+    timing.served = await timeServed(setting, entry);
     if (detail && backend === 'cuda') timing.kernels = await kernelTimes(setting, again);
     timing.rival = await peer?.call('solve', { operation, backend, threads, repeats, problem: forRival });
   } catch (error) {
-    console.error(`${timing.ours ? 'The rival' : 'Ours'} did not run ${name}: ${(error as Error).message}`);
+    console.error(`${timing.served ? 'The rival' : 'Ours'} did not run ${name}: ${(error as Error).message}`);
   }
   return timing;
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { ArrayFile, Type3Request } from '../../src/workers/addon-types.js';
 import { Random } from '../random.js';
-import { arrayAt, emptyFile, type SolverContest, writeArray } from './contest.js';
+import { arrayAt, bytesOf, emptyFile, relativeDifference, type SolverContest, writeArray } from './contest.js';
 
 const tolerance = 1e-6;
 
@@ -26,22 +26,24 @@ export function type3Contest(dimensions: number): SolverContest {
         targets: points('targets', count ** (1 / dimensions)),
         samples,
       };
+      const job = { operation: 'type3', inputs, tolerance, units: 'radians' } as const;
+      const output = emptyFile(workshop, 'output');
       const request: Type3Request = {
-        operation: 'type3',
+        ...job,
         dimensions,
         batch: 1,
-        inputs,
-        outputs: { values: emptyFile(workshop, 'output') },
+        outputs: { values: output },
         precision: 'double',
-        tolerance,
-        units: 'radians',
         sign: 1,
         method: 'fast',
       };
-      const { report } = await engine.run({ ...request, verify: options.verify });
+      const { measuredError = Number.NaN } = (await engine.run({ ...request, verify: options.verify })).report;
+      const verified = new Float64Array(bytesOf(output));
       return {
         ours: await engine.benchmark(request, options.repeats),
-        error: report.measuredError ?? Number.NaN,
+        result: new Float64Array(bytesOf(output)),
+        errorOf: (result) => measuredError + relativeDifference(result, verified),
+        job,
         again: (other) => other.run(request),
         forRival: { ...inputs, tolerance },
       };

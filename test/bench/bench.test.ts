@@ -137,7 +137,24 @@ describe('npm run bench', () => {
     expect(status).toBe(0);
     const { solvers } = JSON.parse(readFileSync(json, 'utf8'));
     expect(solvers).toHaveLength(4);
-    for (const { rival, bound } of solvers) expect(rival.error).toBeLessThan(30 * bound);
+    for (const { rival, served, bound } of solvers) {
+      expect(rival.error).toBeLessThan(30 * bound);
+      expect(served.error).toBeLessThan(bound);
+      expect(served.roundTripMs).toBeGreaterThan(0);
+    }
+    expect(bench([], '--show', json).stdout).toBe(stdout);
+  });
+
+  it.skipIf(!process.env.NFFT_TEST_PYTHON)('times the service, its clients and its growth beside baselines', () => {
+    const suites = ['--suite', 'service', 'clients', 'growth', '--shrink', '200', '--repeats', '1'];
+    const { status, stdout } = bench([], ...suites, '--python', process.env.NFFT_TEST_PYTHON!, '--json', json);
+    expect(status).toBe(0);
+    const { service } = JSON.parse(readFileSync(json, 'utf8'));
+    expect(service).toHaveLength(26);
+    for (const { ours, baseline, target } of service) {
+      expect(baseline).toBeGreaterThan(0);
+      if (target === 0) expect(ours).toBe(0);
+    }
     expect(bench([], '--show', json).stdout).toBe(stdout);
   });
 

@@ -1,4 +1,4 @@
-/** One timed call of the TypeScript client. main.ts says what the arguments and the answer are. */
+/** One timed call of the TypeScript client. clients.ts says what the arguments and the answer are. */
 import { readFileSync } from 'node:fs';
 import { arrayOfFile } from '../../src/client/arrays.js';
 import { Client } from '../../src/client/index.js';

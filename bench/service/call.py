@@ -1,4 +1,4 @@
-"""One timed call of the Python client. main.ts says what the arguments and the answer are."""
+"""One timed call of the Python client. clients.ts says what the arguments and the answer are."""
 
 import json
 import resource

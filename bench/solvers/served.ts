@@ -1,0 +1,35 @@
+/** A solver's job as a caller runs it: over HTTP, on stored arrays, and with the result read back. */
+import { readFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { encodeNpyHeader } from '../../src/arrays/npy.js';
+import { arrayOfFile } from '../../src/client/arrays.js';
+import type { Job } from '../../src/spec/resources.js';
+import type { Served } from '../results.js';
+import { store } from '../service/figure.js';
+import { callJson, send, transfer } from '../service/http.js';
+import { Servers } from '../service/servers.js';
+import { inRounds, median, timed } from '../timing.js';
+import type { Entry, Workshop } from './contest.js';
+
+export async function timeServed({ options, folder }: Workshop, { job, errorOf }: Entry): Promise<Served> {
+  const servers = new Servers(folder);
+  try {
+    const url = await servers.serve(options);
+    const inputs: Record<string, { id: string }> = {};
+    for (const [name, array] of Object.entries(job.inputs)) {
+      inputs[name] = await store(url, Buffer.concat([encodeNpyHeader(array), readFileSync(array.path)]));
+    }
+    const spec = JSON.stringify({ ...job, inputs });
+    const asked = { 'content-type': 'application/json', prefer: 'wait=3600', accept: 'application/x-npy' };
+    let path: string | undefined;
+    const run = async (): Promise<void> => {
+      path = (await transfer(`${url}/v1/jobs`, asked, [spec])).headers.location;
+    };
+    const roundTripMs = median(await inRounds(options.repeats, () => timed(run)));
+    const { timings, outputs } = await callJson<Job>(url + path);
+    const file = await buffer(await send(`${url}/v1/arrays/${Object.values(outputs)[0].id}`));
+    return { roundTripMs, timings, error: await errorOf(arrayOfFile(Buffer.from(new Uint8Array(file).buffer)).data) };
+  } finally {
+    await servers.stop();
+  }
+}
