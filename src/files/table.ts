@@ -39,6 +39,15 @@ class Marks {
   }
 }
 
+/** pandas writes a missing value in a table of one column as "", to tell it from a blank row. */
+function refuseLoneEmptyCell(text: string, firstLine: number): void {
+  if (!text.includes('""')) return;
+  const lines = text.split('\n');
+  const header = lines.slice(0, firstLine - 1).findLastIndex((line) => /[^"\s]/.test(line));
+  const empty = lines.indexOf('""', header + 1);
+  if (empty >= 0) throw lineError(empty + 1, 'expected a finite number, got an empty cell');
+}
+
 export class Table {
   readonly layout: Layout;
   readonly #text: string;
@@ -51,10 +60,7 @@ export class Table {
     const text = new TextDecoder().decode(file).replace(/\r\n?|[\u2028\u2029]/g, '\n');
     this.layout = findLayout(text);
     this.#text = withoutComments(text);
-    // pandas and Python's csv write a lone empty cell as "", to tell it from a blank row.
-    const missing = this.layout.width === 1 ? this.#text.search(/^""$/m) : -1;
-    if (missing >= 0)
-      throw lineError(this.#text.slice(0, missing).split('\n').length, 'expected a finite number, got an empty cell');
+    if (this.layout.width === 1) refuseLoneEmptyCell(this.#text, this.layout.firstLine);
   }
 
   /** The positions of the columns that hold data. */

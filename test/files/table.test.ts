@@ -46,6 +46,10 @@ describe('gives the clean values', () => {
     expect(await read('value\n1,5\n2,05\n3\n')).toEqual({ shape: [3], real: [1.5, 2.05, 3] });
   });
 
+  test('one column under a title and an empty cell', async () => {
+    expect(await read('Run\n""\nvalue\n1.5\n\n2\n')).toEqual({ shape: [2], real: [1.5, 2] });
+  });
+
   test('of whatever we write', async () => {
     const number = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
     const arrays = fc.tuple(fc.constantFrom([12], [3, 4], [2, 6]), fc.boolean()).chain(([shape, complex]) => {
@@ -69,6 +73,7 @@ test.each([
   ['Run 7\n1,5\n2,7\n', 'line 2: "1,5" may be two numbers'],
   ['about 1.5\t2\n2.5\t3\n4\t5\n', 'line 1: expected'],
   ['value\n1.5\n""\n2.5\n', 'line 3: expected a finite number, got an empty cell'],
+  ['value\n""\n2.5\n', 'line 2: expected a finite number, got an empty cell'],
   ['NA\n3.5\n4\n', 'line 1: expected a finite number'],
   ['1.5,2\n#N/A,4\n', 'line 2: expected a finite number in column 1'],
   ['# c\n\n1.5,2\n3.5,nan\n', 'line 4: expected a finite number'],
