@@ -9,7 +9,7 @@ function(nfft_glob result pattern)
 endfunction()
 
 nfft_glob(shared_sources "*.cpp")
-list(FILTER shared_sources EXCLUDE REGEX "_(cpu|cuda|portable)\\.cpp$")
+list(FILTER shared_sources EXCLUDE REGEX "_(cpu|cuda|portable|table)\\.cpp$")
 nfft_glob(portable_sources "*_portable.cpp")
 
 # cmake-js passes the headers' folders. A bare cmake asks it for them.
@@ -34,6 +34,18 @@ target_link_libraries(addon PRIVATE Threads::Threads)
 # Compensated sums and products are exact only if the compiler rounds each operation as written.
 set(host_flags -ffp-contract=off -fno-math-errno -Wall)
 target_compile_options(addon PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-std=c++20;${host_flags}>")
+
+# A file with the suffix _table is a program. What it prints becomes a file that the addon includes, with the suffix .inc.
+nfft_glob(table_sources "*_table.cpp")
+foreach(source IN LISTS table_sources)
+  cmake_path(GET source STEM name)
+  set(table "${PROJECT_BINARY_DIR}/generated/${name}.inc")
+  add_executable(${name} "${source}")
+  target_include_directories(${name} PRIVATE "${native}")
+  target_compile_options(${name} PRIVATE -std=c++20 ${host_flags})
+  add_custom_command(OUTPUT "${table}" COMMAND ${name} > "${table}" DEPENDS ${name} VERBATIM)
+  target_sources(addon PRIVATE "${table}")
+endforeach()
 
 # Both addons can sit in one process and define the same names, so each keeps its own to itself.
 target_link_options(addon PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:--as-needed" "LINKER:--enable-new-dtags")

@@ -1,7 +1,6 @@
 #include "cunfft/plan/planner.h"
 
 #include <algorithm>
-#include <queue>
 
 #include "cunfft/core/error.h"
 #include "cunfft/plan/error_model.h"
@@ -9,9 +8,6 @@
 namespace cunfft {
 namespace {
 
-/// The bands that windows are designed for. A grid takes the highest that it reaches on every axis.
-constexpr std::array oversamplings = {1.25,   1.28125, 1.3125, 1.375, 1.4375, 1.5, 1.5625, 1.625,
-                                      1.6875, 1.75,    1.875,  2.0,   2.25,   2.5, 3.0};
 constexpr int maxWidth = Taps<double>::maxPolynomialWidth;
 /// CUNFFT's Gaussian window runs in double above this cut-off.
 constexpr int maxSingleCutOff = 8;
@@ -64,71 +60,40 @@ std::pair<size_t, double> rank(const Device& device, const Choice& choice) {
   return {bytes <= device.budgetBytes() / 10 * 8 ? 0 : bytes, choice.cost.seconds};
 }
 
-/// Designing a window takes milliseconds, so candidates are priced on a hopeful sketch of theirs, and only the cheapest
-/// is designed. If it falls short, its wider siblings join the queue.
-class Search {
- public:
-  Search(const Device& device, const Problem& problem)
-      : device_(device), problem_(problem), target_(errorTarget(problem)) {}
-
-  std::optional<Choice> run() {
-    for (size_t band = 0; band < oversamplings.size(); ++band) {
-      int width = 2;
-      while (width <= maxWidth && windowError(problem_, sketch(band, width).quality) > target_) ++width;
-      offer(band, width, Precision::float64);
-      if (problem_.arithmetic == Precision::float32) offer(band, width, Precision::float32);
+/// The narrowest window of a band that meets the tolerance, on each grid where it does. A grid belongs to the highest
+/// band that it reaches on every axis.
+std::vector<Geometry> candidates(const Device& device, const Problem& problem, size_t band, Precision arithmetic) {
+  const double target = errorTarget(problem);
+  std::vector<Geometry> found;
+  for (int width = 2; width <= maxWidth && found.empty(); ++width) {
+    const auto window = leastSquaresWindow(width, windowOversamplings[band]);
+    if (windowError(problem, window->quality) > target) continue;
+    std::vector<Shape> grids = gridsFor(device, problem, window->oversampling, width);
+    std::erase_if(grids, [&](const Shape& grid) {
+      return band + 1 < windowOversamplings.size() && reaches(problem, grid, windowOversamplings[band + 1]);
+    });
+    if (grids.empty()) break;
+    for (const Shape& grid : grids) {
+      const Geometry geometry{problem.dims, problem.modes, grid, window, arithmetic};
+      if (meetsTolerance(problem, geometry)) found.push_back(geometry);
     }
-    while (!queue_.empty()) {
-      const Candidate best = queue_.top();
-      queue_.pop();
-      Geometry geometry = best.geometry;
-      const int width = geometry.width();
-      geometry.window = leastSquaresWindow(width, oversamplings[best.band]);
-      if (meetsTolerance(problem_, geometry)) return priced(device_, problem_, geometry, target_);
-      // A wider window only rounds worse.
-      const bool tooNarrow = roundingFits(problem_, geometry, roundingBudget(geometry, target_));
-      if (tooNarrow && best.widens) offer(best.band, width + 1, geometry.arithmetic);
+  }
+  return found;
+}
+
+std::optional<Choice> cheapestGrid(const Device& device, const Problem& problem) {
+  std::optional<Choice> best;
+  for (size_t band = 0; band < windowOversamplings.size(); ++band) {
+    for (const Precision arithmetic : {Precision::float64, Precision::float32}) {
+      if (arithmetic == Precision::float32 && problem.arithmetic != arithmetic) continue;
+      for (const Geometry& geometry : candidates(device, problem, band, arithmetic)) {
+        Choice choice = priced(device, problem, geometry, errorTarget(problem));
+        if (!best || rank(device, choice) < rank(device, *best)) best = std::move(choice);
+      }
     }
-    return std::nullopt;
   }
-
- private:
-  struct Candidate {
-    std::pair<size_t, double> rank;
-    Geometry geometry;
-    size_t band;
-    /// Set on one of the candidates that share a window, so that its siblings join once.
-    bool widens;
-
-    bool operator<(const Candidate& other) const { return rank > other.rank; }
-  };
-
-  static Window sketch(size_t band, int width) {
-    return {.oversampling = oversamplings[band],
-            .taps = {.width = width, .terms = width / 3 + 2},
-            .quality = {.error = leastSquaresErrorGuess(width, oversamplings[band])}};
-  }
-
-  void offer(size_t band, int width, Precision arithmetic) {
-    if (width > maxWidth) return;
-    const auto window = std::make_shared<const Window>(sketch(band, width));
-    std::vector<Candidate> siblings;
-    for (const Shape& grid : gridsFor(device_, problem_, oversamplings[band], width)) {
-      if (band + 1 < oversamplings.size() && reaches(problem_, grid, oversamplings[band + 1])) continue;
-      const Geometry geometry{problem_.dims, problem_.modes, grid, window, arithmetic};
-      if (!roundingFits(problem_, geometry, roundingBudget(geometry, target_))) continue;
-      siblings.push_back({rank(device_, priced(device_, problem_, geometry, target_)), geometry, band, false});
-    }
-    if (siblings.empty()) return;
-    std::max_element(siblings.begin(), siblings.end())->widens = true;
-    for (auto& sibling : siblings) queue_.push(std::move(sibling));
-  }
-
-  const Device& device_;
-  const Problem& problem_;
-  double target_;
-  std::priority_queue<Candidate> queue_;
-};
+  return best;
+}
 
 Choice chooseGaussian(const Device& device, const Problem& problem) {
   const GaussianChoice& gaussian = *problem.gaussian;
@@ -171,13 +136,13 @@ Choice choose(const Device& device, const Problem& problem) {
   if (problem.direct || problem.dims == 0 || problem.nodes == 0) return direct;
   if (problem.gaussian) return chooseGaussian(device, problem);
 
-  std::optional<Choice> fast = Search(device, problem).run();
+  std::optional<Choice> fast = cheapestGrid(device, problem);
   if (direct.cost.seconds <= (fast ? fast->cost.seconds : fallbackSeconds)) return direct;
   // Near the floor no window has the margin that few distinct nodes call for, so they get the widest there is.
   for (Problem eased = problem;
        !fast && eased.distinctNodes && *eased.distinctNodes < static_cast<double>(problem.nodes);) {
     *eased.distinctNodes *= 2;
-    fast = Search(device, eased).run();
+    fast = cheapestGrid(device, eased);
   }
   if (fast) return *fast;
   refuseTolerance(problem);

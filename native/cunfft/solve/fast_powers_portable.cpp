@@ -27,7 +27,6 @@ std::shared_ptr<const Window> chooseWindow(double error, int64_t points) {
   constexpr int widest = Taps<double>::maxPolynomialWidth;
   for (const double oversampling : {1.25, 1.375, 1.5, 1.625, 1.75}) {
     for (int width = 4; width <= widest; width += 2) {
-      if (2 * leastSquaresErrorGuess(width, oversampling) > error) continue;
       auto window = leastSquaresWindow(width, oversampling);
       if (errorOfSums(*window, points) <= error) return window;
     }

@@ -23,7 +23,6 @@ bool isFineEnough(const Window& window, int dims, double target) {
 
 std::shared_ptr<const Window> narrowestWindow(double oversampling, int dims, double target) {
   for (int width = 2; width <= Taps<double>::maxPolynomialWidth; ++width) {
-    if (2 * leastSquaresErrorGuess(width, oversampling) > target) continue;
     auto window = leastSquaresWindow(width, oversampling);
     if (isFineEnough(*window, dims, target)) return window;
   }

@@ -1,4 +1,4 @@
-#include "cunfft/window/window.h"
+#include "cunfft/window/quality.h"
 
 namespace cunfft {
 

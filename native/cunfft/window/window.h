@@ -132,12 +132,12 @@ struct Window {
   WindowQuality quality;
 };
 
-WindowQuality measureQuality(const Window& window);
+/// The bands that least-squares windows are designed for.
+inline constexpr std::array windowOversamplings = {1.25,   1.28125, 1.3125, 1.375, 1.4375, 1.5, 1.5625, 1.625,
+                                                   1.6875, 1.75,    1.875,  2.0,   2.25,   2.5, 3.0};
 
-/// The taps and roll-off that reproduce the band's plane waves best. Each is designed once, in a few milliseconds.
+/// The taps and roll-off that reproduce one of those bands' plane waves best, for a width from 2 to 16.
 std::shared_ptr<const Window> leastSquaresWindow(int width, double oversampling);
-/// A little under that window's `quality.error`, without designing it.
-double leastSquaresErrorGuess(int width, double oversampling);
 
 /// CUNFFT's window.
 struct GaussianChoice {

@@ -1,3 +1,5 @@
+#pragma once
+
 #include <algorithm>
 #include <complex>
 #include <numbers>
@@ -7,7 +9,7 @@
 
 namespace cunfft {
 
-WindowQuality measureQuality(const Window& window) {
+inline WindowQuality measureQuality(const Window& window) {
   using Wide = long double;
   constexpr int intervals = 64;
   constexpr int offsetCount = 9;
