@@ -1,9 +1,9 @@
 """One timed call of the Python client. clients.ts says what the arguments and the answer are."""
 
 import json
-import resource
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from nfft_service import Client
@@ -14,4 +14,5 @@ client.workers()
 start = time.perf_counter()
 result = client.run(**spec, nodes=nodes, samples=samples)
 ms = 1000 * (time.perf_counter() - start)
-print(json.dumps({"id": result.job.id, "ms": ms, "peakKiB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}))
+print(json.dumps({"id": result.job.id, "ms": ms}))
+print(Path("/proc/self/status").read_text())

@@ -9,4 +9,5 @@ const client = new Client();
 await client.workers();
 const start = performance.now();
 const { job } = await client.adjoint({ ...JSON.parse(spec), inputs: { nodes, samples } });
-console.log(JSON.stringify({ id: job.id, ms: performance.now() - start, peakKiB: process.resourceUsage().maxRSS }));
+console.log(JSON.stringify({ id: job.id, ms: performance.now() - start }));
+console.log(readFileSync('/proc/self/status', 'utf8'));

@@ -42,25 +42,25 @@ async function byCurl(errand: Errand): Promise<Call> {
   return { id: path.replace('/v1/jobs/', ''), ms: 1000 * Number(seconds) };
 }
 
+/** A line of JSON, and then the process's status. Its `maxRSS` would start from this process's, which forked it. */
+function callOf(text: string): Call {
+  return { ...JSON.parse(text.slice(0, text.indexOf('\n'))), peakKiB: Number(text.match(/^VmHWM:\s*(\d+)/m)?.[1]) };
+}
+
 async function byScript(errand: Errand, program: string, script: string): Promise<Call> {
-  return JSON.parse(
-    (await run(errand, program, script, JSON.stringify(errand.spec), errand.nodes, errand.samples)).text,
-  );
+  return callOf((await run(errand, program, script, JSON.stringify(errand.spec), errand.nodes, errand.samples)).text);
 }
 
 /** Less its start-up. */
 async function byCommand(errand: Errand): Promise<Call> {
   const { spec, nodes, samples, out } = errand;
-  const printPeak = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
-  const command = [process.execPath, '--import', printPeak, nfft] as const;
+  const printStatus =
+    "import fs from 'fs'; process.on('exit', () => console.log(fs.readFileSync('/proc/self/status', 'utf8')))";
+  const command = [process.execPath, '--import', `data:text/javascript,${printStatus}`, nfft] as const;
   const values = { nodes, samples, modes: spec.modes[0], tolerance: spec.tolerance, out };
   const flags = Object.entries(values).map(([name, value]) => `--${name}=${value}`);
   const { text, ms } = await run(errand, ...command, 'adjoint', ...flags, '--json');
-  const [job, peakKiB] = text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  return { id: job.id, ms: ms - (await run(errand, ...command, '--version')).ms, peakKiB };
+  return { ...callOf(text), ms: ms - (await run(errand, ...command, '--version')).ms };
 }
 
 const clients: Record<string, (errand: Errand) => Promise<Call>> = {
