@@ -52,8 +52,9 @@ const smallJob: Figure = {
         const timings = await run();
         ours.push(performance.now() - start - engineMs(timings));
         planning.push(sumOf(timings, 'plan', 'sort'));
-        bare.push(await timed(bareRoundTrip));
       }
+      // Not by turns: the service's last calls to Redis would slow the baseline.
+      while (bare.length < ours.length) bare.push(await timed(bareRoundTrip));
       return [
         { name: 'One small job, beyond the engine', ours: median(ours), baseline: median(bare), target: 3 },
         { name: 'Its plan and sort, after the first time', ours: Math.max(...planning), baseline: firstMs, target: 0 },

@@ -1,24 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
 import type { Logger } from 'pino';
-import { type ArrayLayout, dataBytes } from '../arrays/dtype.js';
-import { encodeNpy, layoutOf } from '../arrays/values.js';
+import { dataBytes } from '../arrays/dtype.js';
+import { encodeNpy } from '../arrays/values.js';
 import type { Config } from '../config/settings.js';
-import { addArray, findArrays, type KeptArray, storageQuotaError, storedBytes } from '../queue/arrays.js';
-import { type Fleet, readFleet } from '../queue/fleet.js';
+import { addArray, type KeptArray, storageQuotaError, storedBytes } from '../queue/arrays.js';
 import { type Ledger, UnansweredError } from '../queue/ledger.js';
 import { laneOf, poolsServing } from '../queue/routing.js';
 import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
 import { Turns } from '../queue/turns.js';
-import { fieldError, inside, quote } from '../spec/errors.js';
+import { codeOf } from '../spec/errors.js';
 import { defaultPriority } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { AcceptedBatch, Job } from '../spec/resources.js';
-import { inputsOf, type JobSpec, parseBatch, parseSpec, planJob } from '../spec/spec.js';
+import { inputsOf, type JobSpec, parseBatch, parseSpec } from '../spec/spec.js';
 import { type Chunks, ingest, type Upload } from '../store/ingest.js';
 import type { Store } from '../store/store.js';
-import { checkRunnable, lenientDefaults } from './admission.js';
 import { replayOf } from './fingerprint.js';
+import { Preflight, type Proposal } from './preflight.js';
 
 export interface Caller {
   owner: string;
@@ -28,34 +27,15 @@ export interface Caller {
 
 type Uploads = Record<string, Upload>;
 
-interface Request {
+interface Request extends Proposal {
   caller: Caller;
-  specs: JobSpec[];
   uploads: Uploads;
-  batchId?: string;
 }
 
 /** A job of about a millisecond or less. */
 const lightWeight = 100_000;
 /** Smaller uploads meet the quota only when they are recorded, which saves them a round trip. */
 const earlyQuotaBytes = 4 * 2 ** 20;
-const fleetFreshMs = 1000;
-
-function layoutsOf(spec: JobSpec, uploads: Uploads, stored: Map<string, KeptArray>): Record<string, ArrayLayout> {
-  const layouts: Record<string, ArrayLayout> = { ...uploads };
-  for (const [name, input] of inputsOf(spec)) {
-    const field = `inputs.${name}`;
-    if (name in uploads) throw fieldError('invalid_spec', field, 'expected it in the spec or as a file part, got both');
-    if ('real' in input) {
-      layouts[name] = layoutOf(input);
-      continue;
-    }
-    const array = stored.get(input.id);
-    if (!array) throw fieldError('array_not_found', field, `there is no array ${quote(input.id)}; it may have expired`);
-    layouts[name] = array;
-  }
-  return layouts;
-}
 
 /** Takes arrays and jobs in, for the API and the producer alike. What it accepts is on disk by the time it returns. */
 export class Intake {
@@ -63,13 +43,14 @@ export class Intake {
   readonly #ledger: Ledger;
   readonly #store: Store;
   readonly #turns: Turns;
-  #fleet: { value: Fleet; readAt: number } | undefined;
+  readonly #preflight: Preflight;
 
   constructor(config: Config, ledger: Ledger, store: Store, log: Logger) {
     this.#config = config;
     this.#ledger = ledger;
     this.#store = store;
     this.#turns = new Turns(ledger, log);
+    this.#preflight = new Preflight(config, ledger);
   }
 
   /** Streams an upload into a draft, for `keepArray` or `submitJob` to take over. */
@@ -140,7 +121,7 @@ export class Intake {
       // A replay holds even when its stored inputs have gone since.
       const [earlier, plans] = await Promise.allSettled([
         replay && findReplay(this.#ledger, replay),
-        this.#plan(request),
+        this.#preflight.plan(request),
       ]);
       if (earlier.status === 'rejected') throw earlier.reason;
       if (earlier.value) {
@@ -155,43 +136,13 @@ export class Intake {
       await this.discard(drafts);
       throw error;
     }
-    const accepted = await this.#record(drafts, () => this.#enqueue(request, jobs, replay));
+    const accepted = await this.#record(drafts, () => this.#enqueue(request, jobs, replay)).catch(async (error) => {
+      // An array has gone since it was last seen, and a new plan names its field.
+      if (codeOf(error) === 'array_not_found') await this.#preflight.planAfresh(request);
+      throw error;
+    });
     if (accepted.replayed) await this.discard(drafts);
     return accepted;
-  }
-
-  async #readFleet(maxAgeMs: number): Promise<Fleet> {
-    const cached = this.#fleet;
-    if (cached && cached.value.workers.length > 0 && performance.now() - cached.readAt < maxAgeMs) return cached.value;
-    const value = await readFleet(this.#ledger);
-    this.#fleet = { value, readAt: performance.now() };
-    return value;
-  }
-
-  async #plan({ caller, specs, uploads, batchId }: Request): Promise<JobPlan[]> {
-    const ids = specs.flatMap(inputsOf).flatMap(([, input]) => ('id' in input ? [input.id] : []));
-    const [stored, fleet] = await Promise.all([
-      findArrays(this.#ledger, caller.owner, ids),
-      this.#readFleet(fleetFreshMs),
-    ]);
-    const planAll = (known: Fleet): JobPlan[] => {
-      const defaults = lenientDefaults(known);
-      return specs.map((spec, index) => {
-        try {
-          const plan = planJob(spec, layoutsOf(spec, uploads, stored), defaults, this.#config);
-          checkRunnable(spec, plan, known);
-          return plan;
-        } catch (error) {
-          throw batchId ? inside(`jobs[${index}]`, error) : error;
-        }
-      });
-    };
-    try {
-      return planAll(fleet);
-    } catch {
-      // The worker that could run it may have come up within the last second.
-      return planAll(await this.#readFleet(0));
-    }
   }
 
   /** Writes a spec's inline inputs as drafts, and adds them to `drafts`. */
@@ -223,16 +174,17 @@ export class Intake {
     const { retentionSeconds, maxAttempts, maxQueuedJobs, maxStoredBytes } = this.#config;
     const { owner, requestId } = caller;
     const terms = { keepMs: retentionSeconds * 1000, maxAttempts, maxQueuedJobs, maxStoredBytes };
-    const pending = submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
-    // One job's turn follows it down the same connection without waiting, which saves a round trip and a sync.
-    if (batchId && (await pending).replayed) return pending;
-    const turns = new Map<string, number>();
-    for (const { lane } of jobs) {
-      for (const pool of poolsServing(lane, this.#fleet?.value.livePools ?? []))
-        turns.set(pool, (turns.get(pool) ?? 0) + 1);
+    const submit = (): Promise<Accepted> =>
+      submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
+    const pools = jobs.flatMap(({ lane }) => poolsServing(lane, this.#preflight.livePools));
+    if (!batchId) {
+      // The turn follows the job down the same connection without waiting, which saves a round trip and a sync.
+      for (const pool of pools) this.#turns.addSoon(pool, jobs[0].light);
+      return submit();
     }
-
-    for (const [pool, count] of turns) void this.#turns.add(pool, count);
-    return pending;
+    const accepted = await submit();
+    for (const pool of new Set(accepted.replayed ? [] : pools))
+      void this.#turns.add(pool, pools.filter((each) => each === pool).length);
+    return accepted;
   }
 }

@@ -77,38 +77,52 @@ export type Outcome =
 const settleScript = script(
   'settle',
   /* lua */ `
-  local job = load('job', args.id)
-  if not heldBy(job, args.token) or failIfLate(job) then
-    -- Outputs that are recorded came from this very call, sent before over a connection that broke.
-    for _, array in ipairs(args.outputs or {}) do
-      if call('EXISTS', key('array', array.id)) == 0 then call('SADD', key('trash'), array.id) end
+  local function settle(ending)
+    local job = load('job', ending.id)
+    if not heldBy(job, ending.token) or failIfLate(job) then
+      -- Outputs that are recorded came from this very call, sent before over a connection that broke.
+      for _, array in ipairs(ending.outputs or {}) do
+        if call('EXISTS', key('array', array.id)) == 0 then call('SADD', key('trash'), array.id) end
+      end
+      return false
     end
-    return false
-  end
-  if args.kind == 'completed' then
-    local own = { job.ownArrays }
-    for i, array in ipairs(args.outputs) do
-      addArray(array, job.owner, job.keepMs)
-      own[i + 1] = array.id
+    if ending.kind == 'completed' then
+      local own = { job.ownArrays }
+      for i, array in ipairs(ending.outputs) do
+        addArray(array, job.owner, job.keepMs)
+        own[i + 1] = array.id
+      end
+      finish(job, 'completed', { result = ending.result, ownArrays = table.concat(own, ' ') })
+    elseif ending.kind == 'failed' then
+      finish(job, 'failed', { error = ending.error })
+    elseif ending.kind == 'retry' then
+      retry(job, { error = ending.error })
+    else
+      move(job, 'queued', { attempts = job.attempts - 1, lane = ending.lane })
     end
-    finish(job, 'completed', { result = args.result, ownArrays = table.concat(own, ' ') })
-  elseif args.kind == 'failed' then
-    finish(job, 'failed', { error = args.error })
-  elseif args.kind == 'retry' then
-    retry(job, { error = args.error })
-  else
-    move(job, 'queued', { attempts = job.attempts - 1, lane = args.lane })
+    return true
   end
-  return true`,
+  local held = {}
+  for i, ending in ipairs(args.endings) do held[i] = settle(ending) end
+  return held`,
 );
 
-/** Records how an attempt ended, and says whether the job was still this worker's. Safe to repeat. */
-export function settleJob(ledger: Ledger, { job, token }: Claim, outcome: Outcome): Promise<boolean> {
+export interface Ending {
+  claim: Claim;
+  outcome: Outcome;
+}
+
+function encodeEnding({ claim: { job, token }, outcome }: Ending): object {
   const details =
     outcome.kind === 'completed'
       ? { result: JSON.stringify(outcome.result), outputs: outcome.outputs.map(encodeArray) }
       : 'error' in outcome && { error: JSON.stringify(outcome.error) };
-  return ledger.run(settleScript, { id: job.id, token, ...outcome, ...details }, patienceMs);
+  return { id: job.id, token, ...outcome, ...details };
+}
+
+/** Records how attempts ended, and says of each whether the job was still this worker's. Safe to repeat. */
+export function settleJobs(ledger: Ledger, endings: readonly Ending[]): Promise<boolean[]> {
+  return ledger.run(settleScript, { endings: endings.map(encodeEnding) }, patienceMs);
 }
 
 const progressScript = script(

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { hasEnded, type Job } from '../spec/resources.js';
 import { connect, type RedisAddress } from './connection.js';
@@ -15,6 +16,8 @@ export class JobEvents {
   readonly #subscriber: Redis;
   readonly #ledger: Ledger;
   readonly #emitter = new EventEmitter().setMaxListeners(0);
+  /** The ids of the latest announcements, which may have come between a job's reading and the call to follow it. */
+  readonly #lately = new LRUCache<string, true>({ max: 10_000 });
 
   private constructor(subscriber: Redis, ledger: Ledger, log: Logger) {
     this.#subscriber = subscriber;
@@ -36,6 +39,7 @@ export class JobEvents {
 
   #dispatch(message: string): void {
     const job = decodeJob(JSON.parse(message));
+    this.#lately.set(job.id, true);
     if (hasEnded(job)) this.#emitter.emit('ended', job);
     this.#emitter.emit(job.id, job);
   }
@@ -48,7 +52,7 @@ export class JobEvents {
   /**
    * Resolves with a job's last state once it ends or vanishes, or `signal` aborts. `onChange` hears of each step of a
    * job that came from `watchJob`.
-   * Announcements are lost during a reconnect, so the job is also read at the start and then every second.
+   * Announcements are lost during a reconnect, so the job is also read every second.
    */
   follow(owner: string, known: Job, signal: AbortSignal, onChange?: (job: Job) => void): Promise<Job> {
     if (hasEnded(known) || signal.aborted) return Promise.resolve(known);
@@ -79,7 +83,7 @@ export class JobEvents {
       const timer = setInterval(() => void poll(), pollMs);
       this.#emitter.on(known.id, update);
       signal.addEventListener('abort', stop);
-      void poll();
+      if (this.#lately.has(known.id)) void poll();
     });
   }
 

@@ -7,6 +7,7 @@
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
+import { gathered } from '../runtime/gather.js';
 import { messageOf } from '../spec/errors.js';
 import { connect, type RedisAddress } from './connection.js';
 import { jobsPerScript } from './jobs.js';
@@ -16,9 +17,11 @@ import { keyPrefix } from './prelude.js';
 const prefix = `${keyPrefix}:bull`;
 const opts = { removeOnComplete: true, removeOnFail: true, stackTraceLimit: 0 };
 
-/** Up to 16 jobs share a turn, as long as that leaves enough turns for many workers. */
+const mostJobsPerTurn = 16;
+
+/** A batch's jobs share turns, as long as that leaves enough turns for many workers. */
 function sharedTurnSize(count: number): number {
-  return Math.min(16, Math.ceil(count / 64));
+  return Math.min(mostJobsPerTurn, Math.ceil(count / 64));
 }
 
 export class Turns {
@@ -52,7 +55,9 @@ export class Turns {
         data: Math.min(jobsPerTurn, count - index * jobsPerTurn),
         opts,
       }));
-      while (turns.length > 0) await queue.addBulk(turns.splice(0, jobsPerScript));
+      // ioredis takes a tenth of a millisecond to set up the pipeline of a bulk.
+      if (turns.length === 1) await queue.add('turn', count, opts);
+      else while (turns.length > 0) await queue.addBulk(turns.splice(0, jobsPerScript));
     } catch (error) {
       this.#log.debug(`Turns were not added, and are left to the workers: ${messageOf(error)}`);
       // A queue that was made while Redis was away never recovers.
@@ -60,6 +65,20 @@ export class Turns {
       await queue.close().catch(() => {});
     }
   }
+
+  /** Adds one job's turn at the end of this turn of the event loop. Light jobs that arrive together share one. */
+  addSoon(pool: string, light: boolean): void {
+    void this.#addGathered({ pool, light });
+  }
+
+  readonly #addGathered = gathered(async (jobs: readonly { pool: string; light: boolean }[]) => {
+    for (const pool of new Set(jobs.map((job) => job.pool))) {
+      const count = (light: boolean): number => jobs.filter((job) => job.pool === pool && job.light === light).length;
+      void this.add(pool, count(true), mostJobsPerTurn);
+      void this.add(pool, count(false), 1);
+    }
+    return [...jobs];
+  });
 
   /** Adds turns for jobs that have none: those that are retried or rerouted, or whose submitter died. */
   async topUp(pool: string, backlog: number): Promise<void> {

@@ -1,14 +1,17 @@
-import { open } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
+import { promisify } from 'node:util';
 
+const syncFile = promisify(fsync);
 const syncAheadBytes = 16 * 2 ** 20;
 
 /** Makes a file's contents, or a folder's names, durable. */
 export async function syncPath(path: string): Promise<void> {
-  const file = await open(path);
+  // Only the sync is worth a trip through the thread pool.
+  const file = openSync(path, 'r');
   try {
-    await file.sync();
+    await syncFile(file);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 

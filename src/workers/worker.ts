@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
-import { type Claim, claimJobs, type Outcome, reportProgress, settleJob } from '../queue/claims.js';
+import { type Claim, claimJobs, type Ending, type Outcome, reportProgress, settleJobs } from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
 import { poolOf, wishOf } from '../queue/routing.js';
 import { TurnTaker } from '../queue/turns.js';
+import { gathered } from '../runtime/gather.js';
 import { pause, repeat, tickMs } from '../runtime/repeat.js';
 import { messageOf } from '../spec/errors.js';
 import type { Device, WorkerInfo } from '../spec/resources.js';
@@ -43,6 +44,7 @@ export class Worker {
   readonly #held = new Map<string, Held>();
   readonly #draining = new AbortController();
   readonly #stopped = new AbortController();
+  readonly #settle = gathered((endings: readonly Ending[]) => settleJobs(this.#parts.ledger, endings));
   #taker: TurnTaker | undefined;
   /** Turns that are claiming or computing, and whether one of them has a heavy job. */
   #busy = { turns: 0, heavy: false };
@@ -137,7 +139,7 @@ export class Worker {
         signal.aborted ? { kind: 'returned' } : this.#outcomeOf(error, claim, log),
       );
     while (!this.#stopped.signal.aborted) {
-      const ours = await settleJob(ledger, claim, outcome).catch(() => undefined);
+      const ours = await this.#settle({ claim, outcome }).catch(() => undefined);
       if (ours) return logOutcome(log, outcome, bench.options.MILLI_SEC);
       if (ours === false)
         return log.info('job dropped: it was canceled, ran past its deadline or went to another worker');

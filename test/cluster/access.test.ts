@@ -90,6 +90,7 @@ describe('with keys', () => {
     for (const [method, paths] of Object.entries(calls)) {
       for (const path of paths) expectProblem(await bob.call(method, path), 404, 'not_found');
     }
+    await ann.run(job.spec);
     expectProblem(await bob.submit(job.spec), 422, 'array_not_found');
     expect((await bob.get('/v1/jobs')).body.jobs).toEqual([]);
     expect(await new Caller(api.url, 'anns-next-secret').job(job.id)).toEqual(job);

@@ -263,3 +263,13 @@ describe('status', () => {
       expect(service.records).toContainEqual(expect.objectContaining({ ...ids, msg }));
   });
 });
+
+test('an array that earlier jobs used is refused by its field once it is deleted', async () => {
+  const inputs = await caller.store(small.files());
+  await caller.run({ ...small.spec, inputs });
+  expectStatus(await caller.call('DELETE', `/v1/arrays/${inputs.samples.id}`), 204);
+  const before = (await caller.get('/v1/jobs?limit=1')).body.jobs;
+  const spec = { ...small.spec, inputs: { samples: inputs.samples } };
+  expectProblem(await caller.submit(spec, { nodes: small.files().nodes }), 422, 'array_not_found', /^inputs.samples/);
+  expect((await caller.get('/v1/jobs?limit=1')).body.jobs).toEqual(before);
+});

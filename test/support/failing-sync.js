@@ -1,6 +1,6 @@
 // Preloaded into test processes. Writes succeed and every sync fails, as on a disk that is dying.
-import { open } from 'node:fs/promises';
+import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 
-const handle = await open(new URL(import.meta.url));
-Object.getPrototypeOf(handle).sync = () => Promise.reject(Object.assign(new Error('injected'), { code: 'EIO' }));
-await handle.close();
+fs.fsync = (_descriptor, done) => done(Object.assign(new Error('injected'), { code: 'EIO' }));
+syncBuiltinESMExports();
