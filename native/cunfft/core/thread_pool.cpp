@@ -1,8 +1,23 @@
 #include "cunfft/core/thread_pool.h"
 
+#include <chrono>
 #include <utility>
 
 namespace cunfft {
+
+namespace {
+
+/// A transform's passes follow each other within microseconds, and waking a thread takes tens.
+template <class Condition>
+void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, const Condition& holds) {
+  const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  lock.unlock();
+  while (!holds() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+  lock.lock();
+  signal.wait(lock, holds);
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(int threads) {
   for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { serve(thread); });
@@ -27,14 +42,14 @@ void ThreadPool::run(int64_t count, const Task& task) {
   wake_.notify_all();
   drain(0);
   lock.lock();
-  idle_.wait(lock, [this] { return busy_ == 0; });
+  wait(lock, idle_, [this] { return busy_ == 0; });
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 void ThreadPool::serve(int thread) {
   std::unique_lock lock(mutex_);
   while (true) {
-    wake_.wait(lock, [this] { return closing_ || next_ < count_; });
+    wait(lock, wake_, [this] { return closing_ || next_ < count_; });
     if (closing_) return;
     ++busy_;
     lock.unlock();
@@ -54,7 +69,7 @@ void ThreadPool::drain(int thread) {
         error_ = std::current_exception();
         errorIndex_ = index;
       }
-      next_ = count_;
+      next_ = count_.load();
     }
   }
 }

@@ -33,10 +33,10 @@ class ThreadPool {
   std::condition_variable wake_;
   std::condition_variable idle_;
   const Task* task_ = nullptr;
-  int64_t count_ = 0;
+  std::atomic<int64_t> count_ = 0;
   std::atomic<int64_t> next_ = 0;
-  int busy_ = 0;
-  bool closing_ = false;
+  std::atomic<int> busy_ = 0;
+  std::atomic<bool> closing_ = false;
   std::exception_ptr error_;
   int64_t errorIndex_ = 0;
 };

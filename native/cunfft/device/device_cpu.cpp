@@ -9,9 +9,11 @@
 #include "cunfft/core/simd_cpu.h"
 #include "cunfft/device/device.h"
 #include "cunfft/device/memory_cpu.h"
+#include "cunfft/device/parallel_cpu.h"
 #include "cunfft/fft/fourier_cpu.h"
 #include "cunfft/plan/cost_cpu.h"
 #include "cunfft/plan/gridder_cpu.h"
+#include "cunfft/plan/tuning_cpu.h"
 
 namespace cunfft {
 namespace {
@@ -26,7 +28,10 @@ class CpuDevice final : public Device {
   }
 
   void clear(void* target, size_t bytes) override {
-    inChunks(target, bytes, [](std::byte* chunk, size_t, size_t size) { std::memset(chunk, 0, size); });
+    const double seconds = tuning::seconds::copyByte * static_cast<double>(bytes);
+    runInRanges(*this, static_cast<int64_t>(bytes), seconds, 0, [&](Range range, std::byte* /*scratch*/) {
+      std::memset(static_cast<std::byte*>(target) + range.first, 0, range.count);
+    });
   }
   void write(void* target, const void* host, size_t bytes) override { copy(target, host, bytes); }
   void read(void* host, const void* source, size_t bytes) override { copy(host, source, bytes); }

@@ -11,6 +11,10 @@ constexpr size_t ownScratchBytes = size_t{1} << 20;
 /// Cancellation is checked between tasks.
 constexpr double longestTaskSeconds = 0.05;
 
+struct alignas(tuning::cacheLineBytes) Cursor {
+  std::atomic<int64_t> count = 0;
+};
+
 std::byte* ownScratch() {
   struct alignas(tuning::cacheLineBytes) Block {
     std::byte bytes[ownScratchBytes];
@@ -36,10 +40,19 @@ void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBy
   const int threads = device.threads().size();
   const int64_t tasks = std::min(count, taskCount(seconds, threads));
   const Buffer shared = device.allocate(budgetedScratchBytes(scratchBytes, threads));
-  device.threads().run(tasks, [&](int64_t index, int thread) {
-    device.checkCanceled();
-    task(shareOf({0, count}, index, tasks),
-         shared.data() ? shared.data() + shared.bytes() / threads * thread : ownScratch());
+  // A thread starts on its own share of the tasks, so that it finds in its cache what it wrote in the pass before.
+  std::vector<Cursor> taken(std::min<int64_t>(tasks, threads));
+  const int64_t shares = std::ssize(taken);
+  device.threads().run(shares, [&](int64_t /*index*/, int thread) {
+    std::byte* scratch = shared.data() ? shared.data() + shared.bytes() / threads * thread : ownScratch();
+    for (int64_t step = 0; step < shares; ++step) {
+      const int64_t which = (thread + step) % shares;
+      const Range share = shareOf({0, tasks}, which, shares);
+      for (int64_t index; (index = taken[which].count++) < share.count;) {
+        device.checkCanceled();
+        task(shareOf({0, count}, share.first + index, tasks), scratch);
+      }
+    }
   });
 }
 

@@ -23,8 +23,11 @@ double storeShare(const Tiling& tiling, int64_t nodes) {
 }
 
 int vectorsPerPass(const Tiling& tiling, int64_t batch, int64_t gridBytes, double tapShare, int threads) {
-  const int64_t cached = std::max(threads, 2) * tuning::passBytesPerThread / gridBytes;
-  const int64_t sharing = tapShare > 0.05 ? std::min(tileGroupSize(tiling), tuning::mostPassBytes / gridBytes) : 1;
+  // Whole grids for each thread where they are small enough, so that none passes from one core's cache to another's.
+  const int64_t cached =
+      gridBytes > tuning::ownGridBytes ? 1 : threads * ceilDiv(tuning::passBytesPerThread, gridBytes);
+  const int64_t sharing =
+      tapShare > tuning::sharedTapShare ? std::min(tileGroupSize(tiling), tuning::mostPassBytes / gridBytes) : 1;
   return static_cast<int>(std::max<int64_t>(1, std::min(batch, std::max(cached, sharing))));
 }
 

@@ -102,9 +102,16 @@ class CpuGridder final : public Gridder {
         std::min(crowding_.nodes, longestPiece + overlap * std::max(mostPieces, cost_.mostLoneNodes()));
   }
 
+  /// A group's vectors share their taps. Where that saves little, each thread gets groups, and so grids, of its own.
+  int64_t groupCount(int64_t vectors) const {
+    const int64_t fewest = ceilDiv(vectors, tileGroupSize(tiling_));
+    const bool sharingPays = workload_.nodes * cost_.taps > tuning::sharedTapShare * seconds_;
+    return sharingPays ? fewest : std::min(vectors, roundUp(fewest, device_.threads().size()));
+  }
+
   /// The vectors go in groups, and the pieces in runs of equal work; a task is one run for one group.
   void run(const Call& call) const {
-    const int64_t groups = ceilDiv(call.vectors, tileGroupSize(tiling_));
+    const int64_t groups = groupCount(call.vectors);
     const double seconds = seconds_ * static_cast<double>(call.vectors);
     const int64_t runs = ceilDiv(taskCount(seconds, device_.threads().size()), groups);
     const auto firstPiece = [&](int64_t run) {

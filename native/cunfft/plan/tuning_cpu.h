@@ -46,8 +46,12 @@ inline constexpr int64_t columnBlockBytes = 512 << 10;
 /// A longer 1D grid is folded into rows and columns.
 inline constexpr int64_t longestLine = 2048;
 
-/// A pass takes as many vectors as fit in this much cache a thread, or more if they share many taps.
+/// A pass takes enough vectors to fill this much cache a thread, or more if they share many taps.
 inline constexpr int64_t passBytesPerThread = 1 << 20;
+/// Taps are worth sharing between vectors from this part of the time on.
+inline constexpr double sharedTapShare = 0.05;
+/// A thread has a grid of up to this size to itself.
+inline constexpr int64_t ownGridBytes = 4 << 20;
 inline constexpr int64_t mostPassBytes = 512 << 20;
 
 /// The cost model, in seconds on one thread.
