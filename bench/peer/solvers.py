@@ -43,6 +43,34 @@ def highest_peaks(curve: tuple[Array, Array, Array], peaks: int, **arguments: An
     return float(maxima[maxima.argpartition(-peaks)[-peaks:]].max())
 
 
+def steps_in_cupy(normal: Callable[[Array], Array], right_side: Array, steps: int) -> Array:
+    """Conjugate gradients with no test for convergence, which would wait for the GPU in each step."""
+
+    def dot(left: Array, right: Array) -> Array:
+        return (left.conj() * right).real.sum()
+
+    solution = 0 * right_side
+    residual = direction = right_side
+    norm = dot(residual, residual)
+    for _ in range(steps):
+        image = normal(direction)
+        stride = norm / dot(direction, image)
+        solution += stride * direction
+        residual = residual - stride * image
+        norm, before = dot(residual, residual), norm
+        direction = residual + norm / before * direction
+    return solution
+
+
+def steps_in_scipy(normal: Callable[[Array], Array], right_side: Array, steps: int) -> Array:
+    linalg, shape = importlib.import_module("scipy.sparse.linalg"), right_side.shape
+    size = right_side.size
+    operator = linalg.LinearOperator((size, size), lambda flat: normal(flat.reshape(shape)), dtype=right_side.dtype)
+    # Threads of BLAS that spin after each dot product would take cores from FINUFFT's.
+    with importlib.import_module("threadpoolctl").threadpool_limits(1, "blas"):
+        return linalg.cg(operator, right_side.ravel(), rtol=0, maxiter=steps)[0].reshape(shape)
+
+
 class Solvers:
     def __init__(self, backend: str, threads: int, repeats: int) -> None:
         self.on_gpu = backend == "cuda"
@@ -124,23 +152,15 @@ class Solvers:
             adjoint.execute(xp.multiply(data, weights, out=values), out=images)
             return xp.multiply(images, conjugates, out=images).sum(axis=0)
 
-        def dot(left: Array, right: Array) -> Array:
-            return (left.conj() * right).real.sum()
+        def normal(direction: Array) -> Array:
+            image = to_image(forward.execute(xp.multiply(maps, direction, out=images), out=values))
+            image += regularization * direction
+            return image
 
         def solve() -> None:
             forward.setpts(*points)
             adjoint.setpts(*points)
-            solution.fill(0)
-            residual = direction = to_image(samples)
-            norm = dot(residual, residual)
-            for _ in range(steps):
-                image = to_image(forward.execute(xp.multiply(maps, direction, out=images), out=values))
-                image += regularization * direction
-                stride = norm / dot(direction, image)
-                xp.add(solution, stride * direction, out=solution)
-                residual = residual - stride * image
-                norm, before = dot(residual, residual), norm
-                direction = residual + norm / before * direction
+            solution[...] = (steps_in_cupy if self.on_gpu else steps_in_scipy)(normal, to_image(samples), steps)
 
         milliseconds = self.milliseconds(solve, min(self.repeats, 3))
         error = relative_error(xp, solution, xp.array(read(files["reference"])))
