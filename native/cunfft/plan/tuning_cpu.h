@@ -1,7 +1,7 @@
 #pragma once
 
 // Every tuned figure of the CPU back end. They were chosen on an AMD EPYC (Zen 5: 48 KB of L1 and 1 MB of L2 a core)
-// with the cases of `npm run bench -- --backend cpu`.
+// with the cases of `npm run bench -- --backend cpu`, and the sizes of a pass on a Xeon (Ice Lake: 1.25 MB of L2).
 
 #include "cunfft/core/types.h"
 
