@@ -61,14 +61,12 @@ export class Preflight {
 
   /** Plans on what it remembers, if that is enough to accept the jobs. */
   async plan(proposal: Proposal): Promise<JobPlan[]> {
-    const fleet = this.#fleet;
-    const stored: Stored = new Map(
-      storedIds(proposal).map((id) => [id, this.#layouts.get(`${proposal.caller.owner} ${id}`)]),
-    );
-    const isFresh = fleet && fleet.value.workers.length > 0 && performance.now() - fleet.readAt < fleetFreshMs;
-    if (!isFresh || [...stored.values()].includes(undefined)) return this.planAfresh(proposal);
+    const [stored, fleet] = await Promise.all([
+      this.#recallLayouts(proposal) ?? this.#readLayouts(proposal),
+      this.#recallFleet() ?? this.#readFleet(),
+    ]);
     try {
-      return this.#planAll(proposal, stored, fleet.value);
+      return this.#planAll(proposal, stored, fleet);
     } catch {
       // The worker that could run it may have come up within the last second.
       return this.planAfresh(proposal);
@@ -76,13 +74,34 @@ export class Preflight {
   }
 
   async planAfresh(proposal: Proposal): Promise<JobPlan[]> {
+    const [stored, fleet] = await Promise.all([this.#readLayouts(proposal), this.#readFleet()]);
+    return this.#planAll(proposal, stored, fleet);
+  }
+
+  #recallLayouts(proposal: Proposal): Stored | undefined {
+    const { owner } = proposal.caller;
+    const stored: Stored = new Map(storedIds(proposal).map((id) => [id, this.#layouts.get(`${owner} ${id}`)]));
+    return [...stored.values()].includes(undefined) ? undefined : stored;
+  }
+
+  async #readLayouts(proposal: Proposal): Promise<Stored> {
     const { owner } = proposal.caller;
     const ids = storedIds(proposal);
-    const [stored, fleet] = await Promise.all([findArrays(this.#ledger, owner, ids), readFleet(this.#ledger)]);
-    this.#fleet = { value: fleet, readAt: performance.now() };
+    const stored = await findArrays(this.#ledger, owner, ids);
     // Setting undefined forgets an array.
     for (const id of ids) this.#layouts.set(`${owner} ${id}`, stored.get(id));
-    return this.#planAll(proposal, stored, fleet);
+    return stored;
+  }
+
+  #recallFleet(): Fleet | undefined {
+    const last = this.#fleet;
+    return last?.value.workers.length && performance.now() - last.readAt < fleetFreshMs ? last.value : undefined;
+  }
+
+  async #readFleet(): Promise<Fleet> {
+    const value = await readFleet(this.#ledger);
+    this.#fleet = { value, readAt: performance.now() };
+    return value;
   }
 
   #planAll({ specs, uploads, batchId }: Proposal, stored: Stored, fleet: Fleet): JobPlan[] {
