@@ -5,11 +5,7 @@ import { finished } from 'node:stream/promises';
 const agent = new Agent({ keepAlive: true });
 
 /** Node's own client, which costs far less than `fetch`. A call with parts is a POST. */
-export async function send(
-  url: string,
-  headers: OutgoingHttpHeaders = {},
-  parts: (Buffer | string)[] = [],
-): Promise<IncomingMessage> {
+async function send(url: string, headers: OutgoingHttpHeaders, parts: (Buffer | string)[]): Promise<IncomingMessage> {
   const length = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const options = {

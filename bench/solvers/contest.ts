@@ -18,7 +18,7 @@ export type Values = Float32Array | Float64Array;
 export interface Entry {
   ours: BenchmarkResult;
   result: Values;
-  errorOf: (result: Values) => number | Promise<number>;
+  errorOf: (result: Values) => number;
   /** The same job as a spec, with its inputs still in files. */
   job: { inputs: Record<string, ArrayFile> } & Record<string, unknown>;
   /** Runs our job once more, on another engine. */

@@ -52,7 +52,7 @@ async function timeContest(setting: Setting, contest: SolverContest, peer?: Peer
     const entry = await contest.enter(setting);
     const { ours, result, errorOf, again, forRival } = entry;
     const { executeMs, peakBytes, settings, timings: steps } = ours;
-    timing.ours = { executeMs, error: await errorOf(result), peakBytes, settings, steps };
+    timing.ours = { executeMs, error: errorOf(result), peakBytes, settings, steps };
     timing.served = await timeServed(setting, entry);
     if (detail && backend === 'cuda') timing.kernels = await kernelTimes(setting, again);
     timing.rival = await peer?.call('solve', { operation, backend, threads, repeats, problem: forRival });

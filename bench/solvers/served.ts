@@ -1,12 +1,11 @@
 /** A solver's job as a caller runs it: over HTTP, on stored arrays, and with the result read back. */
 import { readFileSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
-import { arrayOfFile } from '../../src/client/arrays.js';
+import { Client } from '../../src/client/index.js';
 import type { Job } from '../../src/spec/resources.js';
 import type { Served } from '../results.js';
 import { store } from '../service/figure.js';
-import { callJson, send, transfer } from '../service/http.js';
+import { callJson, transfer } from '../service/http.js';
 import { Servers } from '../service/servers.js';
 import { inRounds, median, timed } from '../timing.js';
 import type { Entry, Workshop } from './contest.js';
@@ -27,8 +26,8 @@ export async function timeServed({ options, folder }: Workshop, { job, errorOf }
     };
     const roundTripMs = median(await inRounds(options.repeats, () => timed(run)));
     const { timings, outputs } = await callJson<Job>(url + path);
-    const file = await buffer(await send(`${url}/v1/arrays/${Object.values(outputs)[0].id}`));
-    return { roundTripMs, timings, error: await errorOf(arrayOfFile(Buffer.from(new Uint8Array(file).buffer)).data) };
+    const { data } = await new Client({ url }).download(Object.values(outputs)[0]);
+    return { roundTripMs, timings, error: errorOf(data) };
   } finally {
     await servers.stop();
   }
