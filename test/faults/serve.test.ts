@@ -48,6 +48,8 @@ test('the private Redis is restarted, with its data', async () => {
   const redis = childrenOf(service).find((pid) => /(valkey|redis)-server/.test(processFile(pid, 'cmdline')));
   process.kill(redis as number, 'SIGKILL');
   await service.printed(/Redis is back/);
+  // The worker may have said so before the API is connected again.
+  await until(async () => (await service.caller.get('/readyz')).status === 200);
   expectClose(await service.caller.output(await service.caller.job(id)), small.exact());
   await service.caller.run(small.inline);
 });
