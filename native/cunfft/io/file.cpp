@@ -14,8 +14,8 @@
 namespace cunfft {
 namespace {
 
-/// Mapping a smaller piece costs more than it saves.
-constexpr size_t fewestMappedBytes = 512 << 10;
+/// Mapping a smaller file costs more than it saves.
+constexpr size_t fewestMappedBytes = 8 << 20;
 /// MADV_POPULATE_WRITE, which older C libraries do not name.
 constexpr int populateForWriting = 23;
 
@@ -62,23 +62,26 @@ void File::read(void* target, size_t bytes, size_t offset) const {
 
 void File::reserve(size_t end) {
   // Where this fails, plain writes follow, and report a full disk themselves.
-  if (end >= 4 * fewestMappedBytes && fallocate(descriptor_, 0, 0, static_cast<off_t>(end)) == 0) reserved_ = end;
+  if (end < fewestMappedBytes || fallocate(descriptor_, 0, 0, static_cast<off_t>(end)) != 0) return;
+  void* mapping = mmap(nullptr, end, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  if (mapping == MAP_FAILED) return;
+  mapping_ = mapping;
+  mappedBytes_ = end;
+  // A fault then brings in one large page of its own. Ordinary read-ahead makes the threads wait for each other.
+  madvise(mapping, end, MADV_HUGEPAGE);
 }
 
 /// Plain writes to one file take turns, and page faults do not. Faulting ahead gives an error in place of SIGBUS.
 bool File::writeMapped(const void* source, size_t bytes, size_t offset) const {
   const size_t lead = offset % sysconf(_SC_PAGESIZE);
-  void* pages =
-      mmap(nullptr, lead + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, static_cast<off_t>(offset - lead));
-  if (pages == MAP_FAILED) return false;
-  const bool ready = madvise(pages, lead + bytes, populateForWriting) == 0;
-  if (ready) std::memcpy(static_cast<std::byte*>(pages) + lead, source, bytes);
-  munmap(pages, lead + bytes);
-  return ready;
+  std::byte* target = static_cast<std::byte*>(mapping_) + offset;
+  if (madvise(target - lead, lead + bytes, populateForWriting) != 0) return false;
+  std::memcpy(target, source, bytes);
+  return true;
 }
 
 void File::write(const void* source, size_t bytes, size_t offset) const {
-  if (bytes >= fewestMappedBytes && offset + bytes <= reserved_ && writeMapped(source, bytes, offset)) return;
+  if (offset + bytes <= mappedBytes_ && writeMapped(source, bytes, offset)) return;
   const auto move = [&](size_t done) {
     return pwrite(descriptor_, static_cast<const std::byte*>(source) + done, bytes - done,
                   static_cast<off_t>(offset + done));

@@ -32,7 +32,6 @@ class File {
 
   std::string field_;
   int descriptor_;
-  size_t reserved_ = 0;
   void* mapping_ = nullptr;
   size_t mappedBytes_ = 0;
 };

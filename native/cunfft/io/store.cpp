@@ -1,6 +1,7 @@
 #include "cunfft/io/store.h"
 
 #include <cfloat>
+#include <optional>
 
 #include "cunfft/core/error.h"
 
@@ -29,8 +30,11 @@ void storeValues(Device& device, const void* source, Precision arithmetic, const
   const int parts = values == Values::complex ? 2 : 1;
   const size_t sourceBytes = parts * realBytes(arithmetic);
   const size_t storedBytes = parts * realBytes(output.precision);
-  File file(output.path, File::Access::write, output.field);
-  if (device.threads().size() > 2) file.reserve(output.offset + (block.inArray(block.size() - 1) + 1) * storedBytes);
+  std::optional<File> file;
+  device.timeOnHost(Step::store, [&] {
+    file.emplace(output.path, File::Access::write, output.field);
+    if (device.threads().size() > 2) file->reserve(output.offset + (block.inArray(block.size() - 1) + 1) * storedBytes);
+  });
   RowPeaks peaks(block);
 
   device.download(source, block.size() * sourceBytes, [&](std::byte* chunk, size_t offset, size_t bytes) {
@@ -44,10 +48,11 @@ void storeValues(Device& device, const void* source, Precision arithmetic, const
       chunk = reinterpret_cast<std::byte*>(narrowed.data());
     }
     block.forEachFilePiece(elements, [&](Range piece) {
-      file.write(chunk + (piece.first - elements.first) * storedBytes, piece.count * storedBytes,
-                 output.offset + block.inArray(piece.first) * storedBytes);
+      file->write(chunk + (piece.first - elements.first) * storedBytes, piece.count * storedBytes,
+                  output.offset + block.inArray(piece.first) * storedBytes);
     });
   });
+  device.timeOnHost(Step::store, [&] { file.reset(); });
   if (output.checksRange) refuseUnfit(peaks, output);
 }
 
