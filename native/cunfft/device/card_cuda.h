@@ -20,7 +20,9 @@ struct Card {
   int doubleSlowdown;
 
   /// Only these families' binaries hold the tensor kernels.
-  bool hasFastTensorDoubles() const { return doubleSlowdown <= 2 && capability >= 80 && capability <= 100; }
+  bool hasTensorCoresFor(Precision arithmetic) const {
+    return capability >= 80 && (arithmetic == Precision::float32 || (doubleSlowdown <= 2 && capability <= 100));
+  }
 };
 
 Card describeCard(int index);

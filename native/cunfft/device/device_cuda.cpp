@@ -23,7 +23,7 @@ std::unique_ptr<Device> openDevice(const DeviceConfig& config) {
 CudaDevice::CudaDevice(const DeviceConfig& config, const Card& card, size_t freeBytes)
     : Device(config, freeBytes / 10 * 9),
       card_(card),
-      tensorCores_(config.tensorCores && card.hasFastTensorDoubles()),
+      tensorCores_(config.tensorCores),
       staging_(threads().size()) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");

@@ -26,7 +26,7 @@ class CudaDevice final : public Device {
 
   const Card& card() const { return card_; }
   cudaStream_t stream() const { return stream_.get(); }
-  bool usesTensorCores() const { return tensorCores_; }
+  bool usesTensorCores(Precision arithmetic) const { return tensorCores_ && card_.hasTensorCoresFor(arithmetic); }
   Tuning tuning;
 
   /// The most threads that the caps allow in a one-dimensional block.

@@ -98,11 +98,13 @@ __device__ inline void tensorProduct(double (&sums)[2][2], double left0, double 
 #endif
 }
 
-/// Whether this pass of the compiler is for a family with fast FP64 tensor cores. Others get empty tensor kernels.
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ <= 1000)
-inline constexpr bool compilingTensorKernels = true;
+/// Whether this pass of the compiler is for a family with fast tensor cores for a type. Others get empty kernels.
+template <class Real>
+inline constexpr bool compilingTensorKernels =
+#ifdef __CUDA_ARCH__
+    sizeof(Real) == 4 ? __CUDA_ARCH__ >= 800 : __CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ <= 1000);
 #else
-inline constexpr bool compilingTensorKernels = false;
+    true;
 #endif
 
 }  // namespace cunfft

@@ -29,12 +29,11 @@ template <class Kind>
 class ValueRing {
  public:
   using Real = typename Kind::Real;
-  using Compute = typename Kind::Compute;
 
   __device__ ValueRing(const Sweep<Kind>& sweep, const Tiling& tiling, const Item& item, const Complex<Real>* grid,
                        int vectors)
       : sweep_(sweep),
-        address_(tiling, item, sweep.corner, grid, 1, lane_.member, rowStep, lane_.group),
+        address_(tiling, item, sweep.corner, grid, 1, lane_.member, rowStep, lane_.group, patchCells),
         vectors_(vectors) {}
 
   __device__ void moveTo(int layer) {
@@ -45,13 +44,11 @@ class ValueRing {
     }
     CUNFFT_ROLLED
     while (start_ < layer) {
-      forEachValue([&](int vector, int patch, int row) {
+      forEachPatch([&](int vector, int patch) {
 #pragma unroll
-        for (int slot = 1; slot < Kind::layers; ++slot)
-          values_[slot - 1][vector][patch][row] = values_[slot][vector][patch][row];
-        values_[Kind::layers - 1][vector][patch][row] = {incoming_[vector][patch][row].re,
-                                                         incoming_[vector][patch][row].im};
+        for (int slot = 1; slot < Kind::layers; ++slot) values_[slot - 1][vector][patch] = values_[slot][vector][patch];
       });
+      admitIncoming();
       ++start_;
       fetch();
     }
@@ -61,16 +58,16 @@ class ValueRing {
   __device__ void sample(const SweepLayout& layout, Hit groupHit, int count) const {
     const Sums sums = sumRowsAndLayers(groupHit, count);
     const Hit pair[] = {hitOf(groupHit, 2 * lane_.member), hitOf(groupHit, 2 * lane_.member + 1)};
-    const Compute* taps[] = {sweep_.cellTaps(pair[0]), sweep_.cellTaps(pair[1])};
-    Compute totals[Kind::vectors];
+    const Real* taps[] = {sweep_.cellTaps(pair[0]), sweep_.cellTaps(pair[1])};
+    Real totals[Kind::vectors];
     // What the lane keeps: the first two of the three rounds over the groups each trade away half of its values.
     const bool second = lane_.group & 1;
     const bool imaginary = lane_.group & 2;
 #pragma unroll
     for (int vector = 0; vector < Kind::vectors; ++vector) {
-      Compute parts[2];
+      Real parts[2];
       for (int part = 0; part < 2; ++part) {
-        Compute nodes[2];
+        Real nodes[2];
         for (int which = 0; which < 2; ++which) {
           nodes[which] = sums.values[vector][0][part][which] * taps[which][0];
           for (int patch = 1; patch < Kind::patches; ++patch) {
@@ -82,6 +79,7 @@ class ValueRing {
       }
       totals[vector] = trade(parts[0], parts[1], imaginary, 8);
       totals[vector] += __shfl_xor_sync(allLanes, totals[vector], 16);
+      if constexpr (Kind::halves) totals[vector] *= scales_[vector].down(Kind::dims);
     }
 
     if (lane_.group >= 4 || 2 * lane_.member + second >= count) return;
@@ -89,27 +87,38 @@ class ValueRing {
     const auto fromFirst = [&](int axis) {
       return Kind::dims == 2 ? 0 : sweep_.place[axis] - warpAt<Kind>(axis, hit.cell(axis));
     };
-    Compute* parts =
-        sharedMemory<Compute>() + 2 * partsIndex<Kind>(layout, hit.row(), fromFirst(1), fromFirst(2)) + imaginary;
+    Real* parts =
+        sharedMemory<Real>() + 2 * partsIndex<Kind>(layout, hit.row(), fromFirst(1), fromFirst(2)) + imaginary;
     for (int vector = 0; vector < Kind::vectors; ++vector) parts[2 * vector] = totals[vector];
   }
 
  private:
   /// The last two indices are the part (real or imaginary), and which of nodes `2 · member` and the next.
   struct Sums {
-    Compute values[Kind::vectors][Kind::patches][2][2];
+    Real values[Kind::vectors][Kind::patches][2][2];
+  };
+
+  /// The lane's two rows of a patch.
+  using Rows = std::array<Complex<Real>, 2>;
+  struct HalfRows {
+    HalfPair re;
+    HalfPair im;
   };
 
   template <class Body>
-  __device__ static void forEachValue(const Body& body) {
+  __device__ static void forEachPatch(const Body& body) {
 #pragma unroll
-    for (int index = 0; index < 2 * Kind::vectors * Kind::patches; ++index) {
-      body(index / Kind::patches % Kind::vectors, index % Kind::patches, index / Kind::patches / Kind::vectors);
-    }
+    for (int index = 0; index < Kind::vectors * Kind::patches; ++index)
+      body(index / Kind::patches, index % Kind::patches);
+  }
+
+  template <class Body>
+  __device__ static void forEachValue(const Body& body) {
+    for (int row = 0; row < 2; ++row) forEachPatch([&](int vector, int patch) { body(vector, patch, row); });
   }
 
   /// The sum over two lanes of `first`, or of `second` in the lane that keeps that.
-  __device__ static Compute trade(Compute first, Compute second, bool keepSecond, int laneMask) {
+  __device__ static Real trade(Real first, Real second, bool keepSecond, int laneMask) {
     return (keepSecond ? second : first) + __shfl_xor_sync(allLanes, keepSecond ? first : second, laneMask);
   }
 
@@ -125,16 +134,68 @@ class ValueRing {
     });
   }
 
+  __device__ void admitIncoming() {
+    forEachPatch([&](int vector, int patch) {
+      const Rows& rows = incoming_[vector][patch];
+      if constexpr (Kind::halves) {
+        if (patch == 0) fitScale(vector);
+        const float up = scales_[vector].up();
+        values_[Kind::layers - 1][vector][patch] = {HalfPair::of(rows[0].re * up, rows[1].re * up),
+                                                    HalfPair::of(rows[0].im * up, rows[1].im * up)};
+      } else {
+        values_[Kind::layers - 1][vector][patch] = rows;
+      }
+    });
+  }
+
+  /// Scales the ring down until the incoming layer fits.
+  __device__ void fitScale(int vector) {
+    float peak = 0;
+    for (const Rows& rows : incoming_[vector]) {
+      for (const Complex<float> value : rows) peak = fmaxf(peak, fmaxf(fabsf(value.re), fabsf(value.im)));
+    }
+    const int needed = HalfScale::over(peak).exponent;
+    int& exponent = scales_[vector].exponent;
+    CUNFFT_ROLLED
+    while (needed > exponent + HalfScale::headroom) {
+      // The least half is 2⁻²⁴.
+      const int bits = min(needed - exponent, 24);
+      const __half2 factor = __float2half2_rn(HalfScale::twoToThe(-bits));
+      exponent += bits;
+#pragma unroll
+      for (int index = 0; index < (Kind::layers - 1) * Kind::patches; ++index) {
+        auto& [re, im] = values_[index / Kind::patches][vector][index % Kind::patches];
+        re = {re.high * factor, re.low * factor};
+        im = {im.high * factor, im.low * factor};
+      }
+    }
+  }
+
   __device__ Sums sumRowsAndLayers(Hit groupHit, int count) const {
     Sums sums = {};
-    if constexpr (Kind::tensor) {
+    if constexpr (Kind::halves) {
+      Sums corrections = {};
+      const auto weights = sweep_.rowWeights(groupHit, start_);
+#pragma unroll
+      for (int layer = 0; layer < Kind::layers; ++layer) {
+        const HalfPair factors = HalfPair::of(weights.at(layer, 0), weights.at(layer, rowStep));
+        forEachPatch([&](int vector, int patch) {
+          const HalfRows rows = values_[layer][vector][patch];
+          tensorProduct(sums.values[vector][patch], corrections.values[vector][patch], rows.re, rows.im, factors);
+        });
+      }
+      forEachValue([&](int vector, int patch, int part) {
+        for (int which = 0; which < 2; ++which) {
+          sums.values[vector][patch][part][which] += corrections.values[vector][patch][part][which];
+        }
+      });
+    } else if constexpr (Kind::tensor) {
       const auto weights = sweep_.rowWeights(groupHit, start_);
 #pragma unroll
       for (int layer = 0; layer < Kind::layers; ++layer) {
         forEachValue([&](int vector, int patch, int row) {
           const Complex<double> value = values_[layer][vector][patch][row];
-          const double factor = weights.across(row * rowStep) * weights.along(layer, row * rowStep);
-          tensorProduct(sums.values[vector][patch], value.re, value.im, factor);
+          tensorProduct(sums.values[vector][patch], value.re, value.im, weights.at(layer, row * rowStep));
         });
       }
     } else {
@@ -149,20 +210,20 @@ class ValueRing {
   /// Leaves a node's sums with the member that would hold them after a matrix product.
   __device__ void sumOne(Hit hit, int owner, int which, Sums& sums) const {
     const auto weights = sweep_.rowWeights(hit, start_);
-    Complex<Compute> totals[Kind::vectors][Kind::patches];
+    Complex<Real> totals[Kind::vectors][Kind::patches];
     forEachValue([&](int vector, int patch, int row) {
-      Complex<Compute> sum = values_[0][vector][patch][row] * weights.along(0, row * rowStep);
+      Complex<Real> sum = values_[0][vector][patch][row] * weights.along(0, row * rowStep);
 #pragma unroll
       for (int layer = 1; layer < Kind::layers; ++layer)
         sum += values_[layer][vector][patch][row] * weights.along(layer, row * rowStep);
       sum = sum * weights.across(row * rowStep);
-      Complex<Compute>& total = totals[vector][patch];
+      Complex<Real>& total = totals[vector][patch];
       total = row == 0 ? sum : total + sum;
       if (row == 0) return;
       // The owner and its neighbour two away collect the real part, and the other two members the imaginary one.
-      Compute mine = trade(total.re, total.im, (lane_.member ^ owner) & 1, 1);
+      Real mine = trade(total.re, total.im, (lane_.member ^ owner) & 1, 1);
       mine += __shfl_xor_sync(allLanes, mine, 2);
-      const Compute other = __shfl_xor_sync(allLanes, mine, 1);
+      const Real other = __shfl_xor_sync(allLanes, mine, 1);
       if (lane_.member != owner) return;
       sums.values[vector][patch][0][which] = mine;
       sums.values[vector][patch][1][which] = other;
@@ -173,16 +234,17 @@ class ValueRing {
   const Sweep<Kind>& sweep_;
   PatchAddress<Kind, const Complex<Real>, Kind::patches> address_;
   int vectors_;
-  Complex<Compute> values_[Kind::layers][Kind::vectors][Kind::patches][2] = {};
+  std::conditional_t<Kind::halves, HalfRows, Rows> values_[Kind::layers][Kind::vectors][Kind::patches] = {};
+  HalfScale scales_[Kind::vectors];
   /// The layer after the ring's last, on its way from memory.
-  Complex<Real> incoming_[Kind::vectors][Kind::patches][2] = {};
+  Rows incoming_[Kind::vectors][Kind::patches] = {};
   int start_ = -Kind::layers - 1;
 };
 
 template <class Kind>
 __device__ Complex<typename Kind::Real> addParts(const Sweep<Kind>& sweep, const SweepLayout& layout, int width,
                                                  Hit hit, int vector) {
-  const auto* parts = sharedMemory<Complex<typename Kind::Compute>>() + vector;
+  const auto* parts = sharedMemory<Complex<typename Kind::Real>>() + vector;
   auto total = parts[partsIndex<Kind>(layout, hit.row(), 0, 0)];
   if (!sweep.alone()) {
     const auto lastWarp = [&](int axis) {
@@ -195,13 +257,13 @@ __device__ Complex<typename Kind::Real> addParts(const Sweep<Kind>& sweep, const
         total += parts[partsIndex<Kind>(layout, hit.row(), warp1, warp2)];
     }
   }
-  return {static_cast<typename Kind::Real>(total.re), static_cast<typename Kind::Real>(total.im)};
+  return total;
 }
 
 template <class Kind>
 __global__ void __maxnreg__(Kind::registersFor(Kind::layers + 1))
-    interpolateSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Compute> parameters) {
-  if constexpr (compilingTensorKernels || !Kind::tensor) {
+    interpolateSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Real> parameters) {
+  if constexpr (Kind::compiled) {
     using Value = Complex<typename Kind::Real>;
     const auto& [tiling, layout, nodes, arrays, taps] = parameters;
     const Lane lane;
@@ -221,9 +283,9 @@ __global__ void __maxnreg__(Kind::registersFor(Kind::layers + 1))
         if (sweep.stages()) mine = sweep.stage(nodes, task.node(place), task.node(place + layout.roundNodes));
         const uint32_t target = __ldcs(nodes.order + task.node(place));
         __syncthreads();  // The round is staged, and the last one's parts are read.
-        sweep.template walk<stepNodes>(
+        sweep.template walk<stepNodes, 1>(
             roundCount, lane.group, [&](int layer) { ring.moveTo(layer); },
-            [&](Hit hit, int count) { ring.sample(parameters.layout, hit, count); });
+            [&](const auto& hits, int count) { ring.sample(parameters.layout, hits[0], count); });
         __syncthreads();  // Every warp has left its parts.
         for (int vector = 0; vector < Kind::vectors; ++vector) {
           if (threadIdx.x >= roundCount || vector >= task.vectors) break;

@@ -76,6 +76,8 @@ class InverseRunner {
     problem.output = Precision::float64;
     problem.arithmetic = precision_;
     problem.realSamples = false;
+    // The steps keep their samples in sorted order.
+    problem.inRuns = true;
     // The planner keeps rounding under the tolerance, which a smaller residual needs too.
     if (request_.residual > 0) {
       problem.tolerance = std::min(problem.tolerance, std::max(request_.residual, finestTolerance));

@@ -63,7 +63,8 @@ class PartRunner {
       preparePlan(part);
       const Block block = inputs_.samplesBlock(vectors, nodeRange(part));
       const Buffer samples = allocate(block);
-      plan_->forward(modes.data(), samples.data(), vectors.count, inputs_.request.convention);
+      plan_->forward(modes.data(), samples.data(), vectors.count, inputs_.request.convention,
+                     part + 1 == nodeParts_ ? Input::expendable : Input::kept);
       store(samples, block);
       context_.progress(++done_, parts_);
     }
@@ -77,7 +78,8 @@ class PartRunner {
       const Buffer weights = inputs_.loadWeights(device_, nodeRange(part), plan_->arithmetic());
       const Buffer samples = inputs_.loadData(device_, vectors, nodeRange(part), plan_->choice());
       Buffer modes = allocate(block);
-      plan_->adjoint(samples.data(), weights.data(), modes.data(), vectors.count, inputs_.request.convention);
+      plan_->adjoint(samples.data(), weights.data(), modes.data(), vectors.count, inputs_.request.convention,
+                     Input::expendable);
       if (part == 0) {
         total = std::move(modes);
       } else {
@@ -106,6 +108,7 @@ class PartRunner {
 struct NodeProfile {
   std::optional<double> distinct;
   double coverage;
+  bool inRuns;
 };
 
 void expectSize(const ArrayReader& array, int64_t size) {
@@ -141,8 +144,8 @@ Problem describeProblem(Context& context, const TransformInputs& inputs) {
   const std::string key = "profile " + nodesKey(request);
   auto profile = context.cache.find<NodeProfile>(key);
   if (!profile) {
-    profile =
-        std::make_shared<NodeProfile>(NodeProfile{countDistinctNodes(inputs.nodes), estimateCoverage(inputs.nodes)});
+    profile = std::make_shared<NodeProfile>(
+        NodeProfile{countDistinctNodes(inputs.nodes), estimateCoverage(inputs.nodes), comeInRuns(inputs.nodes)});
     if (!request.nodesId.empty()) context.cache.keep(key, profile, 0);
   }
   return {.dims = inputs.nodes.dims(),
@@ -156,7 +159,8 @@ Problem describeProblem(Context& context, const TransformInputs& inputs) {
           .direct = request.direct,
           .realSamples = !inputs.forward() && !inputs.data.isComplex(),
           .distinctNodes = profile->distinct,
-          .coverage = profile->coverage};
+          .coverage = profile->coverage,
+          .inRuns = profile->inRuns};
 }
 
 JobResult runTransform(Context& context, const TransformRequest& request) {

@@ -31,4 +31,22 @@ double estimateCoverage(const NodeArray& nodes) {
   return std::exp2(std::round(std::log2(static_cast<double>(boxes.size()) / std::pow(side, nodes.dims()))));
 }
 
+bool comeInRuns(const NodeArray& nodes) {
+  constexpr int64_t pairs = 32;
+  constexpr double nearModes = 8;
+  if (nodes.count() < fewestNodes) return false;
+  int64_t nearPairs = 0;
+  std::vector<double> storage;
+  for (const int64_t first : spreadSample(nodes.count() - 1, pairs)) {
+    const NodeView pair = nodes.pick({first, first + 1}, storage);
+    bool near = true;
+    for (int axis = 0; axis < nodes.dims(); ++axis) {
+      const double apart = std::fabs(pair.turns(0, axis).high - pair.turns(1, axis).high);
+      near = near && apart * static_cast<double>(nodes.modes()[axis]) <= nearModes;
+    }
+    nearPairs += near;
+  }
+  return 2 * nearPairs > pairs;
+}
+
 }  // namespace cunfft

@@ -8,4 +8,7 @@ namespace cunfft {
 /// Spokes leave the corners empty, and a cluster nearly everything, which changes the cheapest plan.
 double estimateCoverage(const NodeArray& nodes);
 
+/// Whether most nodes of a sample are followed by a near one, as on a spoke or a lattice.
+bool comeInRuns(const NodeArray& nodes);
+
 }  // namespace cunfft

@@ -21,7 +21,7 @@ struct Gridding {
 
 Gridding bestGridding(const CudaDevice& device, const Geometry& geometry, const Workload& workload) {
   const auto priced = [&](const std::optional<Tiling>& tiling) {
-    const double sort = tiling ? sortWeight * sortSeconds(device, *tiling, workload.nodes) : 0;
+    const double sort = tiling ? sortWeight * sortSeconds(device, *tiling, workload) : 0;
     return Gridding{tiling, convolutionSeconds(device, geometry, workload, tiling) + sort};
   };
   const std::vector<Tiling> tilings = candidateTilings(device, geometry, workload);

@@ -12,6 +12,8 @@ struct Arrays {
   const void* weights;
   void* grids;
   int vectors;
+  /// If each vector stands for a pair of real ones, the number of those.
+  int pairedRows = 0;
 };
 
 // Any width, any caps, nodes in any order.

@@ -53,11 +53,27 @@ double generalSeconds(const Card& card, const Geometry& geometry, double nodes) 
              card.bytesPerSecond;
 }
 
+/// For each vector of a sweep whose warps take `together` of them.
+double productCycles(const Tiling& tiling, double hits, double runs, double together, double slow) {
+  const double ring = tiling.ringLayers;
+  const double patches = ring * tiling.patches;
+  switch (tiling.products) {
+    case Products::halves:
+      return (hits + runs * rates::halfRunPadding) *
+             (rates::halfPatchCycles * patches + (rates::halfRowCycles * ring + rates::halfNodeCycles) / together);
+    case Products::doubles:
+      return (hits + runs * rates::runPadding) *
+             (rates::tensorPatchCycles * patches + rates::tensorNodeCycles / together);
+    default:
+      return hits * (rates::fmaPatchCycles * patches * slow + rates::fmaNodeCycles / together);
+  }
+}
+
 double sortedSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
                      const Tiling& tiling) {
   const Card& card = device.card();
   const auto nodes = static_cast<double>(workload.nodes);
-  const double together = tiling.vectorsTogether(vectorsPerPass(device, geometry, workload));
+  const double together = tiling.vectorsTogether(tiling.vectorsIn(vectorsPerPass(device, geometry, workload)));
   const double warps = tiling.blockWarps();
   const double ring = tiling.dims == 1 ? 2 : tiling.ringLayers;
   const double patches = tiling.patches;
@@ -72,22 +88,21 @@ double sortedSeconds(const CudaDevice& device, const Geometry& geometry, const W
   const double moved = layers * occupied(hits / layers * ring) + items * warps * (ring - 1) * occupied(hits / layers);
   const double runs = layers / (1 + tiling.slack) * occupied(hits / layers * (1 + tiling.slack));
 
-  const double slow = tiling.tensor ? 1 : slowness(card, geometry.arithmetic);
-  const double products =
-      tiling.dims == 1 ? nodes * rates::lineNodeCycles * std::max(1.0, slow)
-      : tiling.tensor  ? (hits + runs * rates::runPadding) *
-                             (rates::tensorPatchCycles * ring * patches + rates::tensorNodeCycles / together)
-                       : hits * (rates::fmaPatchCycles * ring * patches * slow + rates::fmaNodeCycles / together);
+  const double slow = tiling.products == Products::doubles ? 1 : slowness(card, geometry.arithmetic);
+  const double products = tiling.dims == 1 ? nodes * rates::lineNodeCycles * std::max(1.0, slow)
+                                           : productCycles(tiling, hits, runs, together, slow);
   const double staging =
       nodes * (rates::tapCycles * tiling.dims * tiling.width * slow + rates::listCycles * (warps - 1));
+  const double layerCycles = tiling.products == Products::halves ? rates::halfLayerCycles : rates::layerCycles;
   const double cycles =
-      (products + moved * patches * rates::layerCycles + (staging + items * warps * rates::itemCycles) / together) *
+      (products + moved * patches * layerCycles + (staging + items * warps * rates::itemCycles) / together) *
       (warps > 4 ? rates::largeBlockFactor : 1);
 
-  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry));
+  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry) << tiling.paired);
   const double patchBytes =
       (tiling.dims == 1 ? 2 : patchRows) * patchReals * static_cast<double>(realBytes(geometry.arithmetic));
-  const double sampleMisses = missShare(card, nodes / tiling.chunks * valueBytes(geometry) * together);
+  const double sampleMisses =
+      workload.inRuns ? 0 : missShare(card, nodes / tiling.chunks * valueBytes(geometry) * together);
   const double bytes = nodes * (rates::sampleBytes + rates::sampleMissBytes * sampleMisses) +
                        gridBytes * rates::gridBytes * missShare(card, gridBytes * static_cast<double>(workload.batch));
   // Patches move between the cache and the registers, on a path of their own.
@@ -100,17 +115,19 @@ double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, co
                           const std::optional<Tiling>& tiling) {
   const auto batch = static_cast<double>(workload.batch);
   const auto passes = static_cast<double>(ceilDiv(workload.batch, vectorsPerPass(device, geometry, workload)));
-  if (tiling) return passes * rates::sortedLaunchSeconds + batch * sortedSeconds(device, geometry, workload, *tiling);
+  if (tiling)
+    return passes * rates::sortedLaunchSeconds +
+           tiling->vectorsIn(workload.batch) * sortedSeconds(device, geometry, workload, *tiling);
   const double evenly = batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
   // Atomics on one cell take turns.
   const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalTurnSeconds;
   return passes * rates::generalLaunchSeconds + std::max(evenly, queued);
 }
 
-double sortSeconds(const CudaDevice& device, const Tiling& tiling, int64_t nodeCount) {
+double sortSeconds(const CudaDevice& device, const Tiling& tiling, const Workload& workload) {
   const Card& card = device.card();
-  const auto nodes = static_cast<double>(nodeCount);
-  const double misses = missShare(card, nodes / tiling.chunks * rates::sortCachedBytes);
+  const auto nodes = static_cast<double>(workload.nodes);
+  const double misses = workload.inRuns ? 0 : missShare(card, nodes / tiling.chunks * rates::sortCachedBytes);
   const double bytes = nodes * (rates::sortNodeBytes + rates::sortMissBytes * misses) +
                        static_cast<double>(tiling.keys()) * rates::sortKeyBytes;
   return rates::sortLaunchSeconds + bytes / card.bytesPerSecond;

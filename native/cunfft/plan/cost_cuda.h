@@ -11,7 +11,7 @@ namespace cunfft {
 double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
                           const std::optional<Tiling>& tiling);
 
-double sortSeconds(const CudaDevice& device, const Tiling& tiling, int64_t nodes);
+double sortSeconds(const CudaDevice& device, const Tiling& tiling, const Workload& workload);
 
 /// For one vector. Without passes, by cuFFT.
 double fourierSeconds(const CudaDevice& device, const Geometry& geometry, const std::vector<Schedule>& passes);

@@ -50,15 +50,17 @@ class SortedGridder final : public Gridder {
     for (int axis = 1; axis < tiling_.dims; ++axis) columns *= 1 + ceilDiv(tiling_.width - 1, tiling_.binCells[axis]);
     const int64_t nodes =
         std::min(sorted_->view().nodeCount, sorted_->fullestLayer() * layers * columns * tiling_.chunks);
-    // Each item sums its own nodes, in double on tensor cores, and then adds to the grid once.
+    // Each item sums its own nodes, on tensor cores 8 at a time, and then adds to the grid once.
     const int64_t items = 2 * columns * tiling_.chunks + 2 * nodes / tiling_.maxItemNodes;
     const int64_t inItem = std::min<int64_t>(sorted_->fullestLayer() * layers, tiling_.maxItemNodes);
-    return {nodes, items + (tiling_.tensor ? 0 : inItem)};
+    return {nodes, items + (tiling_.products == Products::halves ? inItem / 8 : inItem)};
   }
 
   void spread(const void* samples, const void* weights, void* grids, int vectors) override {
     device_.clear(grids, vectors * bytesOfGrid(geometry_));
-    const SortedCall call{geometry_, tiling_, view_, {const_cast<void*>(samples), weights, grids, vectors}};
+    const Arrays arrays{const_cast<void*>(samples), weights, grids, static_cast<int>(tiling_.vectorsIn(vectors)),
+                        tiling_.paired ? vectors : 0};
+    const SortedCall call{geometry_, tiling_, view_, arrays};
     tiling_.dims == 1 ? spreadLine(device_, call) : spreadSweep(device_, call);
   }
 
@@ -68,7 +70,7 @@ class SortedGridder final : public Gridder {
   }
 
   const char* name() const override {
-    return tiling_.dims == 1 ? "line" : tiling_.tensor ? "sweep-tensor" : "sweep-fma";
+    return tiling_.dims == 1 ? "line" : tiling_.products == Products::fma ? "sweep-fma" : "sweep-tensor";
   }
   bool sorts() const override { return true; }
   size_t bytes() const override { return sorted_ ? sorted_->bytes() : 0; }

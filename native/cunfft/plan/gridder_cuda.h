@@ -20,7 +20,7 @@ inline int vectorsPerPass(const CudaDevice& device, const Geometry& geometry, co
   if (room >= workload.batch) return static_cast<int>(std::max<int64_t>(1, workload.batch));
   // Whole groups of what a sweep's warp takes together.
   const int64_t group =
-      geometry.dims == 1 ? 1 : std::min<int64_t>(std::bit_floor(uint64_t(room)), geometry.dims == 2 ? 4 : 2);
+      geometry.dims == 1 ? 1 : std::min<int64_t>(std::bit_floor(uint64_t(room)), geometry.realSamples ? 8 : 4);
   const int64_t passes = ceilDiv(workload.batch, room / group * group);
   return static_cast<int>(ceilDiv(ceilDiv(workload.batch, passes), group) * group);
 }

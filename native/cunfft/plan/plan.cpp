@@ -8,6 +8,8 @@
 namespace cunfft {
 namespace {
 
+constexpr size_t gridAlignment = 256;
+
 std::string shapeKey(const Shape& shape) { return key(shape[0], shape[1], shape[2]); }
 
 std::string geometryKey(const Geometry& geometry) {
@@ -19,8 +21,15 @@ std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
   return key(shapeKey(problem.modes), problem.nodes, problem.batch, int(problem.output), int(problem.arithmetic),
              problem.tolerance, gaussian.cutOff, gaussian.fast, gaussian.oversampling, problem.direct,
-             problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.crowding.nodes,
-             problem.crowding.additions);
+             problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.inRuns,
+             problem.crowding.nodes, problem.crowding.additions);
+}
+
+/// The last `bytes` of some memory that are aligned for grids, or null. Passes that reuse an address find it cached.
+void* alignedIn(std::byte* memory, size_t room, size_t bytes) {
+  if (room < bytes + gridAlignment) return nullptr;
+  std::byte* start = memory + room - bytes;
+  return start - reinterpret_cast<uintptr_t>(start) % gridAlignment;
 }
 
 }  // namespace
@@ -94,43 +103,55 @@ bool Plan::setNodes(const Nodes& nodes) {
   return bearsCrowding();
 }
 
-void Plan::forEachPass(int64_t vectors, const std::function<void(void*, size_t, size_t, int)>& pass) const {
-  if (vectors == 0) return;
-  const int64_t group = std::min<int64_t>(vectors, choice_.cost.vectorsPerPass);
-  const Buffer grids = device_->allocate(fourier_->gridBytes(static_cast<int>(group)));
-  const size_t elementBytes = complexBytes(arithmetic());
-  const size_t sampleBytes = choice_.realSamples() ? realBytes(arithmetic()) : elementBytes;
-  for (int64_t first = 0; first < vectors; first += group) {
-    pass(grids.data(), first * volume(problem_.modes) * elementBytes, first * problem_.nodes * sampleBytes,
-         static_cast<int>(std::min(group, vectors - first)));
+void Plan::forEachPass(Direction direction, const void* source, Input input, void* target, int64_t vectors,
+                       const Pass& pass) const {
+  const size_t modeBytes = volume(problem_.modes) * complexBytes(arithmetic());
+  const size_t sampleBytes =
+      problem_.nodes * (choice_.realSamples() ? realBytes(arithmetic()) : complexBytes(arithmetic()));
+  const size_t sourceBytes = direction == Direction::forward ? modeBytes : sampleBytes;
+  const size_t targetBytes = direction == Direction::forward ? sampleBytes : modeBytes;
+  auto* sources = static_cast<std::byte*>(const_cast<void*>(source));
+  auto* targets = static_cast<std::byte*>(target);
+
+  Buffer own;
+  for (int64_t first = 0; first < vectors;) {
+    const auto count = static_cast<int>(std::min<int64_t>(vectors - first, choice_.cost.vectorsPerPass));
+    const int64_t end = first + count;
+    const size_t gridBytes = fourier_->gridBytes(count);
+    void* grids = own.data();
+    if (!grids && input == Input::expendable)
+      grids = alignedIn(sources, std::min(first * sourceBytes, gridBytes + gridAlignment), gridBytes);
+    if (!grids) grids = alignedIn(targets + end * targetBytes, (vectors - end) * targetBytes, gridBytes);
+    if (!grids) grids = (own = device_->allocate(gridBytes)).data();
+    pass(sources + first * sourceBytes, grids, targets + first * targetBytes, count);
+    first = end;
   }
 }
 
-void Plan::forward(const void* modes, void* samples, int64_t vectors, Convention convention) const {
+void Plan::forward(const void* modes, void* samples, int64_t vectors, Convention convention, Input input) const {
   if (!gridder_) {
     const DirectSum sum{Direction::forward, nodes_.view, problem_.dims, problem_.modes, convention};
     return device_->time(Step::convolution, [&] { sumDirectly(*device_, sum, modes, samples, vectors); });
   }
-  forEachPass(vectors, [&](void* grids, size_t modesOffset, size_t samplesOffset, int count) {
-    fourier_->toGrids(static_cast<const std::byte*>(modes) + modesOffset, grids, count, convention);
-    device_->time(Step::convolution,
-                  [&] { gridder_->interpolate(grids, static_cast<std::byte*>(samples) + samplesOffset, count); });
-  });
+  forEachPass(Direction::forward, modes, input, samples, vectors,
+              [&](const void* source, void* grids, void* target, int count) {
+                fourier_->toGrids(source, grids, count, convention);
+                device_->time(Step::convolution, [&] { gridder_->interpolate(grids, target, count); });
+              });
 }
 
-void Plan::adjoint(const void* samples, const void* weights, void* modes, int64_t vectors,
-                   Convention convention) const {
+void Plan::adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention,
+                   Input input) const {
   if (!gridder_) {
     DirectSum sum{Direction::adjoint, nodes_.view, problem_.dims, problem_.modes, convention};
     sum.weights = static_cast<const double*>(weights);
     return device_->time(Step::convolution, [&] { sumDirectly(*device_, sum, samples, modes, vectors); });
   }
-  forEachPass(vectors, [&](void* grids, size_t modesOffset, size_t samplesOffset, int count) {
-    device_->time(Step::convolution, [&] {
-      gridder_->spread(static_cast<const std::byte*>(samples) + samplesOffset, weights, grids, count);
-    });
-    fourier_->toModes(grids, static_cast<std::byte*>(modes) + modesOffset, count, convention);
-  });
+  forEachPass(Direction::adjoint, samples, input, modes, vectors,
+              [&](const void* source, void* grids, void* target, int count) {
+                device_->time(Step::convolution, [&] { gridder_->spread(source, weights, grids, count); });
+                fourier_->toModes(grids, target, count, convention);
+              });
 }
 
 }  // namespace cunfft

@@ -20,6 +20,10 @@ Choice cachedChoice(Device& device, Cache& cache, const Problem& problem);
 /// `Device::makeFourier`, remembered.
 std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geometry& geometry);
 
+/// A batch's grids borrow the memory of the output's rows until those are written, and of an expendable input's once
+/// they are read.
+enum class Input { kept, expendable };
+
 /// Transforms between one set of nodes and one set of modes.
 /// Its arrays are complex rows (weights, and samples if the choice says so: real rows) of `arithmetic()`, in the
 /// device's memory.
@@ -28,9 +32,11 @@ class Plan {
   /// Sorts the nodes. If they prove too crowded for the first choice, it chooses again.
   Plan(Device& device, Cache& cache, Problem problem, const NodeSource& source);
 
-  void forward(const void* modes, void* samples, int64_t vectors, Convention convention) const;
+  void forward(const void* modes, void* samples, int64_t vectors, Convention convention,
+               Input input = Input::kept) const;
   /// `weights` may be null.
-  void adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention) const;
+  void adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention,
+               Input input = Input::kept) const;
   /// Moves the plan to as many other nodes, and returns whether its choice holds for them. Only without a cache key.
   bool setNodes(const Nodes& nodes);
   /// The new one has the same geometry and nodes.
@@ -45,8 +51,9 @@ class Plan {
  private:
   void sort(const Nodes& nodes);
   bool bearsCrowding() const;
-  /// Calls `pass(grids, modesOffset, samplesOffset, vectors)` for each group of vectors, with offsets in bytes.
-  void forEachPass(int64_t vectors, const std::function<void(void*, size_t, size_t, int)>& pass) const;
+  using Pass = std::function<void(const void* source, void* grids, void* target, int vectors)>;
+  void forEachPass(Direction direction, const void* source, Input input, void* target, int64_t vectors,
+                   const Pass& pass) const;
 
   Device* device_;
   Problem problem_;

@@ -13,6 +13,7 @@ constexpr int maxWidth = Taps<double>::maxPolynomialWidth;
 constexpr int maxSingleCutOff = 8;
 /// Where no window can meet the tolerance, the exact sum does, if it takes no longer than this.
 constexpr double fallbackSeconds = 30;
+constexpr double spareNodeBytes = 4;
 
 int64_t cellsFor(int64_t modes, double oversampling) {
   return static_cast<int64_t>(std::ceil(oversampling * static_cast<double>(modes)));
@@ -46,8 +47,9 @@ Choice priced(const Device& device, const Problem& problem, Geometry geometry, d
   geometry.realSamples = problem.realSamples && device.takesRealSamples(geometry);
   Choice choice{.geometry = geometry, .rounding = roundingBudget(geometry, target)};
   const double alike = problem.distinctNodes ? static_cast<double>(problem.nodes) / *problem.distinctNodes : 0;
-  choice.workload = {problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage,
-                     static_cast<int64_t>(alike)};
+  choice.workload = {
+      problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage, static_cast<int64_t>(alike),
+      problem.inRuns};
   choice.cost = device.estimate(geometry, choice.workload);
   const auto roomFor = static_cast<int64_t>(device.budgetBytes() / 4 / choice.cost.vectorBytes);
   choice.cost.vectorsPerPass = static_cast<int>(std::clamp<int64_t>(roomFor, 1, choice.cost.vectorsPerPass));
@@ -81,12 +83,22 @@ std::vector<Geometry> candidates(const Device& device, const Problem& problem, s
   return found;
 }
 
+/// Whether a grid takes more memory than one of oversampling 2, by more than a few bytes a node.
+bool isLavish(const Problem& problem, const Geometry& geometry) {
+  const double extraCells =
+      static_cast<double>(volume(geometry.grid)) - std::ldexp(static_cast<double>(volume(problem.modes)), problem.dims);
+  return geometry.window->oversampling > 2 && extraCells * static_cast<double>(complexBytes(geometry.arithmetic)) >
+                                                  spareNodeBytes * static_cast<double>(problem.nodes);
+}
+
 std::optional<Choice> cheapestGrid(const Device& device, const Problem& problem) {
   std::optional<Choice> best;
-  for (size_t band = 0; band < windowOversamplings.size(); ++band) {
-    for (const Precision arithmetic : {Precision::float64, Precision::float32}) {
-      if (arithmetic == Precision::float32 && problem.arithmetic != arithmetic) continue;
+  for (const Precision arithmetic : {Precision::float64, Precision::float32}) {
+    if (arithmetic == Precision::float32 && problem.arithmetic != arithmetic) continue;
+    bool met = false;
+    for (size_t band = 0; band < windowOversamplings.size(); ++band) {
       for (const Geometry& geometry : candidates(device, problem, band, arithmetic)) {
+        if (std::exchange(met, true) && isLavish(problem, geometry)) continue;
         Choice choice = priced(device, problem, geometry, errorTarget(problem));
         if (!best || rank(device, choice) < rank(device, *best)) best = std::move(choice);
       }

@@ -26,6 +26,8 @@ struct Problem {
   std::optional<double> distinctNodes;
   /// About what share of the period they cover.
   double coverage = 1;
+  /// Whether most of them lie next to the one before.
+  bool inRuns = false;
   /// The crowding to allow for, where more is known than that of evenly spread nodes.
   Crowding crowding;
 };

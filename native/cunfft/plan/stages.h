@@ -63,6 +63,8 @@ struct Workload {
   double coverage = 1;
   /// About how many nodes reach the busiest cell, if they are known to crowd.
   int64_t crowdedNodes = 0;
+  /// Whether samples that are neighbours in memory are mostly neighbours on the grid.
+  bool inRuns = false;
 };
 
 /// A back end's forecast for one geometry.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "cunfft/plan/convolution_cuda.h"
+#include "cunfft/plan/halves_cuda.cuh"
 #include "cunfft/plan/sweep_layout_cuda.h"
 #include "cunfft/sort/position_cuda.cuh"
 
@@ -18,9 +19,9 @@ namespace cunfft {
 template <class StoredReal, bool OnTensorCores, int DimCount, int LayerCount, int PatchCount, int VectorCount>
 struct SweepKind {
   using Real = StoredReal;
-  /// Tensor cores work in double, whatever is stored.
-  using Compute = std::conditional_t<OnTensorCores, double, StoredReal>;
   static constexpr bool tensor = OnTensorCores;
+  static constexpr bool halves = tensor && sizeof(Real) == 4;
+  static constexpr bool compiled = !tensor || compilingTensorKernels<Real>;
   static constexpr int dims = DimCount;
   static constexpr int layers = LayerCount;
   static constexpr int patches = PatchCount;
@@ -28,7 +29,8 @@ struct SweepKind {
 
   /// A thread's registers, if it holds this many layers: the fewest of the counts that fill a register file with warps.
   static constexpr int registersFor(int heldLayers) {
-    const int needed = 56 + heldLayers * patches * vectors * sizeof(Compute) + 4 * vectors;
+    const int needed = 56 + heldLayers * patches * vectors * sizeof(Real) + 4 * vectors +
+                       (halves && vectors < 4 ? 4 * vectors * patches : 0);
     for (const int count : {80, 96, 128, 168}) {
       if (needed <= count + 4) return count;
     }
@@ -36,13 +38,13 @@ struct SweepKind {
   }
 };
 
-template <class Compute>
+template <class Real>
 struct SweepParameters {
   Tiling tiling;
   SweepLayout layout;
   SortedView nodes;
   Arrays arrays;
-  Taps<Compute> taps;
+  Taps<Real> taps;
 };
 
 /// A node of the round: its first cell on each axis within the item, a byte each, and its row in shared memory.
@@ -66,7 +68,7 @@ struct Lane {
 template <class Kind>
 class Sweep {
  public:
-  using Compute = typename Kind::Compute;
+  using Real = typename Kind::Real;
   static constexpr int dims = Kind::dims;
   static constexpr int last = dims - 1;
   static constexpr int tapStride = SweepLayout::tapStride;
@@ -78,7 +80,7 @@ class Sweep {
 
   /// The lane reads taps at `row` and at `cell` on the last axis of its warp's first patch, and at fixed steps from
   /// there.
-  __device__ Sweep(const SweepParameters<Compute>& parameters, int row, int cell)
+  __device__ Sweep(const SweepParameters<Real>& parameters, int row, int cell)
       : tiling_(parameters.tiling), layout_(parameters.layout), taps_(parameters.taps), listAt_(layout_.cellsAt) {
     if (!alone()) {
       // Through a shuffle, which tells the compiler that the whole warp agrees.
@@ -111,24 +113,24 @@ class Sweep {
     position.load(tiling_, nodes, node);
     position.announce(tiling_, nodes, nextNode);
     Hit hit{threadIdx.x};
-    Compute offsets[dims];
+    Real offsets[dims];
     int starts[dims];
     for (int axis = 0; axis < dims; ++axis) {
       hit.packed |= position.cell(tiling_, axis) << Hit::shiftOf(axis);
-      offsets[axis] = position.template offset<Compute>(tiling_, axis);
-      starts[axis] = kept<int>((layout_.tapsAt[axis] + threadIdx.x + rowExcess(threadIdx.x, axis)) * sizeof(Compute));
+      offsets[axis] = position.template offset<Real>(tiling_, axis);
+      starts[axis] = kept<int>((layout_.tapsAt[axis] + threadIdx.x + rowExcess(threadIdx.x, axis)) * sizeof(Real));
     }
     sharedMemory<uint32_t>(layout_.cellsAt)[threadIdx.x] = hit.packed;
-    taps_.evaluate(offsets, [&](int axis, int tap, Compute value) {
-      sharedAt<Compute>(starts[axis] + tap * tapStride * static_cast<int>(sizeof(Compute))) = value;
+    taps_.evaluate(offsets, [&](int axis, int tap, Real value) {
+      sharedAt<Real>(starts[axis] + tap * tapStride * static_cast<int>(sizeof(Real))) = value;
     });
     return hit;
   }
 
   /// Takes the round's nodes that touch this warp. `reach(layer)` must move the ring's start to a layer. Then
-  /// `step(hit, count)` gets up to `Step` nodes that fit the ring, of which this lane has number `slot`; the slots from
-  /// `count` on get the row of zeros.
-  template <int Step, class Reach, class Body>
+  /// `step(hits, count)` gets up to `Step` nodes that fit the ring, of which this lane has `Mine`, at even steps from
+  /// number `slot`. The slots from `count` on get the row of zeros.
+  template <int Step, int Mine, class Reach, class Body>
   __device__ void walk(int roundCount, int slot, const Reach& reach, const Body& step) const {
     const uint32_t* list = sharedMemory<uint32_t>(listAt_);
     const int listed = alone() ? roundCount : listHits(roundCount);
@@ -144,14 +146,22 @@ class Sweep {
       if (slack > 0 && left > Step && next + left < listed) left &= -Step;
       const uint32_t* mine = list + next + slot;
       const uint32_t nothing = (first & ~0xFFU) | layout_.roundNodes;
-      uint32_t hit = slot < left ? *mine : nothing;
+      const auto readHits = [&](int skipped) {
+        std::array<Hit, Mine> hits;
+        for (int which = 0; which < Mine; ++which) {
+          const int ahead = skipped + which * Step / Mine;
+          hits[which] = {slot + ahead < left ? mine[ahead] : nothing};
+        }
+        return hits;
+      };
+      auto hits = readHits(0);
       next += left;
       reach(layer);
       CUNFFT_ROLLED
       do {
-        const Hit current{hit};
+        const auto current = hits;
+        hits = readHits(Step);
         mine += Step;
-        hit = slot + Step < left ? *mine : nothing;
         step(current, min(left, Step));
         left -= Step;
       } while (left > 0);
@@ -159,18 +169,19 @@ class Sweep {
   }
 
   /// A node's taps on the last axis, from the lane's cell on, `tapStride` apart.
-  __device__ const Compute* cellTaps(Hit hit) const { return tapsFrom(hit, last, 0); }
+  __device__ const Real* cellTaps(Hit hit) const { return tapsFrom(hit, last, 0); }
 
   /// A node's weight at a row of the patch, in a layer of the ring, is `across` times `along`.
   /// Rows count from the lane's own.
   struct RowWeights {
-    const Compute* rowTaps;
-    const Compute* sweepTaps;
+    const Real* rowTaps;
+    const Real* sweepTaps;
 
-    __device__ Compute across(int row) const { return dims == 3 ? rowTaps[row * tapStride] : 1; }
-    __device__ Compute along(int layer, int row) const {
+    __device__ Real across(int row) const { return dims == 3 ? rowTaps[row * tapStride] : 1; }
+    __device__ Real along(int layer, int row) const {
       return sweepTaps[(dims == 3 ? layer : layer * patchRows + row) * tapStride];
     }
+    __device__ Real at(int layer, int row) const { return across(row) * along(layer, row); }
   };
 
   __device__ RowWeights rowWeights(Hit hit, int ringStart) const {
@@ -183,11 +194,11 @@ class Sweep {
     return (row & (0x100 - tapStride)) * (layout_.rowLength[axis] - 1);
   }
 
-  __device__ const Compute* tapsFrom(Hit hit, int axis, int cell) const {
+  __device__ const Real* tapsFrom(Hit hit, int axis, int cell) const {
     // One dot product of bytes adds the row's number and takes off the node's first cell.
     const uint32_t factors = 1 | (0x100U - tapStride) << Hit::shiftOf(axis);
     const int start = dotBytes(hit.packed, factors, laneTaps_[axis] + tapStride * cell + rowExcess(hit.packed, axis));
-    return &sharedAt<Compute>(start * static_cast<int>(sizeof(Compute)));
+    return &sharedAt<Real>(start * static_cast<int>(sizeof(Real)));
   }
 
   __device__ int listHits(int roundCount) const {
@@ -219,7 +230,7 @@ class Sweep {
 
   const Tiling& tiling_;
   const SweepLayout& layout_;
-  const Taps<Compute>& taps_;
+  const Taps<Real>& taps_;
   int listAt_;
   int laneTaps_[dims];
 };
@@ -230,7 +241,7 @@ class PatchAddress {
  public:
   /// The lane has two rows, and `Columns` units of the last axis at even steps. A cell has `unitsPerCell`.
   __device__ PatchAddress(const Tiling& tiling, const Item& item, const int (&corner)[maxDims], Unit* grid,
-                          int unitsPerCell, int row, int rowStep, int column)
+                          int unitsPerCell, int row, int rowStep, int column, int columnStep)
       : grid_(grid), slices_(static_cast<uint32_t>(tiling.grid[0])), rowStep_(rowStep) {
     constexpr int last = Kind::dims - 1;
     const Shape origin = tiling.origin(item.segment);
@@ -242,7 +253,7 @@ class PatchAddress {
           Kind::dims == 2 ? 0 : wrap(origin[1] + corner[1] + row + which * rowStep, tiling.grid[1]) * rowLength;
       for (int index = 0; index < Columns; ++index) {
         inSlice_[which][index] =
-            kept(start + wrap((origin[last] + corner[last]) * unitsPerCell + column + 8 * index, rowLength));
+            kept(start + wrap((origin[last] + corner[last]) * unitsPerCell + column + columnStep * index, rowLength));
       }
     }
   }
@@ -279,26 +290,31 @@ void withSweepKind(const SortedCall& call, const Body& body) {
   if constexpr (Which < warpShapes.size()) {
     constexpr WarpShape shape = warpShapes[Which];
     const Tiling& tiling = call.tiling;
-    if (shape !=
-        WarpShape{tiling.dims, tiling.ringLayers, tiling.patches, tiling.vectorsTogether(call.arrays.vectors)}) {
+    if (!tiling.runsOn(shape) || shape.vectors != tiling.vectorsTogether(call.arrays.vectors)) {
       return withSweepKind<Which + 1>(call, body);
     }
-    withReal(call.geometry.arithmetic, [&]<class Real>(Real) {
-      if (tiling.tensor) return body(SweepKind<Real, true, shape.dims, shape.layers, shape.patches, shape.vectors>{});
-      body(SweepKind<Real, false, shape.dims, shape.layers, shape.patches, shape.vectors>{});
-    });
+    if constexpr (shape.onlyHalves) {
+      body(SweepKind<float, true, shape.dims, shape.layers, shape.patches, shape.vectors>{});
+    } else {
+      withReal(call.geometry.arithmetic, [&]<class Real>(Real) {
+        if (tiling.products == Products::fma) {
+          return body(SweepKind<Real, false, shape.dims, shape.layers, shape.patches, shape.vectors>{});
+        }
+        body(SweepKind<Real, true, shape.dims, shape.layers, shape.patches, shape.vectors>{});
+      });
+    }
   }
 }
 
 template <class Kind>
-void launchSweep(CudaDevice& device, const char* name, void (*kernel)(SweepParameters<typename Kind::Compute>),
+void launchSweep(CudaDevice& device, const char* name, void (*kernel)(SweepParameters<typename Kind::Real>),
                  Direction direction, const SortedCall& call) {
-  using Compute = typename Kind::Compute;
+  using Real = typename Kind::Real;
   const SweepLayout layout(call.tiling, Kind::vectors, direction, call.geometry.arithmetic);
   const int64_t blocks = call.nodes.itemCount * ceilDiv(call.arrays.vectors, Kind::vectors);
-  device.launch(
-      name, kernel, {blocks, dim3(lanes * call.tiling.blockWarps()), layout.bytes},
-      SweepParameters<Compute>{call.tiling, layout, call.nodes, call.arrays, call.geometry.window->taps.as<Compute>()});
+  device.launch(name, kernel, {blocks, dim3(lanes * call.tiling.blockWarps()), layout.bytes},
+                SweepParameters<Real>{call.tiling, layout, call.nodes, call.arrays,
+                                      call.geometry.window->taps.as<Real>(Kind::halves ? 1 << halfTapBits : 1)});
 }
 
 }  // namespace cunfft

@@ -26,6 +26,7 @@ struct SweepLayout {
   /// By axis: the most warps that one window touches.
   std::array<int, maxDims> reach = {1, 1, 1};
   /// Offsets in bytes. Before the rows come each node's samples, or its partial sums from each warp that it may touch.
+  unsigned exponentsAt;
   unsigned cellsAt;
   unsigned listsAt;
   unsigned bytes;
@@ -50,9 +51,9 @@ struct SweepLayout {
       next = tapsAt[axis] + (roundNodes + tapStride) * rowLength[axis];
     }
 
-    const size_t realSize = tiling.tensor ? sizeof(double) : realBytes(arithmetic);
     const unsigned listBytes = roundNodes * sizeof(uint32_t);
-    cellsAt = ceilDiv(next * realSize, 16) * 16;
+    exponentsAt = roundUp(next * realBytes(arithmetic), 16);
+    cellsAt = exponentsAt + 2 * vectors * maxRoundNodes / lanes * sizeof(int);
     listsAt = cellsAt + listBytes;
     bytes = listsAt + (tiling.blockWarps() > 1 ? tiling.blockWarps() * listBytes : 0);
   }

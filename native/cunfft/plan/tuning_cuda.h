@@ -12,8 +12,8 @@ struct WarpShape {
   int layers;
   int patches;
   int vectors;
-
-  bool operator==(const WarpShape&) const = default;
+  /// Only the products of halves leave enough registers for it, and gain from it.
+  bool onlyHalves = false;
 };
 
 /// The shapes that the sweep kernels are compiled for. Each with several vectors has a twin with one.
@@ -22,6 +22,7 @@ inline constexpr auto warpShapes = std::to_array<WarpShape>({
     {2, 2, 1, 1}, {2, 2, 1, 4}, {2, 2, 2, 1}, {2, 2, 2, 2}, {2, 3, 1, 1}, {2, 3, 2, 1}, {2, 3, 3, 1},
     {3, 4, 1, 1}, {3, 5, 1, 1}, {3, 5, 1, 2}, {3, 6, 1, 1}, {3, 6, 1, 2}, {3, 7, 1, 1}, {3, 7, 1, 2}, {3, 8, 1, 1},
     {3, 10, 1, 1}, {3, 12, 1, 1}, {3, 14, 1, 1}, {3, 16, 1, 1},
+    {3, 5, 1, 4, true}, {3, 6, 1, 4, true}, {3, 7, 1, 4, true}, {3, 8, 1, 2, true}, {3, 7, 2, 1, true}, {3, 8, 2, 1, true},
 });
 // clang-format on
 
@@ -44,8 +45,8 @@ struct Tuning {
   int maxSortRanges = 3;
   /// The grids of the vectors that go through the stages together take this share of the job's own arrays, or as much
   /// as one grid of oversampling 2, within the bounds.
-  int arraysPerPass = 6;
-  size_t minPassBytes = 32 << 20;
+  int arraysPerPass = 8;
+  size_t minPassBytes = 16 << 20;
   size_t maxPassBytes = 640 << 20;
 
   bool prunedFft = true;
@@ -58,7 +59,7 @@ struct Tuning {
   int fftShortRunBytes = 32;
 };
 
-/// The cost model's rates: a least-squares fit to the logarithms of some 2,000 timings of random problems on an H200,
+/// The cost model's rates: a least-squares fit to the logarithms of some 2,600 timings of random problems on an H200,
 /// which it predicts to about 15%. Cycles are one multiprocessor's; bytes are at the card's peak bandwidth.
 namespace rates {
 
@@ -83,6 +84,11 @@ inline constexpr double tensorPatchCycles = 1.68;
 inline constexpr double tensorNodeCycles = 0.53;
 /// The empty slots in the last step of a run.
 inline constexpr double runPadding = 4.0;
+inline constexpr double halfPatchCycles = 0.94;
+inline constexpr double halfRowCycles = 0.29;
+inline constexpr double halfNodeCycles = 2.55;
+inline constexpr double halfRunPadding = 7.3;
+inline constexpr double halfLayerCycles = 6.9;
 inline constexpr double fmaPatchCycles = 3.64;
 inline constexpr double fmaNodeCycles = 10.7;
 inline constexpr double largeBlockFactor = 1.19;

@@ -33,12 +33,13 @@ struct Task {
 template <class Real>
 class PendingSample {
  public:
-  __device__ void read(const Arrays& arrays, int realsPerCell, int64_t index) {
-    const Real* sample = static_cast<const Real*>(arrays.samples) + index * realsPerCell;
-    if (realsPerCell == 2) {
-      parts_ = readOnly(reinterpret_cast<const Complex<Real>*>(sample));
+  __device__ void read(const Arrays& arrays, int realsPerCell, int vector, int64_t nodes, uint32_t node) {
+    const Real* row = static_cast<const Real*>(arrays.samples) + vector * realsPerCell * nodes;
+    if (realsPerCell == 2 && arrays.pairedRows == 0) {
+      parts_ = readOnly(reinterpret_cast<const Complex<Real>*>(row) + node);
     } else {
-      parts_.re = __ldg(sample);
+      parts_.re = __ldg(row + node);
+      if (2 * vector + 1 < arrays.pairedRows) parts_.im = __ldg(row + nodes + node);
     }
   }
 
@@ -68,11 +69,7 @@ class SampleFeed {
   }
 
   /// Zero for a vector past the task's last.
-  template <class Compute>
-  __device__ Complex<Compute> weightedSample(int vector) const {
-    const Complex<Real> value = samples_[vector].value(realsPerCell_) * weight_;
-    return {value.re, value.im};
-  }
+  __device__ Complex<Real> weightedSample(int vector) const { return samples_[vector].value(realsPerCell_) * weight_; }
 
   /// Starts to read the samples for a place in the item, which must be one round past the last.
   __device__ void fetch(uint32_t place) {
@@ -80,7 +77,7 @@ class SampleFeed {
     index_ = __ldcs(nodes_.order + task_.node(place + roundNodes_));
     for (int vector = 0; vector < Vectors; ++vector) {
       if (vector >= task_.vectors) break;
-      samples_[vector].read(arrays_, realsPerCell_, (task_.firstVector + vector) * nodes_.nodeCount + index);
+      samples_[vector].read(arrays_, realsPerCell_, task_.firstVector + vector, nodes_.nodeCount, index);
     }
     if (arrays_.weights) weight_ = __ldg(static_cast<const Real*>(arrays_.weights) + index);
   }

@@ -16,7 +16,8 @@ void sizeItems(const CudaDevice& device, const Geometry& geometry, const Workloa
   const Tuning& tuning = device.tuning;
   // Enough blocks that the last ones leave little of the card idle.
   const int64_t blocks = tuning.warpsPerProcessor * device.card().info.processors / tiling.blockWarps();
-  const int64_t groups = ceilDiv(vectorsPerPass(device, geometry, workload), tiling.vectorsTogether(workload.batch));
+  const int64_t vectors = tiling.vectorsIn(vectorsPerPass(device, geometry, workload));
+  const int64_t groups = ceilDiv(vectors, tiling.vectorsTogether(vectors));
   const int64_t most = tuning.maxItemNodes;
   const int64_t fewest = std::min<int64_t>(most, tuning.minItemNodes * tiling.blockWarps());
   tiling.maxItemNodes = static_cast<int>(std::clamp(workload.nodes * groups / blocks, fewest, most) / lanes * lanes);
@@ -58,11 +59,12 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
   const int width = geometry.width();
   const Shape& grid = geometry.grid;
   if (width > maxSortedWidth || (geometry.dims > 1 && std::max(grid[0], grid[1] * grid[2]) > maxCount)) return tilings;
-  const Tiling plain{.dims = geometry.dims, .width = width, .grid = grid, .realsPerCell = geometry.realSamples ? 1 : 2};
+  const int vectors = vectorsPerPass(device, geometry, workload);
+  Tiling plain{.dims = geometry.dims, .width = width, .grid = grid};
 
   const auto offer = [&](Tiling tiling) {
     const size_t nodeBytes =
-        realBytes(geometry.arithmetic) * tiling.realsPerCell * tiling.vectorsTogether(workload.batch);
+        realBytes(geometry.arithmetic) * tiling.realsPerCell * tiling.vectorsTogether(tiling.vectorsIn(vectors));
     const int chunkShift = std::bit_width(device.card().cacheBytes / device.tuning.chunksPerCache / nodeBytes) - 1;
     for (const int shift : {31, chunkShift}) {
       tiling.chunkShift = shift;
@@ -74,6 +76,11 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
   };
   if (geometry.dims == 1) offer(plain);
 
+  plain.paired = geometry.realSamples && vectors > 1;
+  plain.realsPerCell = geometry.realSamples && !plain.paired ? 1 : 2;
+  if (device.usesTensorCores(geometry.arithmetic)) {
+    plain.products = geometry.arithmetic == Precision::float32 ? Products::halves : Products::doubles;
+  }
   const int fewestLayers = geometry.dims == 2 ? 1 + static_cast<int>(ceilDiv(width - 1, patchRows)) : width;
   for (const WarpShape& shape : warpShapes) {
     // A spare layer or two let a step take nodes from the next ones, which fills it better.
@@ -83,7 +90,7 @@ std::vector<Tiling> candidateTilings(const CudaDevice& device, const Geometry& g
     tiling.ringLayers = shape.layers;
     tiling.patches = shape.patches;
     tiling.slack = slack;
-    tiling.tensor = device.usesTensorCores();
+    if (!tiling.runsOn(shape)) continue;
     if (shape.dims == 2) {
       if (cutAxis(tiling, 1, 1)) offer(tiling);
       continue;

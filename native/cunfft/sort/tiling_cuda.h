@@ -28,19 +28,24 @@ struct Item {
   uint32_t segment;
 };
 
+/// How a sweep multiplies: on the ordinary cores, or on tensor cores, which take floats as pairs of halves.
+enum class Products { fma, doubles, halves };
+
 struct Tiling {
   int dims = 1;
   int width = 0;
   Shape grid = {1, 1, 1};
-  /// 2, or 1 for a real grid.
+  /// 2, or 1 for a real grid by itself.
   int realsPerCell = 2;
+  /// Whether two real vectors of a batch stand in for the parts of one complex vector.
+  bool paired = false;
 
   /// What each warp holds of one vector.
   int ringLayers = 0;
   int patches = 1;
   /// How many layers past the ring's first a window may start.
   int slack = 0;
-  bool tensor = false;
+  Products products = Products::fma;
 
   /// By axis; the sweep axis's entries are unused. A bin's windows just fill the cells of a block's warps.
   std::array<int, maxDims> warps = {1, 1, 1};
@@ -67,12 +72,19 @@ struct Tiling {
   int64_t segments() const { return chunkSegments() * chunks; }
   int64_t keys() const { return segments() * segmentLayers(); }
 
-  /// The most vectors of a batch, up to `vectors`, that one warp can take together.
+  bool runsOn(const WarpShape& shape) const {
+    return shape.dims == dims && shape.layers == ringLayers && shape.patches == patches &&
+           (!shape.onlyHalves || products == Products::halves);
+  }
+
+  /// The vectors that the kernels see in a batch.
+  int64_t vectorsIn(int64_t batch) const { return paired ? ceilDiv(batch, 2) : batch; }
+
+  /// The most of them, up to `vectors`, that one warp can take together.
   int vectorsTogether(int64_t vectors) const {
     int best = 1;
     for (const WarpShape& shape : warpShapes) {
-      const bool same = shape.dims == dims && shape.layers == ringLayers && shape.patches == patches;
-      if (same && shape.vectors <= vectors) best = std::max(best, shape.vectors);
+      if (runsOn(shape) && shape.vectors <= vectors) best = std::max(best, shape.vectors);
     }
     return best;
   }

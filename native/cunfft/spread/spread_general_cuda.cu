@@ -18,7 +18,7 @@ __global__ void spreadGeneralKernel(const __grid_constant__ GeneralParameters<Re
       const int64_t inRow = round.firstNode + node;
       const Real weight = arrays.weights ? static_cast<const Real*>(arrays.weights)[inRow] : 1;
       PendingSample<Real> sample;
-      sample.read(arrays, parameters.realsPerCell, round.vector * parameters.nodes.count + inRow);
+      sample.read(arrays, parameters.realsPerCell, round.vector, parameters.nodes.count, inRow);
       round.values()[node] = sample.value(parameters.realsPerCell) * weight;
     }
     __syncthreads();  // The round is staged.

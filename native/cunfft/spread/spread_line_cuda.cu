@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(4 * lanes, 8)
       round.cellInLayer[lane] = cell % layerCells;
       const Real offsets[] = {position.template offset<Real>(tiling, 0)};
       taps.evaluate(offsets, [&](int, int tap, Real value) { round.taps[lane][tap] = value; });
-      round.samples[lane] = feed.template weightedSample<Real>(0);
+      round.samples[lane] = feed.weightedSample(0);
       const uint32_t nextPlace = task.item.count - left + lanes + lane;
       position.load(tiling, nodes, task.node(nextPlace));
       feed.fetch(nextPlace);

@@ -78,16 +78,17 @@ struct Taps {
   }
 
   template <class Other>
-  Taps<Other> as() const {
+  Taps<Other> as(double scale = 1) const {
     Taps<Other> other{.kind = kind, .width = width, .terms = terms};
     for (int pair = 0; pair < maxPolynomialWidth / 2; ++pair) {
       for (int term = 0; term < maxTerms; ++term) {
-        other.polynomials[pair][term] = {Other(polynomials[pair][term].even), Other(polynomials[pair][term].odd)};
+        other.polynomials[pair][term] = {Other(scale * polynomials[pair][term].even),
+                                         Other(scale * polynomials[pair][term].odd)};
       }
     }
     other.sharpness = Other(sharpness);
-    other.height = Other(height);
-    for (int tap = 0; tap < maxWidth; ++tap) other.centered[tap] = Other(centered[tap]);
+    other.height = Other(scale * height);
+    for (int tap = 0; tap < maxWidth; ++tap) other.centered[tap] = Other(scale * centered[tap]);
     return other;
   }
 
@@ -102,11 +103,13 @@ struct Taps {
     for (int which = 0; which < Count; ++which) squares[which] = offsets[which] * offsets[which];
     CUNFFT_ROLLED
     for (int pair = 0; 2 * pair < width; ++pair) {
+      Term factors[Terms];
+      for (int term = 0; term < Terms; ++term) factors[term] = polynomials[pair][term];
       for (int which = 0; which < Count; ++which) {
         const Real square = squares[which];
-        Term sum = polynomials[pair][0];
+        Term sum = factors[0];
         for (int term = 1; term < Terms; ++term) {
-          sum = {sum.even * square + polynomials[pair][term].even, sum.odd * square + polynomials[pair][term].odd};
+          sum = {sum.even * square + factors[term].even, sum.odd * square + factors[term].odd};
         }
         emit(which, pair, multiplyAdd(offsets[which], sum.odd, sum.even));
         if (2 * pair + 1 < width) emit(which, width - 1 - pair, multiplyAdd(-offsets[which], sum.odd, sum.even));
