@@ -11,6 +11,7 @@
 #include "cunfft/device/memory_cpu.h"
 #include "cunfft/device/parallel_cpu.h"
 #include "cunfft/fft/fourier_cpu.h"
+#include "cunfft/fft/line_fft_cpu.h"
 #include "cunfft/plan/cost_cpu.h"
 #include "cunfft/plan/gridder_cpu.h"
 #include "cunfft/plan/tuning_cpu.h"
@@ -25,6 +26,7 @@ class CpuDevice final : public Device {
   // Half the memory is left to the page cache, which the arrays pass through, and to the service's other processes.
   explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {
     chosenSimd();
+    planShortLines();
   }
 
   void clear(void* target, size_t bytes) override {

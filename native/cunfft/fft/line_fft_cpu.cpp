@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "cunfft/core/error.h"
+#include "cunfft/fft/layout_cpu.h"
 
 namespace cunfft {
 namespace {
@@ -36,6 +37,7 @@ std::recursive_mutex plannerMutex;
 
 /// Plans up to this length last as long as the process. Grids use a few dozen such lengths.
 constexpr int64_t longestKept = 4096;
+constexpr int64_t longestShort = 256;
 
 }  // namespace
 
@@ -90,5 +92,12 @@ void LineFft<Real>::operator()(const Complex<Real>* source, Complex<Real>* targe
 
 template class LineFft<float>;
 template class LineFft<double>;
+
+void planShortLines() {
+  for (int64_t length = cpuGridSizes(2).front(); length <= longestShort; length = cpuGridSizes(length + 1).front()) {
+    LineFft<float>{length};
+    LineFft<double>{length};
+  }
+}
 
 }  // namespace cunfft

@@ -20,4 +20,7 @@ class LineFft {
   std::shared_ptr<const Plans> plans_;
 };
 
+/// FFTW takes longer to plan a short line than to transform a whole grid of them, so no job is left to do it.
+void planShortLines();
+
 }  // namespace cunfft
