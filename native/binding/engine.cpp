@@ -58,6 +58,10 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
  public:
   explicit EngineObject(const Napi::CallbackInfo& call) : ObjectWrap(call), env_(call.Env()) {
     translatingErrors(env_, [&] {
+      if (call[0].IsObject() && call[0].As<Napi::Object>().InstanceOf(call.NewTarget().As<Napi::Function>())) {
+        engine_ = cunfft::Engine::beside(Unwrap(call[0].As<Napi::Object>())->open());
+        return;
+      }
       const Fields config(call[0], "");
       std::optional<size_t> cacheBytes;
       if (config.has("cacheBytes")) cacheBytes = config.integer("cacheBytes", 0);

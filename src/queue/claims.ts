@@ -19,6 +19,22 @@ export interface Claim {
   arrays: ArrayFields[];
 }
 
+/** Such a job may be what ended its last worker, so it shares a device with no other. */
+export function isRetry({ job }: Claim): boolean {
+  return Number(job.attempts) > 1;
+}
+
+export interface ClaimTerms {
+  lanes: string[];
+  device: Device;
+  leaseMs: number;
+  count: number;
+  /** What the worker holds. Beside light jobs it takes only light ones. */
+  holding: 'nothing' | 'light' | 'heavy';
+  /** Beside a heavy job it takes only first attempts, and only while a job waits for each of this many workers. */
+  peers: number;
+}
+
 const claimScript = script(
   'claim',
   /* lua */ `
@@ -31,13 +47,19 @@ const claimScript = script(
     end
     return best and best[1]
   end
+  local function backlog()
+    local total = 0
+    for _, lane in ipairs(args.lanes) do total = total + (call('HGET', key('backlog'), lane) or 0) end
+    return total
+  end
   local claims, arrays = {}, {}
   while #claims < args.count do
     local owner = lowest('owners', {})
     if not owner then break end
     local job = load('job', lowest('ready', { owner }))
     local heavy = job.light ~= '1'
-    if heavy and (args.onlyLight or #claims > 0) or failIfLate(job) then break end
+    if args.holding == 'heavy' and (tonumber(job.attempts) > 0 or backlog() < args.peers) then break end
+    if heavy and (args.holding == 'light' or #claims > 0) or failIfLate(job) then break end
 
     move(job, 'running', { token = args.token .. job.id, worker = args.worker, device = args.device, startedAt = now,
       attempts = job.attempts + 1, progress = '' })
@@ -49,15 +71,13 @@ const claimScript = script(
     claims[#claims + 1] = job
     if heavy then break end
   end
-  local backlog = 0
-  for _, lane in ipairs(args.lanes) do backlog = backlog + (call('HGET', key('backlog'), lane) or 0) end
-  return { jobs = claims, arrays = arrays, backlog = backlog }`,
+  return { jobs = claims, arrays = arrays, backlog = backlog() }`,
 );
 
 /** Takes the next jobs of these lanes: one heavy job, or up to `count` light ones. `backlog` is how many remain. */
 export async function claimJobs(
   ledger: Ledger,
-  { device, ...terms }: { lanes: string[]; device: Device; leaseMs: number; count: number; onlyLight: boolean },
+  { device, ...terms }: ClaimTerms,
 ): Promise<{ claims: Claim[]; backlog: number }> {
   const args = { ...terms, token: randomUUID(), worker: device.worker, device: JSON.stringify(device) };
   type Reply = { jobs: (JobFields & { token: string })[]; arrays: Record<string, ArrayFields>; backlog: number };

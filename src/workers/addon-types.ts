@@ -48,7 +48,7 @@ export interface EngineConfig {
   memoryBytes?: number;
   /** The share of `memoryBytes` that cached plans may keep; a quarter by default. */
   cacheBytes?: number;
-  /** False takes the FMA kernels even on a card with FP64 tensor cores. */
+  /** False takes the FMA kernels even on a card with tensor cores. */
   tensorCores?: boolean;
 }
 
@@ -244,5 +244,8 @@ export interface Addon {
   versions(): Record<string, string>;
   /** In order of preference. Throws the driver's own error when there is none. */
   devices(): DeviceInfo[];
-  Engine: new (config: EngineConfig) => Engine;
+  /** Given an engine, the new one shares its device, memory and cache. Each copies while the other computes. */
+  Engine: new (
+    configOrTwin: EngineConfig | Engine,
+  ) => Engine;
 }

@@ -49,7 +49,9 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
   const store = await openStore(config, config.storeCacheBytes);
   await store.check();
   const ledger = await Ledger.connect(config, log);
-  const line = new EngineLine(engine, config.hangSeconds * 1000, (jobId) => {
+  const overlap = config.overlap ?? backend === 'cuda';
+  const engines = overlap ? [engine, new addon.Engine(engine)] : [engine];
+  const line = new EngineLine(engines, config.hangSeconds * 1000, (jobId) => {
     log.fatal({ jobId }, 'The engine hangs, so this worker is replaced');
     die();
   });
@@ -58,7 +60,7 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
     config,
     ledger,
     bench: { line, store, limits: config, options },
-    describe: () => ({ ...identity, settings: { ...options, ...resources }, stats: engine.stats() }),
+    describe: () => ({ ...identity, settings: { ...options, ...resources, overlap }, stats: engine.stats() }),
     onDeviceLost: () => void stop(0).then(die),
     log,
   });

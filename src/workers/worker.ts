@@ -1,6 +1,14 @@
 import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
-import { type Claim, claimJobs, type Ending, type Outcome, reportProgress, settleJobs } from '../queue/claims.js';
+import {
+  type Claim,
+  claimJobs,
+  type Ending,
+  isRetry,
+  type Outcome,
+  reportProgress,
+  settleJobs,
+} from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
 import { poolOf, wishOf } from '../queue/routing.js';
 import { TurnTaker } from '../queue/turns.js';
@@ -46,8 +54,8 @@ export class Worker {
   readonly #stopped = new AbortController();
   readonly #settle = gathered((endings: readonly Ending[]) => settleJobs(this.#parts.ledger, endings));
   #taker: TurnTaker | undefined;
-  /** Turns that are claiming or computing, and whether one of them has a heavy job. */
-  #busy = { turns: 0, heavy: false };
+  /** Turns that are under way, and the heavy jobs on the device, each with the end of its computing. */
+  readonly #busy = { turns: 0, heavy: new Map<Claim, Promise<unknown>>() };
   #storeSuspect = false;
 
   constructor(parts: WorkerParts) {
@@ -79,31 +87,44 @@ export class Worker {
     for (const token of lost) this.#held.get(token)?.abort.abort();
   }
 
-  /** Takes up to `count` jobs, and ends when the device is free again. Their outputs are stored meanwhile. */
+  /** Takes up to `count` jobs, and ends when the device has room for more. Their outputs are stored meanwhile. */
   async #takeTurn(count: number): Promise<void> {
     await this.#untilStoreWorks();
-    if (this.#draining.signal.aborted || this.#busy.heavy) return this.#presence.passTurn(count);
-    const onlyLight = this.#busy.turns++ > 0;
-    let heavy = false;
+    const busy = this.#busy;
+    if (this.#draining.signal.aborted || busy.heavy.size >= this.#seats()) return this.#presence.passTurn(count);
+    const holding = busy.heavy.size > 0 ? 'heavy' : busy.turns > 0 ? 'light' : 'nothing';
+    busy.turns++;
     try {
-      const terms = { lanes: this.#presence.lanes, device: this.#device, leaseMs: this.#leaseMs, count, onlyLight };
+      const { lanes, peers } = this.#presence;
+      const terms = { lanes, device: this.#device, leaseMs: this.#leaseMs, count, holding, peers } as const;
       const { claims, backlog } = await claimJobs(this.#parts.ledger, terms);
-      heavy = claims.some(({ job }) => job.light !== '1');
-      this.#busy.heavy ||= heavy;
+      const computed = Promise.all(claims.map((claim) => this.#compute(claim)));
+      const heavy = claims.find(({ job }) => job.light !== '1');
+      if (heavy)
+        busy.heavy.set(
+          heavy,
+          computed.then(() => busy.heavy.delete(heavy)),
+        );
       const unused = Math.min(count - claims.length, backlog);
       if (unused > 0) void this.#presence.passTurn(unused);
       this.#pace(count, unused > 0 ? 0 : backlog);
-      await Promise.all(claims.map((claim) => this.#compute(claim)));
-      while (this.#held.size > mostStoring[heavy ? 'heavy' : 'light']) await Promise.race(this.#settlements());
+      if (!heavy) await computed;
+      const seats = claims.length > 0 && backlog >= peers ? this.#seats() : 1;
+      while (busy.heavy.size >= seats) await Promise.race(busy.heavy.values());
+      const most = mostStoring[heavy ? 'heavy' : 'light'];
+      while (this.#held.size > most + busy.heavy.size) await Promise.race(this.#settlements());
     } finally {
-      this.#busy.turns--;
-      if (heavy) this.#busy.heavy = false;
+      busy.turns--;
     }
+  }
+
+  #seats(): number {
+    return [...this.#busy.heavy.keys()].some(isRetry) ? 1 : this.#parts.bench.line.seats;
   }
 
   /** One turn at a time, unless light jobs are queued in plenty for every worker. */
   #pace(jobsPerTurn: number, backlog: number): void {
-    const share = this.#busy.heavy ? 0 : Math.ceil(backlog / this.#presence.peers / jobsPerTurn);
+    const share = this.#busy.heavy.size > 0 ? 0 : Math.ceil(backlog / this.#presence.peers / jobsPerTurn);
     const turns = share === 0 ? 1 : Math.min(share + this.#busy.turns, Math.ceil(mostLightJobs / jobsPerTurn));
     if (this.#taker) this.#taker.concurrency = turns;
   }

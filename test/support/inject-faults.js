@@ -7,13 +7,13 @@ const marker = (name) => join(process.env.NFFT_DATA_DIR, name);
 const failure = (code) => Object.assign(new Error(`injected ${code}`), { code });
 
 function withFaults(Engine) {
-  return class {
+  return class Faulty {
     #engine;
     #canceled = false;
     #poisoned = false;
 
-    constructor(config) {
-      this.#engine = new Engine(config);
+    constructor(configOrTwin) {
+      this.#engine = new Engine(configOrTwin instanceof Faulty ? configOrTwin.#engine : configOrTwin);
     }
 
     async run(request, onProgress) {

@@ -16,7 +16,8 @@ class ThreadPool {
  public:
   using Task = std::function<void(int64_t index, int thread)>;
 
-  explicit ThreadPool(int threads);
+  /// Each new thread first calls `prepare`.
+  ThreadPool(int threads, const std::function<void()>& prepare);
   ~ThreadPool();
 
   int size() const { return static_cast<int>(workers_.size()) + 1; }

@@ -6,34 +6,59 @@
 #include "cunfft/core/host_limits.h"
 
 namespace cunfft {
+namespace {
+
+/// Gives a flag a value when its scope ends.
+struct Restore {
+  bool& flag;
+  bool value;
+  ~Restore() { flag = value; }
+};
+
+}  // namespace
 
 Buffer::~Buffer() {
-  if (data_ == nullptr) return;
-  device_->release(data_, bytes_);
-  device_->usedBytes_ -= bytes_;
+  if (data_ != nullptr) device_->release(data_, bytes_);
+  if (device_ != nullptr) device_->usedBytes_ -= bytes_;
 }
 
 Device::Device(const DeviceConfig& config, size_t defaultBudgetBytes)
     : options_(config.options),
-      threads_(config.threads > 0 ? config.threads : usableCores()),
+      threadCount_(config.threads > 0 ? config.threads : usableCores()),
       budgetBytes_(config.memoryBytes > 0 ? config.memoryBytes : defaultBudgetBytes) {}
 
 Buffer Device::allocate(size_t bytes) {
   if (bytes == 0) return {};
+  Seat& seat = *Seat::current;
   do {
-    if (usedBytes_ + bytes > budgetBytes_) continue;
-    if (void* data = acquire(bytes)) {
-      usedBytes_ += bytes;
-      if (recording_) record_.peakBytes = std::max<size_t>(record_.peakBytes, usedBytes_);
-      return {this, data, bytes};
+    // Counted first, so that two seats cannot pass the budget together.
+    const size_t used = usedBytes_ += bytes;
+    Buffer buffer(this, nullptr, bytes);
+    if (used <= budgetBytes_ && (buffer.data_ = acquire(bytes))) {
+      if (seat.recording) seat.record.peakBytes = std::max(seat.record.peakBytes, used);
+      return buffer;
     }
   } while (reclaim());
   throw Error(code::outOfMemory, text("the device could not give the job ", bytes, " more bytes; it holds ",
                                       usedBytes_.load(), " of a budget of ", budgetBytes_));
 }
 
+void Device::startComputing() {
+  if (Seat::current->computing) return;
+  while (!turn_.try_lock_for(std::chrono::milliseconds(10))) checkCanceled();
+  Seat::current->computing = true;
+}
+
+void Device::stopComputing() {
+  if (!Seat::current->computing) return;
+  const std::lock_guard turn(turn_, std::adopt_lock);
+  const Restore ended{Seat::current->computing, false};
+  synchronize();
+}
+
 void Device::time(Step step, const Work& work) {
   checkCanceled();
+  startComputing();
   if (timing()) return measure(step, work);
   work();
 }
@@ -46,31 +71,28 @@ void Device::timeOnHost(Step step, const Work& work) {
 
 void Device::unrecorded(const Work& work) {
   synchronize();
-  struct Restore {
-    bool& flag;
-    bool value;
-    ~Restore() { flag = value; }
-  } restore{recording_, std::exchange(recording_, false)};
+  const Restore restore{Seat::current->recording, std::exchange(Seat::current->recording, false)};
   work();
 }
 
 JobRecord Device::takeRecord() {
   synchronize();
-  record_.peakBytes = std::max<size_t>(record_.peakBytes, usedBytes_);
-  return std::exchange(record_, {});
+  JobRecord& record = Seat::current->record;
+  record.peakBytes = std::max<size_t>(record.peakBytes, usedBytes_);
+  return std::exchange(record, {});
 }
 
 void Device::checkCanceled() const {
-  if (canceled) throw Error(code::canceled, "the job was canceled");
+  if (Seat::current->canceled) throw Error(code::canceled, "the job was canceled");
 }
 
 void Device::noteTime(Step step, double milliseconds) {
-  if (timing()) record_.milliseconds[step] += milliseconds;
+  if (timing()) Seat::current->record.milliseconds[step] += milliseconds;
 }
 
 void Device::noteLaunch(const Launch& launch) {
-  if (!recording_) return;
-  auto& launches = record_.launches;
+  if (!Seat::current->recording) return;
+  auto& launches = Seat::current->record.launches;
   const auto known = std::ranges::find_if(launches, [&](const Launch& other) { return launch.sameShape(other); });
   if (known == launches.end()) return launches.push_back(launch);
   known->milliseconds += launch.milliseconds;

@@ -4,18 +4,19 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
-#include "cunfft/core/thread_pool.h"
 #include "cunfft/device/buffer.h"
-#include "cunfft/device/job_record.h"
 #include "cunfft/device/options.h"
+#include "cunfft/device/seat.h"
 #include "cunfft/plan/stages.h"
 
 namespace cunfft {
 
-/// A back end. Work runs in call order, on a GPU after the call has returned. One thread uses a device at a time.
+/// A back end. Work runs in call order, on a GPU after the call has returned. Each thread that uses it has a seat.
+/// Seats take turns to compute, so that their timings are their own, and transfer without a turn.
 class Device {
  public:
   using Work = std::function<void()>;
@@ -25,7 +26,13 @@ class Device {
   virtual ~Device() = default;
 
   const Options& options() const { return options_; }
-  ThreadPool& threads() { return threads_; }
+  ThreadPool& threads() { return Seat::current->threads; }
+
+  virtual std::unique_ptr<Seat> makeSeat() { return std::make_unique<Seat>(threadCount_); }
+  /// Waits for the seat's turn, unless it has it. Timed steps and all work on a GPU begin with this.
+  void startComputing();
+  /// Waits for the seat's work, and ends its turn.
+  void stopComputing();
 
   /// Uninitialised memory, aligned to 64 bytes or more. Past the budget it asks `reclaim`, then throws out_of_memory.
   Buffer allocate(size_t bytes);
@@ -38,7 +45,7 @@ class Device {
   /// Small, untimed copies. Each is done with the host's memory when it returns.
   virtual void write(void* target, const void* host, size_t bytes) = 0;
   virtual void read(void* host, const void* source, size_t bytes) = 0;
-  /// Bulk transfers, timed as load and copyIn, and as copyOut and store.
+  /// Bulk transfers, timed as load and copyIn, and as copyOut and store. They end the seat's turn.
   virtual void upload(void* target, size_t bytes, const ChunkTask& fill) = 0;
   virtual void download(const void* source, size_t bytes, const ChunkTask& drain) = 0;
   virtual void synchronize() = 0;
@@ -74,8 +81,7 @@ class Device {
   /// Waits for the device, and returns what it noted since the last call.
   JobRecord takeRecord();
 
-  /// Any thread may set this; long loops call `checkCanceled`.
-  std::atomic<bool> canceled = false;
+  /// Long loops call this.
   void checkCanceled() const;
 
  protected:
@@ -87,7 +93,8 @@ class Device {
   /// Times work that may outlast its call. The time must be noted by the next `synchronize`.
   virtual void measure(Step step, const Work& work) { timeOnHost(step, work); }
 
-  bool timing() const { return options_.measuredTimes && recording_; }
+  int threadCount() const { return threadCount_; }
+  bool timing() const { return options_.measuredTimes && Seat::current->recording; }
   void noteTime(Step step, double milliseconds);
   void noteLaunch(const Launch& launch);
 
@@ -95,11 +102,10 @@ class Device {
   friend class Buffer;
 
   Options options_;
-  ThreadPool threads_;
+  int threadCount_;
   size_t budgetBytes_;
   std::atomic<size_t> usedBytes_ = 0;
-  JobRecord record_;
-  bool recording_ = true;
+  std::timed_mutex turn_;
 };
 
 struct DeviceInfo {

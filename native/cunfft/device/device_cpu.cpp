@@ -38,11 +38,9 @@ class CpuDevice final : public Device {
   void write(void* target, const void* host, size_t bytes) override { copy(target, host, bytes); }
   void read(void* host, const void* source, size_t bytes) override { copy(host, source, bytes); }
 
-  void upload(void* target, size_t bytes, const ChunkTask& fill) override {
-    time(Step::load, [&] { inChunks(target, bytes, fill); });
-  }
+  void upload(void* target, size_t bytes, const ChunkTask& fill) override { inChunks(Step::load, target, bytes, fill); }
   void download(const void* source, size_t bytes, const ChunkTask& drain) override {
-    time(Step::store, [&] { inChunks(const_cast<void*>(source), bytes, drain); });
+    inChunks(Step::store, const_cast<void*>(source), bytes, drain);
   }
   void synchronize() override {}
 
@@ -52,9 +50,9 @@ class CpuDevice final : public Device {
     return {layout.rows, layout.rowCells, layout.rowPitch, layout.planePitch, layout.vectorPitch};
   }
   Cost estimate(const Geometry& geometry, const Workload& workload) const override {
-    return estimateOnCpu(geometry, workload, threadCount_);
+    return estimateOnCpu(geometry, workload, threadCount());
   }
-  double secondsPerTerm() const override { return secondsPerTermOnCpu(threadCount_); }
+  double secondsPerTerm() const override { return secondsPerTermOnCpu(threadCount()); }
 
   std::unique_ptr<Gridder> makeGridder(const Geometry& geometry, const Workload& workload) override {
     return makeCpuGridder(*this, geometry, workload);
@@ -64,23 +62,27 @@ class CpuDevice final : public Device {
   }
 
  private:
-  void* acquire(size_t bytes) override { return pool_.acquire(bytes, budgetBytes() - usedBytes() - bytes); }
+  void* acquire(size_t bytes) override {
+    return pool_.acquire(bytes, budgetBytes() - std::min(usedBytes(), budgetBytes()));
+  }
   void release(void* data, size_t bytes) noexcept override { pool_.release(data, bytes); }
 
   static void copy(void* target, const void* source, size_t bytes) {
     std::copy_n(static_cast<const std::byte*>(source), bytes, static_cast<std::byte*>(target));
   }
 
-  void inChunks(void* data, size_t bytes, const ChunkTask& task) {
+  void inChunks(Step step, void* data, size_t bytes, const ChunkTask& task) {
+    stopComputing();
+    const Stopwatch stopwatch;
     threads().run(ceilDiv(bytes, chunkBytes), [&](int64_t chunk, int) {
       checkCanceled();
       const size_t offset = chunk * chunkBytes;
       task(static_cast<std::byte*>(data) + offset, offset, std::min(chunkBytes, bytes - offset));
     });
+    noteTime(step, stopwatch.milliseconds());
   }
 
   BlockPool pool_;
-  int threadCount_ = threads().size();
 };
 
 std::string processorName() {

@@ -21,14 +21,7 @@ std::unique_ptr<Device> openDevice(const DeviceConfig& config) {
 }
 
 CudaDevice::CudaDevice(const DeviceConfig& config, const Card& card, size_t freeBytes)
-    : Device(config, freeBytes / 10 * 9),
-      card_(card),
-      tensorCores_(config.tensorCores),
-      staging_(threads().size()) {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
-
+    : Device(config, freeBytes / 10 * 9), card_(card), tensorCores_(config.tensorCores) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, card.info.index};
@@ -42,25 +35,36 @@ CudaDevice::CudaDevice(const DeviceConfig& config, const Card& card, size_t free
 
 CudaDevice::~CudaDevice() {
   cudaSetDevice(card_.info.index);
-  cudaStreamSynchronize(stream());
+  cudaStreamSynchronize(stream_.get());
+}
+
+std::unique_ptr<Seat> CudaDevice::makeSeat() {
+  select();
+  return std::make_unique<CudaSeat>(threadCount());
+}
+
+cudaStream_t CudaDevice::seatStream() const {
+  return (Seat::current->computing ? stream_ : CudaSeat::mine().stream).get();
 }
 
 void CudaDevice::select() const { check(cudaSetDevice(card_.info.index), "selecting the GPU"); }
 
 void* CudaDevice::acquire(size_t bytes) {
   void* data = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream());
+  const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_.get(), seatStream());
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     return nullptr;
   }
   check(status, "allocating memory");
   // These bytes are NaN in both precisions, so that a read of unwritten memory shows.
-  if (options().debug) check(cudaMemsetAsync(data, 0xFF, bytes, stream()), "poisoning memory");
+  if (options().debug) check(cudaMemsetAsync(data, 0xFF, bytes, seatStream()), "poisoning memory");
+  if (!Seat::current->computing) check(cudaStreamSynchronize(seatStream()), "allocating memory");
   return data;
 }
 
-void CudaDevice::release(void* data, size_t /*bytes*/) noexcept { cudaFreeAsync(data, stream()); }
+/// Even out of turn, since another seat's kernels may still be reading a cached plan.
+void CudaDevice::release(void* data, size_t /*bytes*/) noexcept { cudaFreeAsync(data, stream_.get()); }
 
 void CudaDevice::clear(void* target, size_t bytes) {
   if (bytes > 0) check(cudaMemsetAsync(target, 0, bytes, stream()), "clearing memory");
@@ -69,29 +73,32 @@ void CudaDevice::clear(void* target, size_t bytes) {
 void CudaDevice::synchronize() {
   // Every job starts with this call, on the thread that will run it.
   select();
-  check(cudaStreamSynchronize(stream()), "waiting for the GPU");
-  for (Interval& interval : std::exchange(intervals_, {})) {
+  check(cudaStreamSynchronize(seatStream()), "waiting for the GPU");
+  CudaSeat& seat = CudaSeat::mine();
+  for (auto& interval : std::exchange(seat.intervals, {})) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, interval.start.get(), interval.end.get()), "reading a timer");
     noteTime(interval.step, milliseconds);
-    spareEvents_.push_back(std::move(interval.start));
-    spareEvents_.push_back(std::move(interval.end));
+    seat.spareEvents.push_back(std::move(interval.start));
+    seat.spareEvents.push_back(std::move(interval.end));
   }
 }
 
 Event CudaDevice::recordEvent() {
-  if (spareEvents_.empty()) spareEvents_.push_back(makeEvent());
-  Event event = std::move(spareEvents_.back());
-  spareEvents_.pop_back();
-  check(cudaEventRecord(event.get(), stream()), "starting a timer");
+  std::vector<Event>& spare = CudaSeat::mine().spareEvents;
+  if (spare.empty()) spare.push_back(makeEvent());
+  Event event = std::move(spare.back());
+  spare.pop_back();
+  check(cudaEventRecord(event.get(), seatStream()), "starting a timer");
   return event;
 }
 
 void CudaDevice::measure(Step step, const Work& work) {
-  if (intervals_.size() >= maxOpenIntervals) synchronize();
+  auto& intervals = CudaSeat::mine().intervals;
+  if (intervals.size() >= maxOpenIntervals) synchronize();
   Event start = recordEvent();
   work();
-  intervals_.push_back({step, std::move(start), recordEvent()});
+  intervals.push_back({step, std::move(start), recordEvent()});
 }
 
 int CudaDevice::maxLineThreads() const {

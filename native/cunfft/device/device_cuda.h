@@ -1,10 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_set>
 
 #include "cunfft/device/card_cuda.h"
-#include "cunfft/device/handles_cuda.h"
+#include "cunfft/device/seat_cuda.h"
 #include "cunfft/plan/tuning_cuda.h"
 
 namespace cunfft {
@@ -18,14 +17,18 @@ struct LaunchShape {
   bool early = false;
 };
 
-/// One GPU, with one stream and one memory pool.
+/// One GPU, with one stream for its kernels and one memory pool.
 class CudaDevice final : public Device {
  public:
   CudaDevice(const DeviceConfig& config, const Card& card, size_t freeBytes);
   ~CudaDevice() override;
 
   const Card& card() const { return card_; }
-  cudaStream_t stream() const { return stream_.get(); }
+  /// Waits for the seat's turn.
+  cudaStream_t stream() {
+    startComputing();
+    return stream_.get();
+  }
   bool usesTensorCores(Precision arithmetic) const { return tensorCores_ && card_.hasTensorCoresFor(arithmetic); }
   Tuning tuning;
 
@@ -41,6 +44,7 @@ class CudaDevice final : public Device {
                [&](const cudaLaunchConfig_t& config) { return cudaLaunchKernelEx(&config, kernel, arguments...); });
   }
 
+  std::unique_ptr<Seat> makeSeat() override;
   void clear(void* target, size_t bytes) override;
   void write(void* target, const void* host, size_t bytes) override;
   void read(void* host, const void* source, size_t bytes) override;
@@ -56,23 +60,15 @@ class CudaDevice final : public Device {
   std::unique_ptr<Fourier> makeFourier(const Geometry& geometry) override;
 
  private:
-  /// A host thread's pinned chunk, with the event that marks the end of its last copy.
-  struct Staging {
-    PinnedMemory memory;
-    Event copied;
-    double hostMilliseconds = 0;
-  };
-  struct Interval {
-    Step step;
-    Event start;
-    Event end;
-  };
+  using Staging = CudaSeat::Staging;
 
   void* acquire(size_t bytes) override;
   void release(void* data, size_t bytes) noexcept override;
   void measure(Step step, const Work& work) override;
 
   void select() const;
+  /// The kernels' stream in the seat's turn, and else its own.
+  cudaStream_t seatStream() const;
   Event recordEvent();
   void launchWith(const char* name, const void* kernel, const LaunchShape& shape,
                   const std::function<cudaError_t(const cudaLaunchConfig_t&)>& start);
@@ -81,13 +77,8 @@ class CudaDevice final : public Device {
 
   Card card_;
   bool tensorCores_;
-  Stream stream_;
+  Stream stream_ = makeStream();
   MemoryPool pool_;
-  std::vector<Staging> staging_;
-  /// Orders the host threads' copies on the stream.
-  std::mutex copyMutex_;
-  std::vector<Interval> intervals_;
-  std::vector<Event> spareEvents_;
   std::unordered_set<const void*> sharedMemoryRaised_;
 };
 

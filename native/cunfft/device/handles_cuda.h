@@ -35,6 +35,12 @@ using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 using MemoryPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 using PinnedMemory = Owned<void*, cudaFreeHost>;
 
+inline Stream makeStream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
 inline Event makeEvent() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreate(&event), "creating an event");

@@ -23,10 +23,14 @@ void CudaDevice::read(void* host, const void* source, size_t bytes) {
 }
 
 void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(Staging&, size_t, size_t)>& moveChunk) {
-  for (Staging& staging : staging_) staging.hostMilliseconds = 0;
+  stopComputing();
+  CudaSeat& seat = CudaSeat::mine();
+  // After a failure too, no copy may outlast the memory that it writes.
+  const Owned<cudaStream_t, cudaStreamSynchronize> finishCopies(seat.stream.get());
+  for (Staging& staging : seat.staging) staging.hostMilliseconds = 0;
   threads().run(ceilDiv(static_cast<int64_t>(bytes), chunkBytes), [&](int64_t chunk, int thread) {
     select();
-    Staging& staging = staging_[thread];
+    Staging& staging = seat.staging[thread];
     if (!staging.memory) {
       staging.copied = makeEvent();
       void* memory = nullptr;
@@ -36,14 +40,18 @@ void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(
     const size_t offset = chunk * chunkBytes;
     moveChunk(staging, offset, std::min(chunkBytes, bytes - offset));
   });
-  const auto busiest = std::ranges::max_element(staging_, {}, &Staging::hostMilliseconds);
+  const auto busiest = std::ranges::max_element(seat.staging, {}, &Staging::hostMilliseconds);
   noteTime(hostStep, busiest->hostMilliseconds);
 }
 
 void CudaDevice::enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes) {
-  const std::lock_guard lock(copyMutex_);
-  time(step, [&] { check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream()), "copying a chunk"); });
-  check(cudaEventRecord(staging.copied.get(), stream()), "copying a chunk");
+  const std::lock_guard lock(CudaSeat::mine().copyMutex);
+  checkCanceled();
+  const auto copy = [&] {
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, seatStream()), "copying a chunk");
+  };
+  timing() ? measure(step, copy) : copy();
+  check(cudaEventRecord(staging.copied.get(), seatStream()), "copying a chunk");
 }
 
 void CudaDevice::upload(void* target, size_t bytes, const ChunkTask& fill) {

@@ -95,8 +95,8 @@ class WholeFourier final : public Fourier {
 
   void transform(void* grids, int vectors, int sign) {
     const Buffer workspace = device_.allocate(workBytes_);
-    if (workBytes_ > 0) checkCufft(cufftSetWorkArea(plan_, workspace.data()), "running an FFT");
     device_.time(Step::fft, [&] {
+      if (workBytes_ > 0) checkCufft(cufftSetWorkArea(plan_, workspace.data()), "running an FFT");
       for (int vector = 0; vector < vectors; ++vector) {
         void* grid = static_cast<std::byte*>(grids) + gridBytes(vector);
         auto* floats = static_cast<cufftComplex*>(grid);

@@ -1,11 +1,32 @@
 #include "cunfft/job/engine.h"
 
 namespace cunfft {
+namespace {
+
+std::exception_ptr thrownBy(const Device::Work& work) {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace
+
+Engine::Shared::Shared(const DeviceConfig& config, std::optional<size_t> cacheBytes)
+    : device(openDevice(config)), cache(cacheBytes.value_or(device->budgetBytes() / 4)) {
+  device->reclaim = [this] { return cache.dropOldest(); };
+}
 
 Engine::Engine(const DeviceConfig& config, std::optional<size_t> cacheBytes)
-    : device_(openDevice(config)), cache_(cacheBytes.value_or(device_->budgetBytes() / 4)) {
-  device_->reclaim = [this] { return cache_.dropOldest(); };
-  thread_ = std::thread([this] { serve(); });
+    : Engine(std::make_shared<Shared>(config, cacheBytes)) {}
+
+Engine::Engine(std::shared_ptr<Shared> shared)
+    : shared_(std::move(shared)), seat_(shared_->device->makeSeat()), thread_([this] { serve(); }) {}
+
+std::unique_ptr<Engine> Engine::beside(const Engine& other) {
+  return std::unique_ptr<Engine>(new Engine(other.shared_));
 }
 
 Engine::~Engine() {
@@ -27,36 +48,38 @@ void Engine::submit(Task task) {
 void Engine::cancel() {
   const std::lock_guard lock(mutex_);
   canceledTasks_ = tasks_.size();
-  device_->canceled = true;
+  seat_->canceled = true;
 }
 
 void Engine::serve() {
+  Seat::current = seat_.get();
   while (true) {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
     if (tasks_.empty()) break;
     const Task task = std::move(tasks_.front());
     tasks_.pop_front();
-    device_->canceled = canceledTasks_ > 0;
+    seat_->canceled = canceledTasks_ > 0;
     if (canceledTasks_ > 0) --canceledTasks_;
     lock.unlock();
     task.finish(attempt(task));
   }
-  while (cache_.dropOldest()) {
-  }
+  // On the thread that has the GPU selected.
+  seat_.reset();
+  shared_.reset();
 }
 
 std::exception_ptr Engine::attempt(const Task& task) {
-  try {
+  Device& device = *shared_->device;
+  const std::exception_ptr failure = thrownBy([&] {
     // This also drops what a failed job left in the record.
-    device_->takeRecord();
-    device_->checkCanceled();
-    Context context{*device_, cache_};
+    device.takeRecord();
+    device.checkCanceled();
+    Context context{device, shared_->cache};
     task.run(context);
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
+  });
+  const std::exception_ptr lateFailure = thrownBy([&] { device.stopComputing(); });
+  return lateFailure ? lateFailure : failure;
 }
 
 }  // namespace cunfft

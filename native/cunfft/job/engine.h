@@ -9,7 +9,7 @@
 
 namespace cunfft {
 
-/// A device, its cache, and the thread that runs their jobs one at a time.
+/// A seat on a device, and the thread that runs its jobs one at a time.
 class Engine {
  public:
   struct Task {
@@ -20,6 +20,8 @@ class Engine {
 
   /// Without `cacheBytes`, the cache may keep a quarter of the device's budget.
   Engine(const DeviceConfig& config, std::optional<size_t> cacheBytes);
+  /// Another seat on an engine's device, with the same memory and cache.
+  static std::unique_ptr<Engine> beside(const Engine& other);
   /// Cancels the tasks, and waits until each has finished.
   ~Engine();
 
@@ -27,15 +29,24 @@ class Engine {
   /// Stops the running task at its next step, and fails the waiting ones.
   void cancel();
 
-  const Device& device() const { return *device_; }
-  const Cache& cache() const { return cache_; }
+  const Device& device() const { return *shared_->device; }
+  const Cache& cache() const { return shared_->cache; }
 
  private:
+  struct Shared {
+    Shared(const DeviceConfig& config, std::optional<size_t> cacheBytes);
+
+    std::unique_ptr<Device> device;
+    Cache cache;
+  };
+
+  explicit Engine(std::shared_ptr<Shared> shared);
+
   void serve();
   std::exception_ptr attempt(const Task& task);
 
-  std::unique_ptr<Device> device_;
-  Cache cache_;
+  std::shared_ptr<Shared> shared_;
+  std::unique_ptr<Seat> seat_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Task> tasks_;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <sstream>
 #include <string>
 #include <unordered_map>
@@ -19,13 +20,14 @@ std::string key(const Parts&... parts) {
 }
 
 /// Keeps the parts of recent plans within a memory budget, and drops the least recently used first.
-/// A key starts with the name of its value's kind, so that it always stands for one type.
+/// A key starts with the name of its value's kind, so that it always stands for one type. Any thread may use it.
 class Cache {
  public:
   explicit Cache(size_t budgetBytes) : budgetBytes_(budgetBytes) {}
 
   template <class Value>
   std::shared_ptr<Value> find(const std::string& key) {
+    const std::lock_guard lock(mutex_);
     const auto found = index_.find(key);
     if (found == index_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found->second);
@@ -33,15 +35,17 @@ class Cache {
   }
 
   void keep(const std::string& key, std::shared_ptr<void> value, size_t bytes) {
+    const std::lock_guard lock(mutex_);
     if (const auto found = index_.find(key); found != index_.end()) drop(found->second);
     if (bytes > budgetBytes_) return;
     entries_.push_front({key, std::move(value), bytes});
     index_[key] = entries_.begin();
     bytes_ += bytes;
-    while (bytes_ > budgetBytes_ || entries_.size() > maxEntries) dropOldest();
+    while (bytes_ > budgetBytes_ || entries_.size() > maxEntries) drop(std::prev(entries_.end()));
   }
 
   bool dropOldest() {
+    const std::lock_guard lock(mutex_);
     if (entries_.empty()) return false;
     drop(std::prev(entries_.end()));
     return true;
@@ -69,6 +73,7 @@ class Cache {
     entries_.erase(entry);
   }
 
+  std::mutex mutex_;
   size_t budgetBytes_;
   std::atomic<size_t> bytes_ = 0;
   std::list<Entry> entries_;

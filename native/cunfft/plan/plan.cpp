@@ -47,6 +47,7 @@ std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geome
   const std::string name = key("fourier", geometryKey(geometry));
   std::shared_ptr<Fourier> fourier = cache.find<Fourier>(name);
   if (fourier) return fourier;
+  device.startComputing();
   device.timeOnHost(Step::plan, [&] { fourier = device.makeFourier(geometry); });
   cache.keep(name, fourier, fourier->bytes());
   return fourier;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+
+#include "cunfft/core/thread_pool.h"
+#include "cunfft/device/job_record.h"
+
+namespace cunfft {
+
+/// What a device keeps for each job that it holds. Cached plans serve every seat, so a job's is found by its threads.
+struct Seat {
+  explicit Seat(int threadCount) : threads(threadCount, [this] { current = this; }) {}
+  virtual ~Seat() = default;
+
+  static inline thread_local Seat* current = nullptr;
+
+  /// Any thread may set this.
+  std::atomic<bool> canceled = false;
+  JobRecord record;
+  bool recording = true;
+  /// Whether it is this seat's turn to compute.
+  bool computing = false;
+  ThreadPool threads;
+};
+
+}  // namespace cunfft

@@ -1,0 +1,113 @@
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { EngineLine } from '../../src/workers/engine-line.js';
+import { exactSum } from './exact.js';
+import { addon, type Config, expectFastAndRight, expectWithin, ownEngine, stage, transform } from './harness.js';
+import { bothWays, largeModes, makeProblem, manyNodes, mapValues, smallModes } from './problems.js';
+
+function twins(config?: Config) {
+  const first = ownEngine(config);
+  const second = new addon.Engine(first);
+  onTestFinished(() => second.close());
+  return [first, second];
+}
+
+const small = makeProblem({ operation: 'adjoint', modes: smallModes[1] });
+
+it.each([undefined, 3e6])('twins are right on many jobs at once, with a cache of %s bytes', async (cacheBytes) => {
+  const engines = twins({ cacheBytes, options: { DEBUG: cacheBytes !== undefined } });
+  const jobs = bothWays(largeModes).map((recipe) => {
+    const problem = makeProblem({ ...recipe, count: manyNodes / 2, batch: 3 });
+    return { files: stage(problem), reference: exactSum(problem), nodesId: recipe.modes.join() };
+  });
+  const runAll = async (engine: (typeof engines)[0], seat: number) => {
+    for (let turn = 0; turn < 4 * jobs.length; turn++) {
+      const { files, reference, nodesId } = jobs[(turn * (1 + 4 * seat)) % jobs.length];
+      const precision = turn < 2 * jobs.length ? 'single' : 'double';
+      expectWithin(await files.run(engine, { precision, tolerance: 1e-4, nodesId }), reference, 1e-4);
+    }
+  };
+  await Promise.all(engines.map(runAll));
+});
+
+it('a twin finds the plans of the first engine, and outlives it', async () => {
+  const [first, second] = twins();
+  const settings = { tolerance: 1e-6, nodesId: 'stored' };
+  await transform(first, small, settings);
+  first.close();
+  expect((await expectFastAndRight(second, small, settings)).settings.cached).toBe(true);
+});
+
+describe('while one engine computes', () => {
+  async function startEndless() {
+    const [busy, other] = twins();
+    await transform(other, small, { nodesId: 'stored' });
+
+    const { request } = stage(small).prepare();
+    const steps = { count: 0 };
+    const endless = busy
+      .run(
+        {
+          ...request,
+          operation: 'density',
+          iterations: 1e9,
+          outputs: { weights: request.outputs.coefficients },
+        } as never,
+        () => steps.count++,
+      )
+      .catch((error) => error.code);
+    const moreSteps = (least = steps.count + 3) =>
+      expect.poll(() => steps.count, { timeout: 120_000 }).toBeGreaterThan(least);
+    await moreSteps();
+    return { busy, other, endless, moreSteps };
+  }
+
+  it('its twin loads and checks the next job', async () => {
+    const { other, moreSteps } = await startEndless();
+    const spoiled = { ...small, data: mapValues(small.data, (value, at) => (at === 39_999 ? Number.NaN : value)) };
+    await expect(transform(other, spoiled, { nodesId: 'stored' })).rejects.toMatchObject({ code: 'non_finite_input' });
+    await moreSteps();
+  });
+
+  it('its twin waits to compute, and each is canceled by itself', async () => {
+    const { busy, other, endless, moreSteps } = await startEndless();
+    const waiting = transform(other, small).catch((error) => error.code);
+    await moreSteps();
+    other.cancel();
+    expect(await waiting).toBe('canceled');
+
+    const next = expectFastAndRight(other, small, { tolerance: 1e-6 });
+    await moreSteps();
+    busy.cancel();
+    expect(await endless).toBe('canceled');
+    await next;
+  });
+});
+
+it('jobs that each need most of the memory all finish in a line of two engines', async () => {
+  const line = new EngineLine(twins({ memoryBytes: 8e6 }), 1e6, () => {});
+  const problem = makeProblem({ operation: 'adjoint', modes: smallModes[1], count: 20_000, batch: 41 });
+  const [files, reference] = [stage(problem), exactSum(problem)];
+  const runOne = async (id: string) => {
+    const { request, read } = files.prepare();
+    const result = await line.run({ id, alone: false, signal: new AbortController().signal, onProgress() {} }, request);
+    expectWithin({ ...result, values: read() }, reference, 1e-6);
+    expect(result.peakBytes).toBeGreaterThan(4e6);
+  };
+  await Promise.all([...'abcdef'].map(runOne));
+});
+
+it('a job is not hung while it waits for another, but is once many have passed it', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const hung: string[] = [];
+  const engine = { run: ({ ms }) => new Promise((done) => ms && setTimeout(done, ms)) };
+  const line = new EngineLine([engine, engine] as never, 1000, (id) => hung.push(id));
+  const run = (id: string, ms?: number) =>
+    line.run({ id, alone: false, signal: new AbortController().signal, onProgress() {} }, { ms } as never);
+  void run('stuck');
+  for (let job = 0; job < 50; job++) void run('passing', 900);
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(hung).toEqual([]);
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(hung).toEqual(['stuck']);
+});
