@@ -51,6 +51,8 @@ export interface SuiteResult {
 /** A job over HTTP, from the call to the last byte of its result. */
 export interface Served {
   roundTripMs: number;
+  /** The worker's whole time on the job, less its transfers. */
+  inJobMs: number;
   /** The last run's own. */
   timings: Timings;
   error: number;

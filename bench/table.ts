@@ -102,6 +102,8 @@ function solverColumns({ detail }: TableStyle): Column<SolverTiming>[] {
     ['Time', ({ ours }) => digits(ours?.executeMs), 6],
     ['rival', ({ rival }) => digits(rival?.executeMs), 6],
     ['ratio', (timing) => times(ratio(timing, 'executeMs')), 6],
+    ['As a job', ({ served }) => digits(served?.inJobMs)],
+    ['ratio', ({ served, rival }) => times(served && rival && rival.executeMs / served.inJobMs), 6],
     ['By HTTP', ({ served }) => digits(served?.roundTripMs)],
     ['ratio', ({ served, rival }) => times(served && rival && rival.executeMs / served.roundTripMs), 6],
     [

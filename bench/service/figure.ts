@@ -16,6 +16,7 @@ export interface Stage {
 }
 
 export interface Figure {
+  gpuOnly?: boolean;
   /** For --filter. */
   name: string;
   /** Starts what it needs, and returns what measures one round. */

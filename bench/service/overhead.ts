@@ -7,8 +7,9 @@ import { pause } from '../../src/runtime/repeat.js';
 import type { AcceptedBatch, Batch, Job, Timings } from '../../src/spec/resources.js';
 import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { median, timed } from '../timing.js';
-import { type Figure, largeAdjoint, type Stage, sized, store, storedAdjoint } from './figure.js';
+import { type Figure, largeAdjoint, noiseFile, type Stage, sized, store, storedAdjoint } from './figure.js';
 import { callJson, transfer } from './http.js';
+import { Servers } from './servers.js';
 
 interface Sides {
   url: string;
@@ -36,6 +37,12 @@ function sumOf(timings: Timings, ...steps: (keyof Timings)[]): number {
 /** Reading the inputs and writing the outputs count as the service's time. */
 function engineMs(timings: Timings): number {
   return sumOf(timings, 'plan', 'copyIn', 'sort', 'rollOff', 'fft', 'convolution', 'copyOut');
+}
+
+async function runBatch(url: string, jobs: object[]): Promise<void> {
+  const { id } = await callJson<AcceptedBatch>(`${url}/v1/batches`, { jobs });
+  const { counts } = await callJson<Batch>(`${url}/v1/batches/${id}?limit=0`);
+  if (counts.completed !== jobs.length) throw new Error(`The batch ended as ${JSON.stringify(counts)}`);
 }
 
 const smallJob: Figure = {
@@ -91,17 +98,12 @@ const oneBatch: Figure = {
   async prepare(stage) {
     const { url, queue } = await startSides(stage);
     const jobs: object[] = Array(sized(stage, 10_000)).fill(await storedAdjoint(url, [4], 4));
-    const ours = async (): Promise<void> => {
-      const { id } = await callJson<AcceptedBatch>(`${url}/v1/batches`, { jobs });
-      const { counts } = await callJson<Batch>(`${url}/v1/batches/${id}?limit=0`);
-      if (counts.completed !== jobs.length) throw new Error(`The batch ended as ${JSON.stringify(counts)}`);
-    };
     const bare = async (): Promise<void> => {
       await queue.addBulk(jobs.map(() => ({ name: 'no-op', data: {} })));
       while ((await queue.getJobCountByTypes('waiting', 'active')) > 0) await pause(20);
     };
     const name = `${jobs.length} tiny jobs as a batch`;
-    return async () => [{ name, ours: await timed(ours), baseline: await timed(bare), target: 3 }];
+    return async () => [{ name, ours: await timed(() => runBatch(url, jobs)), baseline: await timed(bare), target: 3 }];
   },
 };
 
@@ -150,10 +152,32 @@ const dataPath: Figure = {
     return async () => {
       const outputs = { coefficients: write('output', encodeNpyHeader(inputs.samples)) };
       const { timings } = await stage.engine.run({ ...spec, ...fields, operation: 'adjoint', outputs });
+      if (stage.options.detail) console.log(JSON.stringify(timings));
       const ours = sumOf(timings, 'load', 'copyIn', 'copyOut', 'store');
       return [{ name, ours, baseline: (2 * samples.length) / 8e6, target: 1 }];
     };
   },
 };
 
-export const overheadFigures = [smallJob, manyCallers, oneBatch, largeJob, dataPath];
+/** Jobs with small outputs, since the disk would hide the rest. */
+const overlap: Figure = {
+  name: 'overlap',
+  async prepare(stage) {
+    const count = sized(stage, 2 ** 22);
+    const [nodes, samples] = [noiseFile([count, 3], false), noiseFile([4, count], true)];
+    const queueOn = async (overlap: string): Promise<() => Promise<void>> => {
+      const servers = new Servers(stage.servers.folder);
+      stage.servers.onStop(() => servers.stop());
+      const url = await servers.serve(stage.options, { overlap });
+      const inputs = { nodes: await store(url, nodes), samples: await store(url, samples) };
+      return () =>
+        runBatch(url, Array(16).fill({ operation: 'adjoint', modes: [32, 32, 32], tolerance: 1e-12, inputs }));
+    };
+    const [overlapping, inTurn] = [await queueOn('on'), await queueOn('off')];
+    const name = '16 such inputs in a queue, beside NFFT_OVERLAP=off';
+    return async () => [{ name, ours: await timed(overlapping), baseline: await timed(inTurn), target: 1 }];
+  },
+  gpuOnly: true,
+};
+
+export const overheadFigures = [smallJob, manyCallers, oneBatch, largeJob, dataPath, overlap];

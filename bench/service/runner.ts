@@ -15,8 +15,10 @@ const suites: Partial<Record<string, Figure[]>> = {
   growth: growthFigures,
 };
 
-export function serviceFigures({ suite = [], filter }: Options): Figure[] {
-  return suite.flatMap((name) => suites[name] ?? []).filter(({ name }) => filter?.test(name) ?? true);
+export function serviceFigures({ suite = [], filter, backend }: Options): Figure[] {
+  return suite
+    .flatMap((name) => suites[name] ?? [])
+    .filter(({ name, gpuOnly }) => (backend === 'cuda' || !gpuOnly) && (filter?.test(name) ?? true));
 }
 
 export async function* timeService(engine: Engine, options: Options, folder: string): AsyncGenerator<Reading> {

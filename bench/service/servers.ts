@@ -40,9 +40,12 @@ export class Servers {
   }
 
   /** `nfft serve`, with its safe defaults. */
-  serve({ backend, threads, tensorCores }: Options): Promise<string> {
+  serve({ backend, threads, tensorCores }: Options, others: Record<string, string> = {}): Promise<string> {
     const flags = { port: 0, 'data-dir': this.folder, backend, threads, 'tensor-cores': tensorCores ? 'on' : 'off' };
-    return this.start(nfft, ['serve', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)]);
+    return this.start(nfft, [
+      'serve',
+      ...Object.entries({ ...flags, ...others }).map(([name, value]) => `--${name}=${value}`),
+    ]);
   }
 
   /** The Redis that `serve` would start, alone. */

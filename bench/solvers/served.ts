@@ -2,13 +2,18 @@
 import { readFileSync } from 'node:fs';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { Client } from '../../src/client/index.js';
-import type { Job } from '../../src/spec/resources.js';
+import type { Job, Timings } from '../../src/spec/resources.js';
 import type { Served } from '../results.js';
 import { store } from '../service/figure.js';
 import { callJson, transfer } from '../service/http.js';
 import { Servers } from '../service/servers.js';
-import { inRounds, median, timed } from '../timing.js';
+import { inRounds, median } from '../timing.js';
 import type { Entry, Workshop } from './contest.js';
+
+/** A file's step and its copy overlap, so only the longer is taken off. */
+function lessTransfers({ total = 0, queue = 0, load = 0, copyIn = 0, copyOut = 0, store = 0 }: Timings): number {
+  return total - queue - Math.max(load, copyIn) - Math.max(copyOut, store);
+}
 
 export async function timeServed({ options, folder }: Workshop, { job, errorOf }: Entry): Promise<Served> {
   const servers = new Servers(folder);
@@ -20,14 +25,19 @@ export async function timeServed({ options, folder }: Workshop, { job, errorOf }
     }
     const spec = JSON.stringify({ ...job, inputs });
     const asked = { 'content-type': 'application/json', prefer: 'wait=3600', accept: 'application/x-npy' };
-    let path: string | undefined;
-    const run = async (): Promise<void> => {
-      path = (await transfer(`${url}/v1/jobs`, asked, [spec])).headers.location;
-    };
-    const roundTripMs = median(await inRounds(options.repeats, () => timed(run)));
-    const { timings, outputs } = await callJson<Job>(url + path);
+    const runs = await inRounds(options.repeats, async () => {
+      const start = performance.now();
+      const { headers } = await transfer(`${url}/v1/jobs`, asked, [spec]);
+      return { roundTripMs: performance.now() - start, ...(await callJson<Job>(url + headers.location)) };
+    });
+    const [{ timings, outputs }] = runs.slice(-1);
     const { data } = await new Client({ url }).download(Object.values(outputs)[0]);
-    return { roundTripMs, timings, error: errorOf(data) };
+    return {
+      roundTripMs: median(runs.map((run) => run.roundTripMs)),
+      inJobMs: median(runs.map((run) => lessTransfers(run.timings))),
+      timings,
+      error: errorOf(data),
+    };
   } finally {
     await servers.stop();
   }

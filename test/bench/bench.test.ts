@@ -140,7 +140,8 @@ describe('npm run bench', () => {
     for (const { rival, served, bound } of solvers) {
       expect(rival.error).toBeLessThan(30 * bound);
       expect(served.error).toBeLessThan(bound);
-      expect(served.roundTripMs).toBeGreaterThan(0);
+      expect(served.inJobMs).toBeGreaterThan(0);
+      expect(served.roundTripMs).toBeGreaterThan(served.inJobMs);
     }
     expect(bench([], '--show', json).stdout).toBe(stdout);
   });
