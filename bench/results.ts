@@ -51,7 +51,7 @@ export interface SuiteResult {
 /** A job over HTTP, from the call to the last byte of its result. */
 export interface Served {
   roundTripMs: number;
-  /** The worker's whole time on the job, less its transfers. */
+  /** The job's own `computeMs`. */
   inJobMs: number;
   /** The last run's own. */
   timings: Timings;

@@ -152,7 +152,6 @@ const dataPath: Figure = {
     return async () => {
       const outputs = { coefficients: write('output', encodeNpyHeader(inputs.samples)) };
       const { timings } = await stage.engine.run({ ...spec, ...fields, operation: 'adjoint', outputs });
-      if (stage.options.detail) console.log(JSON.stringify(timings));
       const ours = sumOf(timings, 'load', 'copyIn', 'copyOut', 'store');
       return [{ name, ours, baseline: (2 * samples.length) / 8e6, target: 1 }];
     };

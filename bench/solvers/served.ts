@@ -2,18 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { Client } from '../../src/client/index.js';
-import type { Job, Timings } from '../../src/spec/resources.js';
+import type { Job } from '../../src/spec/resources.js';
 import type { Served } from '../results.js';
 import { store } from '../service/figure.js';
 import { callJson, transfer } from '../service/http.js';
 import { Servers } from '../service/servers.js';
 import { inRounds, median } from '../timing.js';
 import type { Entry, Workshop } from './contest.js';
-
-/** A file's step and its copy overlap, so only the longer is taken off. */
-function lessTransfers({ total = 0, queue = 0, load = 0, copyIn = 0, copyOut = 0, store = 0 }: Timings): number {
-  return total - queue - Math.max(load, copyIn) - Math.max(copyOut, store);
-}
 
 export async function timeServed({ options, folder }: Workshop, { job, errorOf }: Entry): Promise<Served> {
   const servers = new Servers(folder);
@@ -34,7 +29,7 @@ export async function timeServed({ options, folder }: Workshop, { job, errorOf }
     const { data } = await new Client({ url }).download(Object.values(outputs)[0]);
     return {
       roundTripMs: median(runs.map((run) => run.roundTripMs)),
-      inJobMs: median(runs.map((run) => lessTransfers(run.timings))),
+      inJobMs: median(runs.map((run) => run.settings?.computeMs as number)),
       timings,
       error: errorOf(data),
     };

@@ -64,6 +64,7 @@ Napi::Object toValue(Napi::Env env, const JobResult& result) {
   value["timings"] = timings;
   value["report"] = report;
   value["peakBytes"] = static_cast<double>(result.record.peakBytes);
+  if (result.record.computeMilliseconds > 0) value["computeMs"] = result.record.computeMilliseconds;
   return value;
 }
 

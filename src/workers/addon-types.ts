@@ -184,8 +184,10 @@ export interface EngineResult {
     frequencies?: FrequencyGrid;
     curveErrors?: { curve: number; code: string; detail: string }[];
   };
-  /** The most memory that the engine held during the job, inputs and outputs included. */
+  /** The most memory that the engine and its twin held during the job, inputs and outputs included. */
   peakBytes: number;
+  /** The time between its transfers, without waits for a twin; absent without MEASURED_TIMES. */
+  computeMs?: number;
 }
 
 /** Medians with the data already on the device. For the solvers both are the whole job less its transfers. */

@@ -146,10 +146,10 @@ export class Attempt {
     return files;
   }
 
-  #settings({ request }: JobPlan, { settings, peakBytes }: EngineResult): Record<string, unknown> {
+  #settings({ request }: JobPlan, { settings, peakBytes, computeMs }: EngineResult): Record<string, unknown> {
     const { operation: _, ...resolved } = request;
     const asked = 'window' in request ? request.window : undefined;
     const window = settings.window && { ...asked, ...settings.window };
-    return { ...resolved, ...settings, window, peakBytes, options: this.#bench.options };
+    return { ...resolved, ...settings, window, peakBytes, computeMs, options: this.#bench.options };
   }
 }

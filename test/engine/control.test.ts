@@ -40,7 +40,8 @@ describe.each(operations)('%s', (operation) => {
   const problem = makeProblem({ operation, modes: largeModes[1], count: manyNodes });
 
   it('times its steps, unless MEASURED_TIMES is off', async () => {
-    const { timings } = await transform(ownEngine(), problem);
+    const { timings, computeMs } = await transform(ownEngine(), problem);
+    expect(computeMs).toBeGreaterThan(timings.fft! + timings.convolution!);
     const copies = backend === 'cuda' ? ['copyIn', 'copyOut'] : [];
     for (const step of ['load', 'plan', 'fft', 'convolution', 'store', ...copies])
       expect(timings[step], step).toBeGreaterThan(0);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { EngineOptions, Launch } from '../../src/workers/addon-types.js';
-import { backend, bothFast, methodsOf, ownEngine, stagePair } from './harness.js';
-import { largeModes, manyNodes } from './problems.js';
+import { backend, bothFast, methodsOf, ownEngine, stagePair, transform } from './harness.js';
+import { bothWays, largeModes, makeProblem, manyNodes } from './problems.js';
 
 type Caps = Partial<EngineOptions>;
 
@@ -77,6 +77,24 @@ describe.skipIf(backend !== 'cuda')('on CUDA', () => {
     );
     expect(new Set(shapes)).toEqual(new Set(['1,1,1,1,1,1']));
   });
+
+  it.each(bothWays([[2_700_001], [4_646_890]]))(
+    'a $operation on $modes modes is right in three FFT passes',
+    async (recipe) => {
+      const engine = ownEngine();
+      for (const [sign, modeOrder, precision, tolerance] of [
+        [1, 'centered', 'double', 1e-11],
+        [-1, 'fft', 'double', 1e-7],
+        [1, 'fft', 'single', 1e-4],
+        [-1, 'centered', 'single', 1e-3],
+      ] as const) {
+        const problem = makeProblem({ ...recipe, count: 3000, sign, modeOrder });
+        const { report, timings } = await transform(engine, problem, { precision, tolerance, verify: 1000 });
+        expect(report.measuredError).toBeLessThan(tolerance);
+        expect(Object.keys(timings).filter((step) => step === 'fft' || step === 'rollOff')).toEqual(['fft']);
+      }
+    },
+  );
 
   it('each cap changes a launch', async () => {
     const launchesWith = stageLaunches({ modes: largeModes[2], count: manyNodes / 2, batch: 2 }, 1e-3);

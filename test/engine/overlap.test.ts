@@ -93,7 +93,7 @@ it('jobs that each need most of the memory all finish in a line of two engines',
     expectWithin({ ...result, values: read() }, reference, 1e-6);
     expect(result.peakBytes).toBeGreaterThan(4e6);
   };
-  await Promise.all([...'abcdef'].map(runOne));
+  await Promise.all(Array.from({ length: 6 }, (_, job) => runOne(String(job))));
 });
 
 it('a job is not hung while it waits for another, but is once many have passed it', async () => {

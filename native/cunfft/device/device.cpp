@@ -47,6 +47,7 @@ void Device::startComputing() {
   if (Seat::current->computing) return;
   while (!turn_.try_lock_for(std::chrono::milliseconds(10))) checkCanceled();
   Seat::current->computing = true;
+  Seat::current->turn = {};
 }
 
 void Device::stopComputing() {
@@ -54,6 +55,7 @@ void Device::stopComputing() {
   const std::lock_guard turn(turn_, std::adopt_lock);
   const Restore ended{Seat::current->computing, false};
   synchronize();
+  if (timing()) Seat::current->record.computeMilliseconds += Seat::current->turn.milliseconds();
 }
 
 void Device::time(Step step, const Work& work) {
@@ -76,6 +78,7 @@ void Device::unrecorded(const Work& work) {
 }
 
 JobRecord Device::takeRecord() {
+  stopComputing();
   synchronize();
   JobRecord& record = Seat::current->record;
   record.peakBytes = std::max<size_t>(record.peakBytes, usedBytes_);

@@ -78,7 +78,7 @@ class Device {
   void timeOnHost(Step step, const Work& work);
   /// Runs `work` and leaves the job's record as it was.
   void unrecorded(const Work& work);
-  /// Waits for the device, and returns what it noted since the last call.
+  /// Ends the seat's turn, and returns what the device noted since the last call.
   JobRecord takeRecord();
 
   /// Long loops call this.

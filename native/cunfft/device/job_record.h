@@ -31,6 +31,8 @@ struct JobRecord {
   std::map<Step, double> milliseconds;
   std::vector<Launch> launches;
   size_t peakBytes = 0;
+  /// How long the job had the device to itself.
+  double computeMilliseconds = 0;
 };
 
 class Stopwatch {

@@ -20,6 +20,7 @@ struct Seat {
   bool recording = true;
   /// Whether it is this seat's turn to compute.
   bool computing = false;
+  Stopwatch turn;
   ThreadPool threads;
 };
 

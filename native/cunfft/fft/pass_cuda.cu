@@ -44,8 +44,10 @@ class Tile {
     twoOverLength_ = 2.0 / static_cast<double>(work_.splitLength);
     const Schedule::Stage& last = schedule_.stages[schedule_.stageCount - 1];
     for (int slot = thread_; slot < lines_ * maxRadix; slot += threads_) {
-      const uint32_t inner = static_cast<uint32_t>(first + slot / maxRadix + work_.firstInner) % work_.innerCount;
-      splitSteps()[slot] = root<Real>(inner * (slot % maxRadix) * last.butterflies.value, twoOverLength_);
+      const int leg = slot % maxRadix;
+      if (leg >= last.radix) continue;
+      const uint32_t number = startOf(static_cast<uint32_t>(first + slot / maxRadix)).number;
+      splitSteps()[slot] = root<Real>(number * leg * last.butterflies.value, twoOverLength_);
     }
   }
 
@@ -117,14 +119,14 @@ class Tile {
     const auto start = [&](const Side& side) {
       return vector * side.vectorStride + outer * side.outerStride + inner * side.innerStride;
     };
-    return {start(work_.source), start(work_.target), inner};
+    return {start(work_.source), start(work_.target), inner * work_.innerWeight + outer * work_.outerWeight};
   }
 
   /// The frequencies of a butterfly's elements. Those below the band's lowest are no modes.
   template <int Radix>
-  __device__ static void findFrequencies(const Band& band, uint32_t inner, int first, int step,
+  __device__ static void findFrequencies(const Band& band, uint32_t number, int first, int step,
                                          int (&frequencies)[Radix]) {
-    const int firstCell = first * band.cellsPerElement + (band.cellsPerElement > 1 ? inner : 0);
+    const int firstCell = first * band.cellsPerElement + (band.cellsPerElement > 1 ? number : 0);
     unrolled<Radix>([&](auto leg) {
       const int cell = firstCell + leg * step * band.cellsPerElement;
       frequencies[leg] = cell > band.highest ? cell - band.cells : cell;
@@ -155,7 +157,7 @@ class Tile {
     Value* line = static_cast<Value*>(side.values) + start.source;
     if (side.band.rollOff != nullptr) {
       int frequencies[Radix];
-      findFrequencies(side.band, start.inner, first, step, frequencies);
+      findFrequencies(side.band, start.number, first, step, frequencies);
       // Nothing in this loop waits for a value, so all the loads are in flight together.
       unrolled<Radix>([&](auto leg) {
         group[leg] = {0, 0};
@@ -176,7 +178,7 @@ class Tile {
     Value* line = static_cast<Value*>(side.values) + start.target;
     if (side.band.rollOff != nullptr) {
       int frequencies[Radix];
-      findFrequencies(side.band, start.inner, first, step, frequencies);
+      findFrequencies(side.band, start.number, first, step, frequencies);
       unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * rollOffAt(side.band, frequencies[leg]); });
       unrolled<Radix>([&](auto leg) {
         storeIf(frequencies[leg] >= side.band.lowest, modeAt(line, side, frequencies[leg]), group[leg]);
@@ -203,7 +205,7 @@ class Tile {
 
   template <int Radix>
   __device__ void turnForSplit(int line, int first, Value (&group)[Radix]) const {
-    const Value base = root<Real>(starts()[line].inner * first, twoOverLength_);
+    const Value base = root<Real>(starts()[line].number * first, twoOverLength_);
     unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * (base * splitSteps()[line * maxRadix + leg]); });
   }
 

@@ -58,7 +58,7 @@ struct Schedule {
 
 /// Which of an axis's cells are kept as modes, and where.
 struct Band {
-  /// The axis's cells. Element e of line i is cell e · cellsPerElement, plus i if that is more than 1.
+  /// The axis's cells. Element e is cell e · cellsPerElement, plus the line's number if that is more than 1.
   int cells;
   int cellsPerElement;
   int lowest;
@@ -93,18 +93,20 @@ struct PassWork {
   int vectors;
   uint32_t outerCount;
   uint32_t innerCount;
-  /// For the first of two passes that split a transform of this length: element e of line i is turned by e · i /
-  /// length.
+  /// For a pass of a split transform that another follows: element e is turned by e · the line's number / this.
   int64_t splitLength = 0;
   /// The inner index of the first line. It lines the tiles up with the sectors of the modes.
   uint32_t firstInner = 0;
+  /// A line's number is its inner and its outer index times these.
+  uint32_t innerWeight = 1;
+  uint32_t outerWeight = 0;
 };
 
 /// What a block keeps for each line of its tile.
 struct alignas(16) LineStart {
   int64_t source;
   int64_t target;
-  uint32_t inner;
+  uint32_t number;
 };
 
 class Pass {

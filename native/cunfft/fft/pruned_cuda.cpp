@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/fft/split_cuda.h"
 #include "cunfft/fft/unfold_cuda.h"
 #include "cunfft/window/roll_off.h"
 
@@ -49,7 +50,7 @@ class PrunedFourier final : public Fourier {
   void toGrids(const void* modes, void* grids, int vectors, Convention convention) override {
     auto legs = route(grids, const_cast<void*>(modes), vectors, convention);
     std::reverse(legs.begin(), legs.end());
-    if (splits()) std::swap(legs[0].second.splitLength, legs[1].second.splitLength);
+    if (splits()) turnBackwards(legs);
     device_.time(Step::fft, [&] {
       for (auto& [pass, work] : legs) {
         std::swap(work.source, work.target);
@@ -115,21 +116,36 @@ class PrunedFourier final : public Fourier {
     return legs;
   }
 
-  /// The grid as a matrix: down its columns, then along its rows. Element e of row r is then cell e · rows + r.
+  /// The grid as a matrix, or as a block with a middle axis: a pass along each, the slowest first. The cell's digits
+  /// then stand in reverse order, and the last pass puts them right.
   Route splitRoute(void* grids, void* modes, int vectors, Convention convention) const {
     const int64_t cells = geometry_.grid[0];
-    const auto rows = static_cast<uint32_t>(passes_[0].length());
-    const auto columns = static_cast<uint32_t>(passes_[1].length());
-    const Side down{grids, cells, 0, 1, static_cast<int>(columns), true};
-    const Side along{grids, cells, 0, columns, 1, false};
+    const auto rows = static_cast<uint32_t>(passes_.front().length());
+    const auto columns = static_cast<uint32_t>(passes_.back().length());
+    const auto rowCells = static_cast<uint32_t>(cells / rows);
+    const uint32_t middle = rowCells / columns;
+    const Side down{grids, cells, 0, 1, static_cast<int>(rowCells), true};
+    const Side between{grids, cells, rowCells, 1, static_cast<int>(columns), true};
+    const Side along{grids, cells, columns, rowCells, 1, false};
     Side kept{modes, geometry_.modes[0], 0, 0, 1, true};
     keepModes(kept, 0, convention);
-    kept.band.cellsPerElement = static_cast<int>(rows);
+    kept.band.cellsPerElement = static_cast<int>(rows * middle);
     // A partial write to a sector is slow, so a tile's run of modes must start on one, whichever way it runs.
     const int64_t zeroAt = convention.order == ModeOrder::centered ? geometry_.modes[0] / 2 : 0;
     const auto firstRow = static_cast<uint32_t>((convention.sign > 0 ? zeroAt + 1 : -zeroAt) & 3);
-    return {{&passes_[0], {down, down, vectors, 1, columns, cells}},
-            {&passes_[1], {along, kept, vectors, 1, rows, 0, firstRow}}};
+    Route legs = {{&passes_[0], {down, down, vectors, 1, rowCells, cells}}};
+    if (middle > 1) legs.push_back({&passes_[1], {between, between, vectors, rows, columns, rowCells}});
+    legs.push_back({&passes_.back(), {along, kept, vectors, middle, rows, 0, firstRow, 1, rows}});
+    return legs;
+  }
+
+  /// Gives a reversed split route its turns: each pass's lines are numbered by the digits that are still to come.
+  void turnBackwards(Route& legs) const {
+    std::swap(legs.front().second.splitLength, legs.back().second.splitLength);
+    if (legs.size() == 2) return;
+    PassWork& middle = legs[1].second;
+    middle.splitLength = geometry_.grid[0] / passes_.back().length();
+    std::swap(middle.innerWeight, middle.outerWeight);
   }
 
   CudaDevice& device_;
@@ -139,21 +155,6 @@ class PrunedFourier final : public Fourier {
   std::vector<Buffer> rollOffs_;
 };
 
-/// Two passes of about equal length.
-std::vector<Schedule> scheduleSplit(const CudaDevice& device, int64_t cells, Precision arithmetic) {
-  for (auto rows = static_cast<int64_t>(std::sqrt(static_cast<double>(cells))); rows * rows * 16 >= cells; --rows) {
-    // Whole sectors in the runs that both passes read across lines.
-    if (cells % rows != 0 || rows % 4 != 0 || cells / rows % 4 != 0) continue;
-    const auto down = Schedule::make(device, rows, arithmetic, true, cells / rows);
-    const auto along = Schedule::make(device, cells / rows, arithmetic, true, rows);
-    // With shorter runs than a sector, cuFFT's three passes are faster.
-    const auto wide = [&](const auto& pass) { return pass && complexBytes(arithmetic) << pass->tileShift >= 32; };
-    if (wide(down) && wide(along)) return {*down, *along};
-    break;
-  }
-  return {};
-}
-
 }  // namespace
 
 std::vector<Schedule> schedulePasses(const CudaDevice& device, const Geometry& geometry) {
@@ -161,7 +162,7 @@ std::vector<Schedule> schedulePasses(const CudaDevice& device, const Geometry& g
   const Shape shape = complexShape(geometry);
   const int64_t cells = volume(shape);
   if (geometry.dims == 1 && bytesOfGrid(geometry) > device.tuning.fftUnsplitBytes) {
-    return cells <= int64_t{1} << 30 ? scheduleSplit(device, cells, geometry.arithmetic) : std::vector<Schedule>{};
+    return cells <= int64_t{1} << 30 ? scheduleSplit(device, geometry) : std::vector<Schedule>{};
   }
   // A pass's strides are 32-bit numbers of bytes.
   if (bytesOfGrid(geometry) / shape[0] >= size_t{1} << 31) return {};

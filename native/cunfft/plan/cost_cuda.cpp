@@ -147,7 +147,7 @@ double fourierSeconds(const CudaDevice& device, const Geometry& geometry, const 
   for (int index = 0; index < std::ssize(passes); ++index) {
     const int axis = split ? 0 : geometry.dims - 1 - index;
     const Schedule& pass = passes[split ? index : axis];
-    const bool prunes = split ? index == 1 : !geometry.realSamples || axis != geometry.dims - 2;
+    const bool prunes = split ? index + 1 == std::ssize(passes) : !geometry.realSamples || axis != geometry.dims - 2;
     const double kept =
         prunes ? values * static_cast<double>(geometry.modes[axis]) / static_cast<double>(geometry.grid[axis]) : values;
     const double runPenalty = split || index > 0 ? rates::runBytes / std::ldexp(complexSize, pass.tileShift) : 0;

@@ -50,8 +50,9 @@ struct Tuning {
   size_t maxPassBytes = 640 << 20;
 
   bool prunedFft = true;
-  /// A longer 1D transform is split into two passes.
+  /// A longer 1D transform is split into two passes, and past this many cells into three, whose runs are longer.
   size_t fftUnsplitBytes = 64 << 10;
+  int64_t fftTwoPassCells = 2'500'000;
   /// A tile of lines takes this much shared memory; twice that for runs of `fftRunBytes` or less across its lines,
   /// and all there is for runs of `fftShortRunBytes`.
   size_t fftTileBytes = 36 << 10;

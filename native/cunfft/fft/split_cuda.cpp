@@ -1,0 +1,74 @@
+#include "cunfft/fft/split_cuda.h"
+
+#include <algorithm>
+
+namespace cunfft {
+namespace {
+
+using Lengths = std::vector<int64_t>;
+
+/// Whole sectors in the runs that the passes read across lines.
+constexpr int64_t runValues = 4;
+
+/// Of about equal size.
+Lengths twoLengths(int64_t cells) {
+  for (auto rows = static_cast<int64_t>(std::sqrt(static_cast<double>(cells))); rows * rows * 16 >= cells; --rows) {
+    if (cells % rows == 0 && rows % runValues == 0 && cells / rows % runValues == 0) return {rows, cells / rows};
+  }
+  return {};
+}
+
+/// The lengths that a pass takes in two stages, ascending.
+Lengths twoStageLengths() {
+  Lengths lengths;
+  for (const int first : radices) {
+    for (const int second : radices) {
+      const auto holds = [&](const RadixRange& range) { return first <= range.largest && second >= range.smallest; };
+      if (first >= second && std::ranges::any_of(radixRanges, holds)) lengths.push_back(first * second);
+    }
+  }
+  std::ranges::sort(lengths);
+  lengths.erase(std::ranges::unique(lengths).begin(), lengths.end());
+  return lengths;
+}
+
+/// Each of two stages, and the longest as short as can be.
+Lengths threeLengths(int64_t cells) {
+  static const Lengths quick = twoStageLengths();
+  Lengths ends;
+  std::ranges::copy_if(quick, std::back_inserter(ends),
+                       [&](int64_t length) { return length % (2 * runValues) == 0 && cells % length == 0; });
+  Lengths best;
+  for (const int64_t rows : ends) {
+    for (const int64_t columns : ends) {
+      const int64_t middle = cells / (rows * columns);
+      if (rows * middle * columns != cells || !std::ranges::binary_search(quick, middle)) continue;
+      if (best.empty() || std::max({rows, middle, columns}) < std::ranges::max(best)) best = {rows, middle, columns};
+    }
+  }
+  return best;
+}
+
+std::vector<Schedule> schedule(const CudaDevice& device, const Geometry& geometry, const Lengths& lengths) {
+  std::vector<Schedule> passes;
+  for (const int64_t length : lengths) {
+    const auto pass = Schedule::make(device, length, geometry.arithmetic, true, geometry.grid[0] / length);
+    // With shorter runs than a sector, cuFFT is faster.
+    if (!pass || complexBytes(geometry.arithmetic) << pass->tileShift < 32) return {};
+    passes.push_back(*pass);
+  }
+  return passes;
+}
+
+}  // namespace
+
+std::vector<Schedule> scheduleSplit(const CudaDevice& device, const Geometry& geometry) {
+  const int64_t cells = geometry.grid[0];
+  if (cells <= device.tuning.fftTwoPassCells) {
+    if (auto passes = schedule(device, geometry, twoLengths(cells)); !passes.empty()) return passes;
+  }
+  const std::vector<Schedule> passes = schedule(device, geometry, threeLengths(cells));
+  return passes.empty() ? schedule(device, geometry, twoLengths(cells)) : passes;
+}
+
+}  // namespace cunfft
