@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { exactSum, worstError } from './exact.js';
-import { expectFastAndRight, expectRight, sharedEngine, transform } from './harness.js';
-import { inSingle, largeModes, makeProblem, mapValues, nodesFrom } from './problems.js';
+import { expectFastAndRight, sharedEngine, transform } from './harness.js';
+import { bothWays, inSingle, largeModes, makeProblem, mapValues, nodesFrom } from './problems.js';
 
 const engine = sharedEngine();
 
@@ -18,11 +18,17 @@ describe.each(largeModes.map((modes) => ({ modes })))('on $modes modes', ({ mode
   });
 });
 
-// No window has the usual margin here. A CPU then takes the best there is, and a GPU can afford the exact sum.
 it.each(largeModes.map((modes) => ({ modes })))(
   'coincident nodes get the tightest tolerance on $modes',
   async ({ modes }) => {
     const nodes = nodesFrom(1_000_000, modes.length, (_, axis) => [0.1234, -0.4321, 0.25][axis]);
-    await expectRight(engine, makeProblem({ operation: 'adjoint', modes, nodes }), { tolerance: 1e-13 });
+    await expectFastAndRight(engine, makeProblem({ operation: 'adjoint', modes, nodes }), { tolerance: 1e-13 });
   },
 );
+
+it.each(bothWays(largeModes))('$operation on $modes needs no exact sum for nodes in one cell', async (recipe) => {
+  for (const seed of [1, 2, 3]) {
+    const problem = makeProblem({ ...recipe, layout: 'one-cell', count: 20_000, seed });
+    await expectFastAndRight(engine, problem, { tolerance: 1e-13 });
+  }
+});

@@ -67,7 +67,9 @@ bool roundingFits(const Problem& problem, const Geometry& geometry, const Roundi
 bool meetsTolerance(const Problem& problem, const Geometry& geometry) {
   const WindowQuality& quality = geometry.window->quality;
   const RoundingBudget budget = roundingBudget(geometry, errorTarget(problem));
-  return roundingFits(problem, geometry, budget) &&
+  // Unmagnified, a double's rounding may take any share, since the exact sum rounds no less.
+  const bool finest = geometry.arithmetic == Precision::float64 && quality.noiseGain < 1.01;
+  return (finest || roundingFits(problem, geometry, budget)) &&
          std::hypot(windowError(problem, quality), fixedRoundings * budget.unit) <= budget.target &&
          problem.dims * quality.peakError <= 15 * problem.tolerance;
 }
