@@ -29,7 +29,7 @@ class Device {
   ThreadPool& threads() { return Seat::current->threads; }
 
   virtual std::unique_ptr<Seat> makeSeat() { return std::make_unique<Seat>(threadCount_); }
-  /// Waits for the seat's turn, unless it has it. Timed steps and all work on a GPU begin with this.
+  /// Waits for the seat's turn, unless it has it. Timed steps and all kernels begin with this.
   void startComputing();
   /// Waits for the seat's work, and ends its turn.
   void stopComputing();

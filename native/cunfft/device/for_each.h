@@ -35,6 +35,7 @@ void forEach(Device& device, const char* name, int64_t count, const Body& body, 
 /// `grain` is how many indices are worth handing to a CPU thread.
 template <class Body>
 void forEach(Device& device, const char* /*name*/, int64_t count, const Body& body, int64_t grain = 16384) {
+  device.startComputing();
   device.threads().run(ceilDiv(count, grain), [&](int64_t piece, int /*thread*/) {
     const int64_t end = std::min(count, (piece + 1) * grain);
     for (int64_t index = piece * grain; index < end; ++index) body(index);
