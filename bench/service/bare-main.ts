@@ -7,7 +7,9 @@ import { Worker } from 'bullmq';
 import { fastify } from 'fastify';
 
 const [socket, folder] = process.argv.slice(2);
-const [input, output] = [join(folder, 'bare-input'), join(folder, 'bare-output')];
+let uploads = 0;
+/** New files each time, as the service has. */
+const fileOf = (role: string): string => join(folder, `bare-${role}-${uploads}`);
 const highWaterMark = 2 ** 20;
 
 await new Worker('bare', async () => {}, { connection: { path: socket }, concurrency: 32 }).waitUntilReady();
@@ -15,13 +17,14 @@ await new Worker('bare', async () => {}, { connection: { path: socket }, concurr
 const app = fastify();
 app.addContentTypeParser('*', (_request, _body, done) => done(null));
 app.post('/upload', async ({ raw }) => {
-  await pipeline(raw, createWriteStream(input, { highWaterMark, flush: true }));
+  uploads++;
+  await pipeline(raw, createWriteStream(fileOf('input'), { highWaterMark, flush: true }));
   return '';
 });
 // Stands for the engine writing its output, and is not timed.
-app.get('/compute', () => copyFile(input, output).then(() => ''));
+app.get('/compute', () => copyFile(fileOf('input'), fileOf('output')).then(() => ''));
 app.get('/download', async () => {
-  const file = await open(output, 'r+');
+  const file = await open(fileOf('output'), 'r+');
   await file.datasync();
   return file.createReadStream({ highWaterMark });
 });

@@ -87,20 +87,26 @@ export const clientFigures: Figure[] = [
         return call;
       };
       const forget = (call: Call): Promise<void> => new Client({ url }).deleteJob(call);
+      const order = [byCurl, ...Object.values(clients)];
       return async () => {
-        const readings: Reading[] = [];
-        const calls = [await measure(byCurl)];
-        for (const [name, caller] of Object.entries(clients)) {
-          const call = await measure(caller);
-          calls.push(call);
-          const peakMb = ((call.peakKiB ?? 0) * 1024) / 1e6;
-          readings.push(
-            { name: `${name}, beside curl`, ours: call.ms, baseline: calls[0].ms, target: 1.25 },
-            { name: `${name}, peak MB beside the arrays'`, ours: peakMb, baseline: arraysMb, target: 2 },
-          );
-        }
-        await Promise.all(calls.map(forget));
-        return readings;
+        const calls = new Map<typeof byCurl, Call>();
+        for (const caller of order) calls.set(caller, await measure(caller));
+        // The first gets the pages that the last round freed, which a virtual machine can make much faster.
+        order.push(...order.splice(0, 1));
+        await Promise.all([...calls.values()].map(forget));
+        const curlMs = (calls.get(byCurl) as Call).ms;
+        return Object.entries(clients).flatMap(([name, caller]): Reading[] => {
+          const { ms, peakKiB = 0 } = calls.get(caller) as Call;
+          return [
+            { name: `${name}, beside curl`, ours: ms, baseline: curlMs, target: 1.25 },
+            {
+              name: `${name}, peak MB beside the arrays'`,
+              ours: (peakKiB * 1024) / 1e6,
+              baseline: arraysMb,
+              target: 2,
+            },
+          ];
+        });
       };
     },
   },
