@@ -13,18 +13,19 @@ beforeAll(async () => {
 
 const small = transform();
 const held = { ...small.inline, ...faults.hold };
-const cancel = (id: string) => caller.call('POST', `/v1/jobs/${id}/cancel`);
 
 /** Keeps the one worker busy during `work`. */
 async function whileBusy<Result>(work: () => Promise<Result>) {
   const id = await caller.accept(held);
   await untilRunning(caller, id);
-  return work().finally(() => cancel(id));
+  return work().finally(() => caller.cancel(id));
 }
 
 describe('cancel and delete', () => {
   test('a queued job never runs', async () => {
-    const id = await whileBusy(async () => expectStatus(await cancel(await caller.accept(small.inline)), 200).id);
+    const id = await whileBusy(
+      async () => expectStatus(await caller.cancel(await caller.accept(small.inline)), 200).id,
+    );
     await caller.run(small.inline);
     expect(await caller.job(id)).toMatchObject({ status: 'canceled', attempts: 0, outputs: {} });
     const asForm = { 'content-type': 'application/x-www-form-urlencoded' };
@@ -34,12 +35,12 @@ describe('cancel and delete', () => {
   test('a caller who waits hears of the cancel', async () => {
     const waiting = caller.submit(held, undefined, wait);
     const { id } = await until(async () => (await caller.get('/v1/jobs?status=running')).body.jobs[0]);
-    await cancel(id);
+    await caller.cancel(id);
     expectProblem(await waiting, 409, 'canceled');
   });
 
   test('a completed job cannot be canceled', async () => {
-    expectProblem(await cancel((await caller.run(small.inline)).id), 409, 'job_finished');
+    expectProblem(await caller.cancel((await caller.run(small.inline)).id), 409, 'job_finished');
   });
 
   test("deleting a job takes its own arrays, but not stored ones or another job's input", async () => {

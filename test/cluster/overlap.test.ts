@@ -9,8 +9,6 @@ afterEach(killAll);
 const heavy = transform({ modes: [200_000], count: 20 });
 const held = { ...heavy.inline, ...faults.hold };
 
-const cancel = async (caller, id: string) => expectStatus(await caller.call('POST', `/v1/jobs/${id}/cancel`), 200);
-
 async function start(workers: number) {
   const cluster = await startCluster({
     ...withFaults,
@@ -31,7 +29,7 @@ test('a worker holds two heavy jobs from a queue, no third, and cancels each by 
   await until(async () => (await caller.job(ids[1])).progress?.done > 20);
   expect((await caller.job(ids[2])).status).toBe('queued');
 
-  await cancel(caller, ids[0]);
+  expectStatus(await caller.cancel(ids[0]), 200);
   await untilRunning(caller, ids[2]);
   release(api);
   const { jobs } = await caller.endedBatch(batch.id);
@@ -47,7 +45,7 @@ test('a worker leaves a second job to an idle one', async () => {
   // Each learns of the other within 25 steps of a held job.
   const first = await caller.accept(held);
   await until(async () => (await caller.job(first)).progress?.done > 100);
-  await cancel(caller, first);
+  expectStatus(await caller.cancel(first), 200);
   const { jobs } = await caller.acceptBatch([held, held]);
   const running = await Promise.all(jobs.map(({ id }) => untilRunning(caller, id)));
   expect(new Set(running.map(({ device }) => device.worker)).size).toBe(2);

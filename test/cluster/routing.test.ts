@@ -55,7 +55,7 @@ test('a job that does not fit one worker goes to a larger one, and is refused if
   const spec = { ...problem.inline, window: { kind: 'gaussian', cutOff: 8 }, verify: 1000 };
   const id = await caller.accept(spec);
   await lesser.printed(/job returned to the queue/);
-  await caller.call('POST', `/v1/jobs/${blocker}/cancel`);
+  await caller.cancel(blocker);
   const job = await caller.ended(id);
   expect(job).toMatchObject({ device: large, attempts: 1 });
   expect(job.report.measuredError).toBeLessThan(1e-6);

@@ -63,6 +63,10 @@ export class Caller {
     return expectStatus(await this.get(`/v1/jobs/${id}`, wait), 200);
   }
 
+  cancel(id: string) {
+    return this.call('POST', `/v1/jobs/${id}/cancel`);
+  }
+
   async acceptBatch(jobs: object[]) {
     return expectStatus(await this.call('POST', '/v1/batches', { jobs }), 202);
   }

@@ -73,13 +73,13 @@ class CpuDevice final : public Device {
 
   void inChunks(Step step, void* data, size_t bytes, const ChunkTask& task) {
     stopComputing();
-    const Stopwatch stopwatch;
-    threads().run(ceilDiv(bytes, chunkBytes), [&](int64_t chunk, int) {
-      checkCanceled();
-      const size_t offset = chunk * chunkBytes;
-      task(static_cast<std::byte*>(data) + offset, offset, std::min(chunkBytes, bytes - offset));
+    timeOnHost(step, [&] {
+      threads().run(ceilDiv(bytes, chunkBytes), [&](int64_t chunk, int) {
+        checkCanceled();
+        const size_t offset = chunk * chunkBytes;
+        task(static_cast<std::byte*>(data) + offset, offset, std::min(chunkBytes, bytes - offset));
+      });
     });
-    noteTime(step, stopwatch.milliseconds());
   }
 
   BlockPool pool_;
