@@ -19,7 +19,7 @@ export interface Claim {
   arrays: ArrayFields[];
 }
 
-/** Such a job may be what ended its last worker, so it shares a device with no other. */
+/** Such a job may be what ended its last worker, so a worker holds no other with it, from its claim to its end. */
 export function isRetry({ job }: Claim): boolean {
   return Number(job.attempts) > 1;
 }
@@ -29,9 +29,12 @@ export interface ClaimTerms {
   device: Device;
   leaseMs: number;
   count: number;
-  /** What the worker holds. Beside light jobs it takes only light ones. */
-  holding: 'nothing' | 'light' | 'heavy';
-  /** Beside a heavy job it takes only first attempts, and only while a job waits for each of this many workers. */
+  /**
+   * What the worker holds: `outputs` are jobs that have left the device and are not yet settled. Beside any job it
+   * takes only first attempts, and beside light jobs only light ones.
+   */
+  holding: 'nothing' | 'outputs' | 'light' | 'heavy';
+  /** Beside a heavy job it takes another only while one waits for each of this many workers. */
   peers: number;
 }
 
@@ -58,7 +61,8 @@ const claimScript = script(
     if not owner then break end
     local job = load('job', lowest('ready', { owner }))
     local heavy = job.light ~= '1'
-    if args.holding == 'heavy' and (tonumber(job.attempts) > 0 or backlog() < args.peers) then break end
+    if args.holding ~= 'nothing' and tonumber(job.attempts) > 0 then break end
+    if args.holding == 'heavy' and backlog() < args.peers then break end
     if heavy and (args.holding == 'light' or #claims > 0) or failIfLate(job) then break end
 
     move(job, 'running', { token = args.token .. job.id, worker = args.worker, device = args.device, startedAt = now,
@@ -74,11 +78,14 @@ const claimScript = script(
   return { jobs = claims, arrays = arrays, backlog = backlog() }`,
 );
 
-/** Takes the next jobs of these lanes: one heavy job, or up to `count` light ones. `backlog` is how many remain. */
-export async function claimJobs(
-  ledger: Ledger,
-  { device, ...terms }: ClaimTerms,
-): Promise<{ claims: Claim[]; backlog: number }> {
+export interface Claimed {
+  claims: Claim[];
+  /** How many jobs remain in the lanes. */
+  backlog: number;
+}
+
+/** Takes the next jobs of these lanes: one heavy job, or up to `count` light ones. */
+export async function claimJobs(ledger: Ledger, { device, ...terms }: ClaimTerms): Promise<Claimed> {
   const args = { ...terms, token: randomUUID(), worker: device.worker, device: JSON.stringify(device) };
   type Reply = { jobs: (JobFields & { token: string })[]; arrays: Record<string, ArrayFields>; backlog: number };
   const { jobs, arrays, backlog } = await ledger.run<Reply>(claimScript, args, patienceMs);

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { dataBytes } from '../arrays/dtype.js';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeArray, referenceTo } from '../queue/arrays.js';
-import { type Claim, isRetry, type Outcome } from '../queue/claims.js';
+import type { Claim, Outcome } from '../queue/claims.js';
 import { checkVersion } from '../queue/ledger.js';
 import { fieldError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
@@ -80,7 +80,7 @@ export class Attempt {
     const loadingAt = performance.now();
     const inputs = await this.#openInputs(records);
     const loadMs = performance.now() - loadingAt;
-    const lineJob = { id: job.id, alone: isRetry(this.#claim), signal, onProgress };
+    const lineJob = { id: job.id, signal, onProgress };
     if (plan.afterSurvey) {
       const survey = await line.run(lineJob, { ...plan.request, inputs, outputs: {} } as EngineRequest);
       plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, records, options, limits);

@@ -9,7 +9,7 @@ const mostTurnsLost = 8;
 export interface LineJob {
   id: string;
   /** No other job may be on the device with it. */
-  alone: boolean;
+  alone?: boolean;
   signal: AbortSignal;
   onProgress: (done: number, total: number) => void;
 }

@@ -2,6 +2,8 @@ import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
 import {
   type Claim,
+  type Claimed,
+  type ClaimTerms,
   claimJobs,
   type Ending,
   isRetry,
@@ -56,6 +58,8 @@ export class Worker {
   #taker: TurnTaker | undefined;
   /** Turns that are under way, and the heavy jobs on the device, each with the end of its computing. */
   readonly #busy = { turns: 0, heavy: new Map<Claim, Promise<unknown>>() };
+  /** A claim that may bring a retry. No other starts until it is answered. */
+  #soleClaim: Promise<unknown> | undefined;
   #storeSuspect = false;
 
   constructor(parts: WorkerParts) {
@@ -90,15 +94,15 @@ export class Worker {
   /** Takes up to `count` jobs, and ends when the device has room for more. Their outputs are stored meanwhile. */
   async #takeTurn(count: number): Promise<void> {
     await this.#untilStoreWorks();
+    while (this.#soleClaim) await this.#soleClaim;
     const busy = this.#busy;
-    if (this.#draining.signal.aborted || busy.heavy.size >= this.#seats()) return this.#presence.passTurn(count);
-    const holding = busy.heavy.size > 0 ? 'heavy' : busy.turns > 0 ? 'light' : 'nothing';
+    const { seats } = this.#parts.bench.line;
+    if (this.#draining.signal.aborted || busy.heavy.size >= seats || this.#holdsRetry())
+      return this.#presence.passTurn(count);
+    const holding = this.#holding();
     busy.turns++;
     try {
-      const { lanes, peers } = this.#presence;
-      const terms = { lanes, device: this.#device, leaseMs: this.#leaseMs, count, holding, peers } as const;
-      const { claims, backlog } = await claimJobs(this.#parts.ledger, terms);
-      const computed = Promise.all(claims.map((claim) => this.#compute(claim)));
+      const { claims, backlog, computed } = await this.#claim(count, holding);
       const heavy = claims.find(({ job }) => job.light !== '1');
       if (heavy)
         busy.heavy.set(
@@ -109,8 +113,10 @@ export class Worker {
       if (unused > 0) void this.#presence.passTurn(unused);
       this.#pace(count, unused > 0 ? 0 : backlog);
       if (!heavy) await computed;
-      const seats = claims.length > 0 && backlog >= peers ? this.#seats() : 1;
-      while (busy.heavy.size >= seats) await Promise.race(busy.heavy.values());
+      const mostHeavy = claims.length > 0 && backlog >= this.#presence.peers ? seats : 1;
+      while (busy.heavy.size >= mostHeavy) await Promise.race(busy.heavy.values());
+      const retryIsNext = holding === 'outputs' && claims.length === 0 && backlog > 0;
+      if (retryIsNext || claims.some(isRetry)) await Promise.all(this.#settlements());
       const most = mostStoring[heavy ? 'heavy' : 'light'];
       while (this.#held.size > most + busy.heavy.size) await Promise.race(this.#settlements());
     } finally {
@@ -118,8 +124,29 @@ export class Worker {
     }
   }
 
-  #seats(): number {
-    return [...this.#busy.heavy.keys()].some(isRetry) ? 1 : this.#parts.bench.line.seats;
+  #holding(): ClaimTerms['holding'] {
+    if (this.#busy.heavy.size > 0) return 'heavy';
+    if (this.#busy.turns > 0) return 'light';
+    return this.#held.size > 0 ? 'outputs' : 'nothing';
+  }
+
+  #holdsRetry(): boolean {
+    return [...this.#held.values()].some(({ claim }) => isRetry(claim));
+  }
+
+  /** Claims jobs and starts them. `computed` resolves when all have left the device. */
+  #claim(count: number, holding: ClaimTerms['holding']): Promise<Claimed & { computed: Promise<unknown> }> {
+    const { lanes, peers } = this.#presence;
+    const terms = { lanes, device: this.#device, leaseMs: this.#leaseMs, count, holding, peers };
+    const started = claimJobs(this.#parts.ledger, terms).then((claimed) => ({
+      ...claimed,
+      computed: Promise.all(claimed.claims.map((claim) => this.#compute(claim))),
+    }));
+    const release = (): void => {
+      this.#soleClaim = undefined;
+    };
+    if (holding === 'nothing') this.#soleClaim = started.then(release, release);
+    return started;
   }
 
   /** One turn at a time, unless light jobs are queued in plenty for every worker. */

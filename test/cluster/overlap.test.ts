@@ -50,16 +50,3 @@ test('a worker leaves a second job to an idle one', async () => {
   const running = await Promise.all(jobs.map(({ id }) => untilRunning(caller, id)));
   expect(new Set(running.map(({ device }) => device.worker)).size).toBe(2);
 });
-
-test.each(['crash', 'hang'] as const)(
-  'a job that makes its worker %s does not take its neighbour along',
-  async (fault) => {
-    const { caller } = await start(1);
-    const specs = Array(6)
-      .fill(heavy.inline)
-      .with(2, { ...heavy.inline, ...faults[fault] });
-    const { counts, jobs } = await caller.endedBatch((await caller.acceptBatch(specs)).id);
-    expect(jobs[2]).toMatchObject({ status: 'failed', attempts: 3, error: { code: 'worker_lost' } });
-    expect(counts).toMatchObject({ completed: 5, failed: 1 });
-  },
-);

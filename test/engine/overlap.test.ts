@@ -89,7 +89,7 @@ it('jobs that each need most of the memory all finish in a line of two engines',
   const [files, reference] = [stage(problem), exactSum(problem)];
   const runOne = async (id: string) => {
     const { request, read } = files.prepare();
-    const result = await line.run({ id, alone: false, signal: new AbortController().signal, onProgress() {} }, request);
+    const result = await line.run({ id, signal: new AbortController().signal, onProgress() {} }, request);
     expectWithin({ ...result, values: read() }, reference, 1e-6);
     expect(result.peakBytes).toBeGreaterThan(4e6);
   };
@@ -103,7 +103,7 @@ it('a job is not hung while it waits for another, but is once many have passed i
   const engine = { run: ({ ms }) => new Promise((done) => ms && setTimeout(done, ms)) };
   const line = new EngineLine([engine, engine] as never, 1000, (id) => hung.push(id));
   const run = (id: string, ms?: number) =>
-    line.run({ id, alone: false, signal: new AbortController().signal, onProgress() {} }, { ms } as never);
+    line.run({ id, signal: new AbortController().signal, onProgress() {} }, { ms } as never);
   void run('stuck');
   for (let job = 0; job < 50; job++) void run('passing', 900);
   await vi.advanceTimersByTimeAsync(5000);

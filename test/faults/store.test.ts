@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { encodeNpy } from '../../src/arrays/values.js';
 import { expectProblem, wait } from '../support/caller.js';
+import { preloading } from '../support/faults.js';
 import { canMount, withMount } from '../support/mounts.js';
 import { killAll, scratchFolder, start, startCluster, until } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
@@ -74,7 +75,7 @@ test('a job whose input file has gone fails with the likely cause, and the queue
 
 test('nothing is acknowledged or completed that could not be synced', async () => {
   const cluster = await startCluster();
-  const failingSync = { NODE_OPTIONS: `--import ${new URL('../support/failing-sync.js', import.meta.url).href}` };
+  const failingSync = { NODE_OPTIONS: preloading('failing-sync.js') };
   const sound = await cluster.api({ NFFT_MAX_ATTEMPTS: 1 });
   const [{ caller }] = await Promise.all([cluster.api(failingSync), cluster.worker(failingSync)]);
   const large = encodeNpy({ shape: [5e6], real: new Float64Array(5e6) });

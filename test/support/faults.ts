@@ -11,9 +11,14 @@ export const faults = {
   poisonOnce: { verify: 900_004 },
 };
 
+/** The NODE_OPTIONS that load these files of this folder first. */
+export function preloading(...files: string[]) {
+  return files.map((file) => `--import ${new URL(file, import.meta.url).href}`).join(' ');
+}
+
 /** Settings of a worker that obeys `faults`. */
 export const withFaults = {
-  NODE_OPTIONS: `--import ${new URL('./inject-faults.js', import.meta.url).href}`,
+  NODE_OPTIONS: preloading('inject-faults.js'),
   TEST_FAULTS: JSON.stringify(Object.fromEntries(Object.entries(faults).map(([name, { verify }]) => [verify, name]))),
 };
 
