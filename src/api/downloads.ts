@@ -1,4 +1,5 @@
 /** Sending a stored array, as .npy, JSON or CSV. */
+import type { OutgoingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -8,6 +9,7 @@ import { fileBytes } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy } from '../arrays/values.js';
 import { csvLines } from '../files/csv.js';
 import { type KeptArray, referenceTo } from '../queue/arrays.js';
+import { pour } from '../runtime/lend.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
 import type { ArrayJson } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
@@ -48,19 +50,32 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
   const size = fileBytes(array);
   const partial = rangeOf(reply, size);
   const { start, end } = partial ?? { start: 0, end: size - 1 };
-  const stream =
-    reply.request.method === 'HEAD'
-      ? Readable.from([])
-      : await reply.server.services.store.read(array.id, { start, end });
-  if (partial) reply.code(206).header('content-range', `bytes ${start}-${end}/${size}`);
-  return reply
-    .type(npyType)
-    .headers({
+  const describe = (): FastifyReply => {
+    if (partial) reply.code(206).header('content-range', `bytes ${start}-${end}/${size}`);
+    return reply.type(npyType).headers({
       'content-length': end - start + 1,
       'accept-ranges': 'bytes',
       'content-disposition': `attachment; filename="${array.id}.npy"`,
-    })
-    .send(stream);
+    });
+  };
+  if (reply.request.method === 'HEAD') return describe().send(Readable.from([]));
+
+  // The headers wait for the first piece, so that a store that fails at once still gets a proper error.
+  async function* body(): AsyncIterable<Uint8Array> {
+    for await (const piece of reply.server.services.store.lend(array.id, { start, end })) {
+      if (!reply.sent)
+        describe()
+          .hijack()
+          .raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+      yield piece;
+    }
+  }
+  await pour(body(), reply.raw).catch((error) => {
+    if (!reply.sent) throwStoreError(error);
+    reply.log.error({ err: error, arrayId: array.id }, 'The store failed in mid-download');
+    reply.raw.destroy();
+  });
+  return reply;
 }
 
 async function readValues(request: FastifyRequest, array: KeptArray): Promise<ArrayValues> {

@@ -12,8 +12,6 @@ const retryAfterSeconds: Partial<Record<ErrorCode, number>> = {
 export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
   const seconds = retryAfterSeconds[problem.code];
   if (seconds) reply.header('retry-after', seconds);
-  // A download that fails at its start has already described the array.
-  for (const name of ['content-length', 'content-disposition']) reply.removeHeader(name);
   return reply.code(problem.status).type('application/problem+json').send(problem);
 }
 

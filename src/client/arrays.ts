@@ -1,9 +1,9 @@
 /** Arrays in memory and in files, as the parts of a request, with no copy of their values. */
-import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { type DtypeName, dtypeOf, elementCount, formatShape } from '../arrays/dtype.js';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy, encodeNpy } from '../arrays/values.js';
+import { type LentPieces, lendFile, pieceBytes } from '../runtime/lend.js';
 
 const codes = {
   Float64Array: 'f8',
@@ -38,10 +38,8 @@ export type ArrayInput = LocalInput | { id: string };
 /** Bytes that can be read again, for a retry. */
 export interface Part {
   size: number;
-  read(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  read(): LentPieces;
 }
-
-const pieceBytes = 2 ** 20;
 
 export function bytesPart(...buffers: Uint8Array[]): Part {
   return {
@@ -59,13 +57,7 @@ async function filePart(path: string): Promise<Part> {
   if (file.isDirectory()) throw new TypeError(`${path} is a folder`);
   // A pipe can be read only once.
   if (!file.isFile() || file.size === 0) return bytesPart(await readFile(path));
-  const { size } = file;
-  async function* read(): AsyncIterable<Uint8Array> {
-    const stream = createReadStream(path, { highWaterMark: pieceBytes, end: size - 1 });
-    yield* stream;
-    if (stream.bytesRead < size) throw new Error(`${path} shrank while it was being sent`);
-  }
-  return { size, read };
+  return { size: file.size, read: () => lendFile(path, 0, file.size) };
 }
 
 function checkLength(name: string, shape: number[], length: number, perElement = 1): void {

@@ -4,8 +4,8 @@ import { addAbortListener } from 'node:events';
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pour } from '../runtime/lend.js';
 import { bytesPart, type Part } from './arrays.js';
 import { ApiError, UnreachableError } from './errors.js';
 
@@ -173,22 +173,20 @@ export class Transport {
       request.on('error', (cause) => reject(this.#broken(cause, connected)));
       async function* pieces(): AsyncIterable<Uint8Array> {
         let done = 0;
-        try {
-          for (const part of body?.parts ?? []) {
-            for await (const piece of part.read()) {
-              yield piece;
-              done += piece.length;
-              onProgress?.({ stage: 'upload', done, total });
-            }
+        for (const part of body?.parts ?? []) {
+          for await (const piece of part.read()) {
+            yield piece;
+            done += piece.length;
+            onProgress?.({ stage: 'upload', done, total });
           }
-        } catch (error) {
-          // A file that cannot be read is no fault of the connection, and no retry would help.
-          reject(error);
-          throw error;
         }
       }
-      if (body) pipeline(pieces(), request).catch(() => {});
-      else request.end();
+      if (!body) return void request.end();
+      pour(pieces(), request).catch((error) => {
+        // A file that cannot be read is no fault of the connection, and no retry would help.
+        reject(error);
+        request.destroy();
+      });
     });
     this.#hasAnswered = true;
     await this.#check(response, own.accept);

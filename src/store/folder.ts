@@ -2,6 +2,7 @@ import { access, constants, mkdir, open, opendir, stat, statfs, unlink } from 'n
 import { basename, dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import pMap from 'p-map';
+import { type LentPieces, lendFile } from '../runtime/lend.js';
 import { codeOf, ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
 import { type ByteRange, chunkBytes, type LocalFile, type Store, throwStoreError } from './store.js';
@@ -87,6 +88,10 @@ export class FolderStore implements Store {
     const file = await open(this.pathOf(id)).catch(throwStoreError);
     const highWaterMark = Math.min(chunkBytes, end - start + 1);
     return file.createReadStream({ start, end, highWaterMark });
+  }
+
+  lend(id: string, { start, end }: ByteRange): LentPieces {
+    return lendFile(this.pathOf(id), start, end - start + 1);
   }
 
   async remove(ids: string[]): Promise<void> {

@@ -108,6 +108,10 @@ export class S3Store implements Store {
     return Body as Readable;
   }
 
+  async *lend(id: string, range: ByteRange): AsyncIterable<Uint8Array> {
+    yield* await this.read(id, range);
+  }
+
   async remove(ids: string[]): Promise<void> {
     await Promise.all(ids.map((id) => this.#cache.drop(id)));
     await pMap(ids, (id) => this.#client.send(new DeleteObjectCommand(this.#locate(id))), { concurrency: 16 }).catch(

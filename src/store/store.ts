@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { LentPieces } from '../runtime/lend.js';
 import { codeOf, ServiceError } from '../spec/errors.js';
 
 /** Node's default of 64 KiB moves large files at under half this size's speed. */
@@ -24,6 +25,8 @@ export interface Store {
   /** The array as a local file, which stays until it is released. */
   open(id: string, bytes: number): Promise<LocalFile>;
   read(id: string, range: ByteRange): Promise<Readable>;
+  /** The same bytes, faster, for a reader that keeps none of them. */
+  lend(id: string, range: ByteRange): LentPieces;
   /** Removes arrays or drafts, whether or not they exist. */
   remove(ids: string[]): Promise<void>;
   /** The ids of all that was last written before a time, in pages. */
