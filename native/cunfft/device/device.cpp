@@ -61,8 +61,7 @@ void Device::stopComputing() {
 void Device::time(Step step, const Work& work) {
   checkCanceled();
   startComputing();
-  if (timing()) return measure(step, work);
-  work();
+  measureIfTiming(step, work);
 }
 
 void Device::timeOnHost(Step step, const Work& work) {

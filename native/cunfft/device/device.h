@@ -92,6 +92,7 @@ class Device {
   virtual void release(void* data, size_t bytes) noexcept = 0;
   /// Times work that may outlast its call. The time must be noted by the next `synchronize`.
   virtual void measure(Step step, const Work& work) { timeOnHost(step, work); }
+  void measureIfTiming(Step step, const Work& work) { timing() ? measure(step, work) : work(); }
 
   int threadCount() const { return threadCount_; }
   bool timing() const { return options_.measuredTimes && Seat::current->recording; }

@@ -47,10 +47,8 @@ void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(
 void CudaDevice::enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes) {
   const std::lock_guard lock(CudaSeat::mine().copyMutex);
   checkCanceled();
-  const auto copy = [&] {
-    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, seatStream()), "copying a chunk");
-  };
-  timing() ? measure(step, copy) : copy();
+  measureIfTiming(
+      step, [&] { check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, seatStream()), "copying a chunk"); });
   check(cudaEventRecord(staging.copied.get(), seatStream()), "copying a chunk");
 }
 
