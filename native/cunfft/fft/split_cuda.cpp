@@ -64,11 +64,12 @@ std::vector<Schedule> schedule(const CudaDevice& device, const Geometry& geometr
 
 std::vector<Schedule> scheduleSplit(const CudaDevice& device, const Geometry& geometry) {
   const int64_t cells = geometry.grid[0];
-  if (cells <= device.tuning.fftTwoPassCells) {
-    if (auto passes = schedule(device, geometry, twoLengths(cells)); !passes.empty()) return passes;
-  }
-  const std::vector<Schedule> passes = schedule(device, geometry, threeLengths(cells));
-  return passes.empty() ? schedule(device, geometry, twoLengths(cells)) : passes;
+  const auto splitIn = [&](bool two) {
+    return schedule(device, geometry, two ? twoLengths(cells) : threeLengths(cells));
+  };
+  const bool prefersTwo = cells <= device.tuning.fftTwoPassCells;
+  const std::vector<Schedule> passes = splitIn(prefersTwo);
+  return passes.empty() ? splitIn(!prefersTwo) : passes;
 }
 
 }  // namespace cunfft
