@@ -63,10 +63,10 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
   // The headers wait for the first piece, so that a store that fails at once still gets a proper error.
   async function* body(): AsyncIterable<Uint8Array> {
     for await (const piece of reply.server.services.store.lend(array.id, { start, end })) {
-      if (!reply.sent)
-        describe()
-          .hijack()
-          .raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+      if (!reply.sent) {
+        describe().hijack();
+        reply.raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+      }
       yield piece;
     }
   }

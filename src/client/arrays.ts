@@ -3,7 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { type DtypeName, dtypeOf, elementCount, formatShape } from '../arrays/dtype.js';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy, encodeNpy } from '../arrays/values.js';
-import { type LentPieces, lendFile, pieceBytes } from '../runtime/lend.js';
+import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
 
 const codes = {
   Float64Array: 'f8',
@@ -46,7 +46,7 @@ export function bytesPart(...buffers: Uint8Array[]): Part {
     size: buffers.reduce((sum, { length }) => sum + length, 0),
     *read() {
       for (const buffer of buffers) {
-        for (let at = 0; at < buffer.length; at += pieceBytes) yield buffer.subarray(at, at + pieceBytes);
+        for (let at = 0; at < buffer.length; at += chunkBytes) yield buffer.subarray(at, at + chunkBytes);
       }
     },
   };

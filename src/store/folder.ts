@@ -2,10 +2,10 @@ import { access, constants, mkdir, open, opendir, stat, statfs, unlink } from 'n
 import { basename, dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import pMap from 'p-map';
-import { type LentPieces, lendFile } from '../runtime/lend.js';
+import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
 import { codeOf, ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
-import { type ByteRange, chunkBytes, type LocalFile, type Store, throwStoreError } from './store.js';
+import { type ByteRange, type LocalFile, type Store, throwStoreError } from './store.js';
 import { syncPath } from './sync.js';
 
 const listPageSize = 500;

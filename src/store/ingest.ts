@@ -4,8 +4,9 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { crc32 } from 'node:zlib';
 import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
+import { chunkBytes } from '../runtime/lend.js';
 import { ServiceError } from '../spec/errors.js';
-import { chunkBytes, type Store, storeError } from './store.js';
+import { type Store, storeError } from './store.js';
 import { syncingAhead } from './sync.js';
 
 /** An array in the store, as the ledger records it. */

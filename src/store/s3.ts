@@ -12,10 +12,11 @@ import {
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import pMap from 'p-map';
+import { chunkBytes } from '../runtime/lend.js';
 import { FileCache } from './file-cache.js';
 import { FolderStore, fileOfId, idOfFile } from './folder.js';
 import { lockFile } from './lock.js';
-import { type ByteRange, chunkBytes, type LocalFile, type Store, throwStoreError } from './store.js';
+import { type ByteRange, type LocalFile, type Store, throwStoreError } from './store.js';
 
 export interface S3Options {
   url: URL;

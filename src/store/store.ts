@@ -2,9 +2,6 @@ import type { Readable } from 'node:stream';
 import type { LentPieces } from '../runtime/lend.js';
 import { codeOf, ServiceError } from '../spec/errors.js';
 
-/** Node's default of 64 KiB moves large files at under half this size's speed. */
-export const chunkBytes = 2 ** 20;
-
 /** Both ends are included, as in HTTP. */
 export interface ByteRange {
   start: number;
