@@ -724,6 +724,17 @@ components:
         detail:
           type: string
       title: CurveError
+    EdgePeak:
+      type: object
+      required:
+        - curve
+        - peak
+      properties:
+        curve:
+          type: integer
+        peak:
+          type: integer
+      title: EdgePeak
     Report:
       type: object
       properties:
@@ -735,7 +746,10 @@ components:
           items:
             type: number
           description: "For `inverse`: the normal equations' relative residual after each
-            step, the largest of the batch"
+            of the last 1000 steps, the largest of the batch"
+        steps:
+          type: integer
+          description: "For `inverse`: how many steps it took"
         converged:
           type: boolean
           description: "For `inverse`: whether every item reached `residual`"
@@ -745,7 +759,16 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/CurveError"
-          description: "For `periodogram`: the curves whose rows are NaN, and why"
+          description: "For `periodogram`: the first 100 curves whose rows are NaN, and why"
+        failedCurves:
+          type: integer
+          description: "For `periodogram`: how many curves failed in all"
+        edgePeaks:
+          type: array
+          items:
+            $ref: "#/components/schemas/EdgePeak"
+          description: "For `periodogram`: the first 100 peaks that lie on an end of the
+            grid, beyond which the power may rise further"
       title: Report
     Problem:
       type: object
@@ -776,6 +799,7 @@ components:
             - upload_timeout
             - job_finished
             - canceled
+            - array_lost
             - too_large
             - unsupported_media_type
             - range_not_satisfiable
@@ -788,6 +812,7 @@ components:
             - result_overflow
             - problem_too_large
             - out_of_memory
+            - time_limit_exceeded
             - no_worker
             - idempotency_mismatch
             - rate_limited

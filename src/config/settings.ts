@@ -103,6 +103,7 @@ export const workerSettings = {
   overlap: optional(onOff, "copy one job's arrays while another computes; the default on a GPU"),
   storeCacheBytes: setting(bytes, 16 * 2 ** 30, "disk space for a worker's copies of a bucket's arrays"),
   hangSeconds: setting(timerSeconds, 3600, 'time without progress after which a job counts as hung'),
+  maxJobSeconds: setting(timerSeconds, 24 * 3600, 'longest time that a job may run'),
   window: setting(choice('auto', 'gaussian'), 'auto', 'window of transforms that state no tolerance or window'),
   ...cunfftSettings,
 };

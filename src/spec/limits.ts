@@ -24,3 +24,7 @@ export interface Quotas {
 export const defaultQuotas: Quotas = { maxQueuedJobs: 100_000, maxStoredBytes: 2 ** 40 };
 
 export const defaultRetentionSeconds = 24 * 3600;
+
+/** A job's record lives in Redis, so the lists in its report are cut to these lengths. Output arrays hold them whole. */
+export const maxReportedCurves = 100;
+export const maxReportedSteps = 1000;

@@ -3,6 +3,7 @@ import { type Static, type TOptional, Type } from 'typebox';
 import { dtypeNames } from '../arrays/dtype.js';
 import { Problem } from './errors.js';
 import { idPattern, OneOf, Shape } from './fields.js';
+import { maxReportedCurves, maxReportedSteps } from './limits.js';
 import { FrequencyGrid } from './operations/periodogram.js';
 import { JobSpec } from './spec.js';
 
@@ -66,18 +67,25 @@ const Report = Type.Object(
     ),
     residuals: Type.Optional(
       Type.Array(Type.Number(), {
-        description: "For `inverse`: the normal equations' relative residual after each step, the largest of the batch",
+        description: `For \`inverse\`: the normal equations' relative residual after each of the last ${maxReportedSteps} steps, the largest of the batch`,
       }),
     ),
+    steps: Type.Optional(Type.Integer({ description: 'For `inverse`: how many steps it took' })),
     converged: Type.Optional(Type.Boolean({ description: 'For `inverse`: whether every item reached `residual`' })),
     frequencies: Type.Optional(FrequencyGrid),
     curveErrors: Type.Optional(
       Type.Array(
         Type.Object({ curve: Type.Integer(), code: Type.String(), detail: Type.String() }, { title: 'CurveError' }),
         {
-          description: 'For `periodogram`: the curves whose rows are NaN, and why',
+          description: `For \`periodogram\`: the first ${maxReportedCurves} curves whose rows are NaN, and why`,
         },
       ),
+    ),
+    failedCurves: Type.Optional(Type.Integer({ description: 'For `periodogram`: how many curves failed in all' })),
+    edgePeaks: Type.Optional(
+      Type.Array(Type.Object({ curve: Type.Integer(), peak: Type.Integer() }, { title: 'EdgePeak' }), {
+        description: `For \`periodogram\`: the first ${maxReportedCurves} peaks that lie on an end of the grid, beyond which the power may rise further`,
+      }),
     ),
   },
   { title: 'Report' },
@@ -131,6 +139,12 @@ export const AcceptedBatch = Type.Object(
   { title: 'AcceptedBatch' },
 );
 export type AcceptedBatch = Static<typeof AcceptedBatch>;
+
+export const DeletedJob = Type.Object(
+  { id: Id, status: OneOf(['deleted']), error: Problem },
+  { title: 'DeletedJob', description: "Holds the place of a batch's job that was deleted" },
+);
+export type DeletedJob = Static<typeof DeletedJob>;
 
 export const Batch = Type.Object(
   {

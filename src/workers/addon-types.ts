@@ -93,6 +93,8 @@ export interface TransformRequest {
   window?: GaussianWindow;
   /** Left out: cycles, and a node beyond ±0.501 is refused. */
   units?: 'cycles' | 'radians' | 'pixels';
+  /** In place of `units`: the length of each axis's period. */
+  period?: number[];
   sign: 1 | -1;
   modeOrder: 'centered' | 'fft';
   method: 'fast' | 'direct';
@@ -109,7 +111,7 @@ export interface Type3Request
   units: 'cycles' | 'radians';
 }
 
-export interface DensityRequest extends Pick<TransformRequest, 'modes' | 'precision' | 'units'> {
+export interface DensityRequest extends Pick<TransformRequest, 'modes' | 'precision' | 'units' | 'period'> {
   operation: 'density';
   inputs: { nodes: ArrayFile };
   outputs: { weights: OutputFile };
@@ -121,7 +123,7 @@ export interface InverseRequest
   operation: 'inverse';
   /** `batch` leaves out the coils, whose number is the size of `sensitivities` over that of the modes. */
   inputs: { nodes: ArrayFile; samples: ArrayFile; weights?: ArrayFile; sensitivities?: ArrayFile };
-  outputs: { coefficients: OutputFile };
+  outputs: { coefficients: OutputFile; residuals?: OutputFile };
   iterations: number;
   regularization: number;
   residual: number;
@@ -137,7 +139,7 @@ export interface PeriodogramRequest extends Pick<TransformRequest, 'precision' |
   operation: 'periodogram';
   inputs: { times: ArrayFile; values: ArrayFile; errors?: ArrayFile; offsets?: ArrayFile };
   /** Without any, the job only works out `report.frequencies`. */
-  outputs: { peaks?: OutputFile; power?: OutputFile };
+  outputs: { peaks?: OutputFile; power?: OutputFile; failures?: OutputFile };
   frequencies: FrequencyGrid | { max: number };
   normalization: 'standard' | 'model' | 'log' | 'psd';
   peaks: number;
@@ -180,9 +182,12 @@ export interface EngineResult {
   report: {
     measuredError?: number;
     residuals?: number[];
+    steps?: number;
     converged?: boolean;
     frequencies?: FrequencyGrid;
     curveErrors?: { curve: number; code: string; detail: string }[];
+    failedCurves?: number;
+    edgePeaks?: { curve: number; peak: number }[];
   };
   /** The most memory that the engine and its twin held during the job, inputs and outputs included. */
   peakBytes: number;
