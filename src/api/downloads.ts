@@ -14,27 +14,17 @@ import { fieldError, quote, ServiceError } from '../spec/errors.js';
 import type { ArrayJson } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type ByteRange, throwStoreError } from '../store/store.js';
+import { csvType, npyType } from './negotiation.js';
 
-export const npyType = 'application/x-npy';
-export const csvType = 'text/csv';
 const maxTextElements = 2 ** 20;
-
-/** Whether the Accept header names `type` itself, and ranks it above `rival`. A wildcard expresses no wish. */
-export function prefers(request: FastifyRequest, type: string, rival: string): boolean {
-  const ranked = (request.headers.accept ?? '')
-    .toLowerCase()
-    .split(',')
-    .map((entry) => ({ type: entry.split(';')[0].trim(), weight: Number(entry.match(/;\s*q=([\d.]+)/)?.[1] ?? 1) }))
-    .filter((entry) => entry.weight > 0 && (entry.type === type || entry.type === rival))
-    .sort((a, b) => b.weight - a.weight);
-  return ranked[0]?.type === type;
-}
 
 /** One range of bytes. As HTTP allows, a malformed header or several ranges get the whole file. */
 function rangeOf(reply: FastifyReply, size: number): ByteRange | undefined {
   const { method, headers } = reply.request;
-  if (method !== 'GET' || !headers.range?.startsWith('bytes=')) return undefined;
-  const ranges = parseRange(size, headers.range, { combine: true });
+  if (method !== 'GET' || !headers.range?.toLowerCase().startsWith('bytes=')) return undefined;
+  // A suffix longer than the file means all of it (RFC 9110, 14.1.2), but range-parser would call it unsatisfiable.
+  const clamped = headers.range.replace(/([=,]\s*-)(\d+)/g, (_, lead, length) => lead + Math.min(Number(length), size));
+  const ranges = parseRange(size, clamped, { combine: true });
   if (ranges === -1) {
     reply.header('content-range', `bytes */${size}`);
     throw fieldError(

@@ -8,6 +8,7 @@ const head = (title: string): string => `<!doctype html>
 <title>${title}</title>`;
 
 export const referencePage = `${head('nfft-service API')}
+<script type="module" src="console/reference.js"></script>
 <script type="module" src="console/rapidoc-min.js"></script>
 <rapi-doc spec-url="openapi.json" render-style="read" theme="light" primary-color="#1f62c4" load-fonts="false"
   show-header="false" allow-server-selection="false" schema-style="table" show-method-in-nav-bar="as-colored-text"

@@ -11,7 +11,7 @@ export function logRequests(app: FastifyInstance): void {
     const route = routeOptions.url ?? 'none';
     app.services.metrics.countRequest(method, route, status, ms);
     const [, kind, id] =
-      String(reply.getHeader('location') ?? request.url).match(/^\/v1\/(job|array|batch)e?s\/([0-9a-f-]{36})/) ?? [];
+      String(reply.getHeader('location') ?? request.url).match(/\/v1\/(job|array|batch)e?s\/([0-9a-f-]{36})/) ?? [];
     const subject = id && status !== 404 && status !== 401 && { [`${kind}Id`]: id };
     request.log[routeOptions.config.open ? 'debug' : 'info'](
       { method, route, status, ms: Number(ms.toFixed(2)), owner, ...subject },

@@ -1,9 +1,11 @@
 import type { FastifyReply } from 'fastify';
+import { varyOn } from './negotiation.js';
 
 export const maxWaitSeconds = 3600;
 
 /** N of RFC 7240's `Prefer: wait=N`, or 0. */
 export function waitSeconds(reply: FastifyReply): number {
+  varyOn(reply, 'Prefer');
   const seconds = String(reply.request.headers.prefer ?? '').match(/(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)/i)?.[1];
   return Math.min(Number(seconds ?? 0), maxWaitSeconds);
 }

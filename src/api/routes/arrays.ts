@@ -4,11 +4,14 @@ import { deleteArray, findArrays, referenceTo } from '../../queue/arrays.js';
 import { found, notFound } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { ArrayJson, StoredArray } from '../../spec/resources.js';
-import { arrayAsJson, csvType, npyType, prefers, sendCsv, sendNpy } from '../downloads.js';
+import { arrayAsJson, sendCsv, sendNpy } from '../downloads.js';
+import { chooseFormat, csvType, type Format, npyType } from '../negotiation.js';
 import { Binary, content, deleted, IdParameter, json, PickQuery, problems } from '../openapi.js';
+import { setLocation } from '../prefix.js';
 import { callerOf, readArrayBody } from '../uploads.js';
 
 const tags = ['arrays'];
+const formats = ['npy', 'json', 'csv'] as const;
 
 export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   // The bytes say what a body is: `curl --data-binary` labels a file as a form.
@@ -30,7 +33,7 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   };
   app.post('/v1/arrays', { schema: storeSchema }, async (request, reply) => {
     const array = await app.services.intake.keepArray(callerOf(request), await readArrayBody(request));
-    reply.code(201).header('location', `/v1/arrays/${array.id}`);
+    setLocation(reply.code(201), `/v1/arrays/${array.id}`);
     return { ...referenceTo(array), expiresAt: array.expiresAt };
   });
 
@@ -40,7 +43,7 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
     tags,
     params: IdParameter,
     querystring: Closed({
-      format: Type.Optional(OneOf(['npy', 'json', 'csv'], 'Overrides `Accept`; .npy by default')),
+      format: Type.Optional(OneOf(formats, 'Overrides `Accept`; .npy by default')),
     }),
     headers: Type.Object({
       range: Type.Optional(Type.String({ description: 'One range of the .npy file, such as `bytes=0-127`' })),
@@ -51,12 +54,11 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
       ...problems,
     },
   };
-  type Read = { Params: { id: string }; Querystring: { format?: string } };
+  type Read = { Params: { id: string }; Querystring: { format?: Format } };
   app.get<Read>('/v1/arrays/:id', { schema: readSchema }, async (request, reply) => {
     const { id } = request.params;
     const array = found((await findArrays(app.services.ledger, request.owner, [id])).get(id), 'array', id);
-    const accepted = prefers(request, csvType, npyType) ? 'csv' : 'npy';
-    const format = request.query.format ?? (prefers(request, 'application/json', npyType) ? 'json' : accepted);
+    const format = request.query.format ?? chooseFormat(reply, formats);
     if (format === 'csv') return sendCsv(reply, array);
     return format === 'json' ? arrayAsJson(request, array) : sendNpy(reply, array);
   });

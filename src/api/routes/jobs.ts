@@ -7,7 +7,8 @@ import { found, notFound, ServiceError } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { hasEnded, Job, JobPage, jobStatuses } from '../../spec/resources.js';
 import { inputNames, JobSpec } from '../../spec/spec.js';
-import { npyType, prefers, sendNpy } from '../downloads.js';
+import { sendNpy } from '../downloads.js';
+import { chooseFormat, npyType } from '../negotiation.js';
 import {
   Binary,
   Cursor,
@@ -20,6 +21,7 @@ import {
   Prefer,
   problems,
 } from '../openapi.js';
+import { setLocation } from '../prefix.js';
 import { sendProblem } from '../problems.js';
 import { callerOf, readJobBody } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
@@ -48,7 +50,7 @@ function waitFor(reply: FastifyReply, job: Job): Promise<Job> | Job {
 }
 
 async function sendJobOrOutput(reply: FastifyReply, job: Job): Promise<FastifyReply> {
-  if (job.status !== 'completed' || !prefers(reply.request, npyType, 'application/json')) return reply.send(job);
+  if (chooseFormat(reply, ['json', 'npy']) === 'json' || job.status !== 'completed') return reply.send(job);
   const [{ id }] = Object.values(job.outputs);
   const arrays = await findArrays(reply.server.services.ledger, reply.request.owner, [id]);
   const timings = Object.entries(job.timings).map(([step, ms]) => `${step};dur=${ms}`);
@@ -68,7 +70,7 @@ export async function jobRoutes(app: FastifyInstance): Promise<void> {
   app.post('/v1/jobs', { schema: submitSchema }, async (request, reply) => {
     const { spec, uploads } = await readJobBody(request);
     const accepted = await app.services.intake.submitJob(callerOf(request), spec, uploads);
-    reply.header('location', `/v1/jobs/${accepted.id}`);
+    setLocation(reply, `/v1/jobs/${accepted.id}`);
     const job = await waitFor(reply, accepted);
     if (waitSeconds(reply) === 0 || !hasEnded(job)) return reply.code(202).send(job);
     if (job.status === 'completed') return sendJobOrOutput(reply, job);

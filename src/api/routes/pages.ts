@@ -5,7 +5,9 @@ import { dirname, join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import { projectRoot } from '../../setup/paths.js';
 import { codeOf, notFound } from '../../spec/errors.js';
+import { varyOn } from '../negotiation.js';
 import { consolePage, referencePage } from '../pages.js';
+import { prefixOf } from '../prefix.js';
 
 const policy = [
   "default-src 'self'",
@@ -34,7 +36,11 @@ export async function pageRoutes(app: FastifyInstance): Promise<void> {
   for (const [path, page] of Object.entries({ '/': consolePage, '/docs': referencePage })) {
     app.get(path, options, (_request, reply) => reply.type('text/html; charset=utf-8').send(page));
   }
-  app.get('/openapi.json', options, async () => app.swagger());
+  app.get('/openapi.json', options, async (request, reply) => {
+    varyOn(reply, 'X-Forwarded-Prefix');
+    // A relative URL counts from the document's own, so it is right under a proxy that does not name its prefix too.
+    return { ...app.swagger(), servers: [{ url: prefixOf(request) || '.' }] };
+  });
   app.get<{ Params: { name: string } }>('/console/:name', options, async ({ params: { name } }, reply) => {
     const script = await readFile(scriptPath(name)).catch((error) => {
       throw codeOf(error) === 'ENOENT' ? notFound('script', name) : error;
