@@ -5,6 +5,7 @@ import type { TSchema } from 'typebox';
 import type { Config } from '../config/settings.js';
 import { textChecker } from '../spec/check.js';
 import { guardAccess } from './access.js';
+import { parseJson } from './json-body.js';
 import { describeRoutes } from './openapi.js';
 import { handleError, refuseUnknownRoutes } from './problems.js';
 import { logRequests } from './request-log.js';
@@ -17,7 +18,7 @@ import { pictureRoutes } from './routes/pictures.js';
 import { statusRoutes } from './routes/status.js';
 import type { Services } from './services.js';
 import { limitUploadPace } from './upload-pace.js';
-import { multipartOptions, parseJson } from './uploads.js';
+import { multipartOptions } from './uploads.js';
 
 function useOwnSchemas(app: FastifyInstance): void {
   app.setValidatorCompiler<TSchema>(({ schema, httpPart }) => {
@@ -62,7 +63,7 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
   });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: FastifyRequest, body: Buffer) =>
-    body.length === 0 ? undefined : parseJson(body),
+    body.length === 0 ? undefined : parseJson(body, config),
   );
   await app.register(multipart, multipartOptions);
   await describeRoutes(app);

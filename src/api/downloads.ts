@@ -7,7 +7,7 @@ import parseRange from 'range-parser';
 import { elementCount } from '../arrays/dtype.js';
 import { fileBytes } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy } from '../arrays/values.js';
-import { csvLines } from '../files/csv.js';
+import { csvStream } from '../files/csv.js';
 import { type KeptArray, referenceTo } from '../queue/arrays.js';
 import { pour } from '../runtime/lend.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
@@ -81,7 +81,7 @@ async function readValues(request: FastifyRequest, array: KeptArray): Promise<Ar
 }
 
 export async function sendCsv(reply: FastifyReply, array: KeptArray): Promise<FastifyReply> {
-  const text = [...csvLines(await readValues(reply.request, array))].join('');
+  const text = csvStream(await readValues(reply.request, array));
   return reply.type(csvType).header('content-disposition', `attachment; filename="${array.id}.csv"`).send(text);
 }
 

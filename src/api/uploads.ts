@@ -6,8 +6,10 @@ import { type Picks, parsePicks } from '../files/picks.js';
 import { dataPart, type HeldFile, Unpacker } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
+import type { Limits } from '../spec/limits.js';
 import { inputNames, parseSpec } from '../spec/spec.js';
 import type { Upload } from '../store/ingest.js';
+import { parseJson } from './json-body.js';
 
 /** Every part is a stream, with or without a file name. Sizes and names are checked as each is read. */
 export const multipartOptions = {
@@ -21,14 +23,6 @@ export function callerOf(request: FastifyRequest): Caller {
     requestId: request.id,
     idempotencyKey: request.headers['idempotency-key'] as string | undefined,
   };
-}
-
-export function parseJson(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch (error) {
-    throw new ServiceError('invalid_json', `expected JSON: ${messageOf(error)}`);
-  }
 }
 
 function brokenBody(cause: unknown): ServiceError {
@@ -52,16 +46,19 @@ async function* partsOf(request: FastifyRequest): AsyncGenerator<MultipartFile> 
   }
 }
 
-async function readSpecPart(stream: Readable, maxBytes: number): Promise<unknown> {
+async function readSpecPart(stream: Readable, limits: Limits): Promise<unknown> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of chunksOf(stream)) {
     bytes += chunk.length;
-    if (bytes > maxBytes)
-      throw new ServiceError('too_large', `expected at most ${maxBytes} bytes of JSON (NFFT_MAX_JSON_BYTES)`);
+    if (bytes > limits.maxJsonBytes)
+      throw new ServiceError(
+        'too_large',
+        `expected at most ${limits.maxJsonBytes} bytes of JSON (NFFT_MAX_JSON_BYTES)`,
+      );
     chunks.push(chunk);
   }
-  return parseJson(Buffer.concat(chunks));
+  return parseJson(Buffer.concat(chunks), limits);
 }
 
 /** Removes the drafts that `read` has made if it throws. */
@@ -109,8 +106,7 @@ export function readJobBody(request: FastifyRequest): Promise<{ spec: unknown; u
     for await (const { fieldname: name = '', file } of partsOf(request)) {
       checkPartName(name, name === 'spec' ? sent !== undefined : name in files);
       const field = inputNames.includes(name) ? `inputs.${name}` : name;
-      if (name === 'spec')
-        sent = await readSpecPart(file, request.server.config.maxJsonBytes).catch(rethrowInside(field));
+      if (name === 'spec') sent = await readSpecPart(file, request.server.config).catch(rethrowInside(field));
       else files[name] = await unpacker.hold(chunksOf(file)).catch(rethrowInside(field));
     }
     if (sent === undefined)
