@@ -68,8 +68,10 @@ PeriodogramRequest readPeriodogramRequest(const Fields& request) {
       .normalization = request.choice<Normalization>("normalization", {"standard", "model", "log", "psd"}),
       .peakCount = request.integer("peaks", 0, INT32_MAX),
       .tolerance = toleranceOf(request)};
-  if (request.object("outputs").has("peaks")) read.peaks = output(request, "peaks");
+  if (request.object("outputs").has("peaks"))
+    read.peaks = request.object("outputs").outputFile("peaks", Precision::float64);
   if (request.object("outputs").has("power")) read.power = output(request, "power");
+  if (request.object("outputs").has("failures")) read.failures = output(request, "failures");
   const Fields frequencies = request.object("frequencies");
   if (frequencies.has("max")) {
     read.highestFrequency = frequencies.positive("max");
@@ -101,9 +103,18 @@ Napi::Object toValue(Napi::Env env, const PeriodogramResult& result) {
     entry["detail"] = error.detail;
     errors.Set(errors.Length(), entry);
   }
+  auto edges = Napi::Array::New(env);
+  for (const EdgePeak& edge : result.edgePeaks) {
+    auto entry = Napi::Object::New(env);
+    entry["curve"] = static_cast<double>(edge.curve);
+    entry["peak"] = static_cast<double>(edge.peak);
+    edges.Set(edges.Length(), entry);
+  }
   auto value = toValue(env, result.job);
   part(value, "report").Set("frequencies", frequencies);
   part(value, "report").Set("curveErrors", errors);
+  part(value, "report").Set("failedCurves", static_cast<double>(result.failedCurves));
+  part(value, "report").Set("edgePeaks", edges);
   return value;
 }
 

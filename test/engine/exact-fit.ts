@@ -42,3 +42,16 @@ export function exactPower({ times, values, errors }: Curve, start: number, step
   const explained = ss * yc * yc + cc * ys * ys - 2n * cs * yc * ys;
   return Number((explained << 64n) / ((cc * ss - cs * cs) * covariance(data, data))) / 2 ** 64;
 }
+
+/** The standard power where the points have only two phases, so that the fit gives each group its own mean. */
+export function exactTwoPhasePower({ values, errors }: Curve, isFirstPhase: (point: number) => boolean): number {
+  const chiSquared = (points: number[]) => {
+    const sum = (term: (value: number) => number) =>
+      points.reduce((total, point) => total + term(values[point]) / errors[point] ** 2, 0);
+    const mean = sum((value) => value) / sum(() => 1);
+    return sum((value) => (value - mean) ** 2);
+  };
+  const all = [...values.keys()];
+  const left = chiSquared(all.filter(isFirstPhase)) + chiSquared(all.filter((point) => !isFirstPhase(point)));
+  return 1 - left / chiSquared(all);
+}

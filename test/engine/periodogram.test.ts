@@ -1,42 +1,12 @@
-import { expect, it } from 'vitest';
-import { Random } from '../../bench/random.js';
-import type { Engine, FrequencyGrid } from '../../src/workers/addon-types.js';
-import { type Curve, exactPower } from './exact-fit.js';
-import { ownEngine, sharedEngine } from './harness.js';
+import { expect, it, vi } from 'vitest';
+import type { FrequencyGrid } from '../../src/workers/addon-types.js';
+import { exactPower, exactTwoPhasePower } from './exact-fit.js';
+import { ownEngine, sharedEngine, stage } from './harness.js';
+import { curveAt, grid, ordinary, search } from './periodograms.js';
+import { makeProblem } from './problems.js';
 import { line, solve } from './solvers.js';
 
 const engine = sharedEngine();
-const grid = { start: 0.0005, step: 0.001, count: 6001 };
-
-function curveAt(count: number, time: (point: number, random: Random) => number, frequency = 2.3455): Curve {
-  const random = new Random(count);
-  const times = Array.from({ length: count }, (_, point) => time(point, random));
-  const errors = times.map(() => 0.1 + 0.2 * random.uniform());
-  const values = times.map(
-    (at, point) => 17 + Math.sin(2 * Math.PI * frequency * at) + errors[point] * random.normal(),
-  );
-  return { times, values, errors };
-}
-
-const ordinary = (count = 30, frequency?: number) => curveAt(count, (_, random) => 200 * random.uniform(), frequency);
-
-async function search(curves: Curve[], spec: object = {}, on: Engine = engine, onProgress?: () => void) {
-  const column = (name: keyof Curve) => line(curves.flatMap((curve) => curve[name]));
-  let end = 0;
-  const offsets = { ...line([0, ...curves.map(({ times }) => (end += times.length))]), descr: '<i8' };
-  const arrays = { times: column('times'), values: column('values'), errors: column('errors'), offsets };
-  const result = await solve(
-    on,
-    { operation: 'periodogram', frequencies: grid, power: true, ...spec },
-    arrays,
-    onProgress,
-  );
-  const rowsOf = (name: string) => (curve: number) => {
-    const length = result.outputs[name].real.length / curves.length;
-    return [...result.outputs[name].real.subarray(curve * length, (curve + 1) * length)];
-  };
-  return { ...result, powers: rowsOf('power'), peaks: rowsOf('peaks') };
-}
 
 function largestDifference(a: number[], b: number[]) {
   return a.reduce((largest, value, at) => Math.max(largest, Math.abs(value - b[at])), 0);
@@ -56,28 +26,42 @@ const hardCurves = {
 
 it.each(Object.entries(hardCurves))('is within 1e-8 of an extended-precision fit: %s', async (_, curve) => {
   const frequencies: FrequencyGrid = { start: 2 ** -10, step: 2 ** -10, count: 6001 };
-  const powers = (await search([curve], { frequencies })).powers(0);
+  const powers = (await search(engine, [curve], { frequencies })).powers(0);
   // The lowest frequencies, whole and half cycles a day with their neighbours, and the last.
   for (const index of [0, 1, 5, 510, 511, 1022, 1023, 1024, 2047, 2401, 3000, 6000]) {
     const exact = exactPower(curve, frequencies.start, frequencies.step, index);
     expect(Math.abs(powers[index] - exact), `at ${index}`).toBeLessThan(1e-8);
   }
-  const direct = await search([curve], { frequencies, method: 'direct' });
+  const direct = await search(engine, [curve], { frequencies, method: 'direct' });
   expect(largestDifference(powers, direct.powers(0))).toBeLessThan(1e-8);
 });
 
 it.each([1e-3, 1e-12])('meets a tolerance of %d', async (tolerance) => {
   const curves = [ordinary(), hardCurves['the same hour each night']];
-  const [fast, direct] = [await search(curves, { tolerance }), await search(curves, { method: 'direct' })];
+  const [fast, direct] = [
+    await search(engine, curves, { tolerance }),
+    await search(engine, curves, { method: 'direct' }),
+  ];
   for (const curve of [0, 1])
     expect(largestDifference(fast.powers(curve), direct.powers(curve))).toBeLessThan(tolerance);
 });
 
-it('gives 0 where the fit is singular', async () => {
-  const curves = [curveAt(40, (point) => 2_450_000 + point), curveAt(10, (point) => point % 2), curveAt(10, () => 5)];
-  const { powers, peaks } = await search(curves, { frequencies: { start: 0, step: 0.01, count: 201 } });
-  expect(powers(0).flatMap((power, index) => (power === 0 ? [index] : []))).toEqual([0, 50, 100, 150, 200]);
-  expect(new Set([...powers(1), ...powers(2)])).toEqual(new Set([0]));
+it.each(['fast', 'direct'])('fits one wave to two phases, and none to one: %s', async (method) => {
+  const daily = curveAt(40, (point) => 2_450_000 + point);
+  const alternating = { ...daily, values: daily.values.map((value, point) => value / 10 + (point % 2)) };
+  const twoTimes = curveAt(10, (point) => point % 2);
+  const frequencies = { start: 0, step: 0.01, count: 201 };
+  const curves = [alternating, twoTimes, curveAt(10, () => 5)];
+  const { powers, peaks } = await search(engine, curves, { frequencies, method });
+
+  expect(powers(0).flatMap((power, index) => (power === 0 ? [index] : []))).toEqual([0, 100, 200]);
+  const nyquist = exactTwoPhasePower(alternating, (point) => point % 2 === 0);
+  expect(nyquist).toBeGreaterThan(0.95);
+  for (const index of [50, 150]) expect(powers(0)[index]).toBeCloseTo(nyquist, 12);
+  expect(peaks(0).slice(0, 2)).toEqual([0.5, powers(0)[50]]);
+  const everywhere = exactTwoPhasePower(twoTimes, (point) => point % 2 === 0);
+  for (const index of [1, 37, 50, 199]) expect(powers(1)[index]).toBeCloseTo(everywhere, 12);
+  expect(new Set(powers(2))).toEqual(new Set([0]));
   expect(new Set(peaks(2))).toEqual(new Set([Number.NaN]));
 });
 
@@ -87,25 +71,25 @@ it('has the four normalizations', async () => {
   const sum = (terms: number[]) => terms.reduce((total, term, point) => total + weights[point] * term, 0);
   const mean = sum(curve.values) / sum(weights.map(() => 1));
   const chiSquared = sum(curve.values.map((value) => (value - mean) ** 2));
-  const standard = (await search([curve])).powers(0);
+  const standard = (await search(engine, [curve])).powers(0);
   const rules = {
     model: (p: number) => p / (1 - p),
     log: (p: number) => -Math.log(1 - p),
     psd: (p: number) => (p * chiSquared) / 2,
   };
   for (const [normalization, rule] of Object.entries(rules)) {
-    expect(largestDifference((await search([curve], { normalization })).powers(0), standard.map(rule))).toBeLessThan(
-      1e-9,
-    );
+    expect(
+      largestDifference((await search(engine, [curve], { normalization })).powers(0), standard.map(rule)),
+    ).toBeLessThan(1e-9);
   }
 });
 
 it.each([0, 1, 5, 70, 3000])('returns the %d highest local maxima, padded with NaN', async (wanted) => {
-  const { powers, peaks, outputs } = await search([ordinary(50), ordinary(7)], { peaks: wanted });
+  const { powers, peaks, outputs } = await search(engine, [ordinary(50), ordinary(7)], { peaks: wanted });
   expect(outputs.peaks.shape).toEqual([2, wanted, 2]);
   for (const curve of [0, 1]) {
     const maxima = powers(curve)
-      .flatMap((power, at, all) => (power > all[at - 1] && power >= all[at + 1] ? [{ at, power }] : []))
+      .flatMap((power, at, all) => (power > (all[at - 1] ?? 0) && power >= (all[at + 1] ?? 0) ? [{ at, power }] : []))
       .sort((a, b) => b.power - a.power)
       .map(({ at, power }) => [expect.closeTo(grid.start + at * grid.step, 12), power]);
     const padded = Array.from({ length: wanted }, (_, rank) => maxima[rank] ?? [Number.NaN, Number.NaN]);
@@ -124,7 +108,7 @@ it('fails a bad curve alone, and says why', async () => {
     ordinary(0),
     good,
   ];
-  const { report, powers, peaks } = await search(curves);
+  const { report, powers, peaks } = await search(engine, curves);
   expect(report.curveErrors).toEqual([
     { curve: 0, code: 'invalid_input', detail: expect.stringContaining('constant at 3.3') },
     { curve: 2, code: 'invalid_input', detail: 'too few points: expected at least 4, got 3' },
@@ -137,10 +121,31 @@ it('fails a bad curve alone, and says why', async () => {
   for (const curve of [1, 6]) expect(peaks(curve)[0]).toBeCloseTo(2.3455, 2);
 });
 
+it('lists the first 100 bad curves, counts all, and marks each in `failures`', async () => {
+  const good = ordinary(6);
+  const kinds = [
+    good,
+    ordinary(3),
+    { ...good, values: good.values.with(1, Number.NaN) },
+    { ...good, errors: good.errors.map(() => 1e-200) },
+  ];
+  // More curves than one batch takes.
+  const codes = Array.from({ length: 70_000 }, (_, curve) => (curve % 7) % 4);
+  const spec = { frequencies: { ...grid, count: 2 }, normalization: 'psd', method: 'direct', power: false };
+  const curves = codes.map((code) => kinds[code]);
+  const { report, outputs, settings } = await search(engine, curves, spec);
+  const failed = codes.flatMap((code, curve) => (code > 0 ? [curve] : []));
+  expect(settings.parts).toBeGreaterThan(1);
+  expect(report.failedCurves).toBe(failed.length);
+  expect(report.curveErrors!.map(({ curve }) => curve)).toEqual(failed.slice(0, 100));
+  expect(report.edgePeaks).toHaveLength(100);
+  expect([...outputs.failures.real]).toEqual(codes);
+});
+
 it('finds the period of each of many curves, up to a highest frequency', async () => {
   const truth = (curve: number) => 0.3 + curve / 200;
   const curves = Array.from({ length: 300 }, (_, curve) => ordinary(40 + (curve % 97), truth(curve)));
-  const { peaks, report } = await search(curves, { frequencies: { max: 2 }, power: false });
+  const { peaks, report } = await search(engine, curves, { frequencies: { max: 2 }, power: false });
   const step = 1 / (5 * Math.max(...curves.map(({ times }) => Math.max(...times) - Math.min(...times))));
   expect(report.frequencies).toEqual({ start: step / 2, step, count: Math.floor(2 / step + 0.5) });
   for (const curve of curves.keys()) expect(Math.abs(peaks(curve)[0] - truth(curve))).toBeLessThan(2 * step);
@@ -149,19 +154,57 @@ it('finds the period of each of many curves, up to a highest frequency', async (
 it('splits the curves and the frequencies to fit, or refuses', async () => {
   const curves = Array.from({ length: 9 }, (_, curve) => ordinary(20 + curve));
   const memoryBytes = 8e5;
-  const [whole, split] = [await search(curves), await search(curves, {}, ownEngine({ memoryBytes }))];
+  const [whole, split] = [await search(engine, curves), await search(ownEngine({ memoryBytes }), curves)];
   expect(split.settings.parts).toBeGreaterThan(1);
   expect(split.settings.grid![0]).toBeLessThan(grid.count);
   expect(split.peakBytes).toBeLessThanOrEqual(memoryBytes);
   for (const curve of curves.keys())
     expect(largestDifference(split.powers(curve), whole.powers(curve))).toBeLessThan(1e-8);
-  await expect(search(curves, {}, ownEngine({ memoryBytes: 5e4 }))).rejects.toMatchObject({ code: 'out_of_memory' });
+  await expect(search(ownEngine({ memoryBytes: 5e4 }), curves)).rejects.toMatchObject({ code: 'out_of_memory' });
 });
 
 it('can be canceled', async () => {
   const own = ownEngine();
   const spec = { method: 'direct', power: false, frequencies: { ...grid, count: 5e6 } };
-  await expect(search([ordinary(20_000)], spec, own, () => own.cancel())).rejects.toMatchObject({ code: 'canceled' });
+  await expect(search(own, [ordinary(20_000)], spec, { onProgress: () => own.cancel() })).rejects.toMatchObject({
+    code: 'canceled',
+  });
+});
+
+it('shows that it is alive while it surveys the times', async () => {
+  const onProgress = vi.fn();
+  const { times } = ordinary();
+  const { request } = stage({
+    ...makeProblem({ operation: 'adjoint', modes: [4], count: 30 }),
+    nodes: line(times),
+  }).prepare();
+  const inputs = { times: request.inputs.nodes, values: request.inputs.nodes };
+  const fields = { normalization: 'standard', peaks: 5, precision: 'double', method: 'direct' } as const;
+  await engine.run({ operation: 'periodogram', frequencies: { max: 1 }, ...fields, inputs, outputs: {} }, onProgress);
+  expect(onProgress).toHaveBeenCalled();
+});
+
+it('counts progress within one curve', async () => {
+  const shares: number[] = [];
+  const onProgress = (done: number, total: number) => shares.push(done / total);
+  // So little memory that the fits take several turns on any device.
+  await search(ownEngine({ memoryBytes: 8e5 }), [ordinary()], { method: 'direct' }, { onProgress });
+  expect(shares.some((share) => share > 0 && share < 1)).toBe(true);
+  expect(shares).toEqual(shares.toSorted((a, b) => a - b));
+  expect(shares.at(-1)).toBe(1);
+});
+
+it.each(['fast', 'direct'])('takes a very long curve in stretches: %s', async (method) => {
+  // Copies of a curve leave its powers as they are. The last stretch holds only part of one.
+  const short = ordinary(1000);
+  const copied = (column: number[]) => line(new Float64Array(2_098_000).map((_, point) => column[point % 1000]));
+  const arrays = { times: copied(short.times), values: copied(short.values), errors: copied(short.errors) };
+  const frequencies = { start: 2.3455, step: 0.001, count: 2 };
+  const { outputs } = await solve(engine, { operation: 'periodogram', frequencies, method, power: true }, arrays);
+  for (const index of [0, 1]) {
+    const exact = exactPower(short, frequencies.start, frequencies.step, index);
+    expect(Math.abs(outputs.power.real[index] - exact)).toBeLessThan(1e-8);
+  }
 });
 
 it.each([

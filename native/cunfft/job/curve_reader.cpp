@@ -4,6 +4,9 @@
 #include <iomanip>
 
 #include "cunfft/core/error.h"
+#include "cunfft/job/cadence.h"
+#include "cunfft/job/time_rounding.h"
+#include "cunfft/solve/lomb_scargle.h"
 #include "cunfft/solve/numbers.h"
 
 namespace cunfft {
@@ -20,12 +23,19 @@ std::vector<double> readReals(const ArrayReader& array, Range range) {
   return values;
 }
 
-std::vector<double> readFinite(const ArrayReader& array, Range range) {
-  std::vector<double> values = readReals(array, range);
-  if (std::isfinite(peakOf(values.data(), range.count))) return values;
-  const auto found = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
-  throw Error(code::nonFiniteInput, text(array.nameOf(range.first + (found - values.begin())),
-                                         ": expected a finite number, got ", std::isnan(*found) ? "NaN" : "infinity"));
+/// Calls `visit` with each stretch of a range that may be long.
+template <class Visit>
+void forEachStretch(Range range, Heartbeat& heartbeat, const Visit& visit) {
+  for (int64_t done = 0; done < range.count; done += pointsPerStretch) {
+    heartbeat.beat();
+    visit(Range{range.first + done, std::min(pointsPerStretch, range.count - done)});
+  }
+}
+
+/// Whether an error is about one curve's numbers, and leaves the others to go on.
+bool failsOnlyItsCurve(const Error& error) {
+  const std::string_view name = error.code;
+  return name == code::invalidInput || name == code::nonFiniteInput || name == code::resultOverflow;
 }
 
 /// Sets the times, and returns how far their rounding reaches.
@@ -49,8 +59,13 @@ struct CurveReader::Columns {
   std::vector<double> errors;
 };
 
-CurveReader::CurveReader(Device& device, const PeriodogramRequest& request)
-    : device_(device), request_(request), times_(request.times), values_(request.values), offsets_{0, times_.size()} {
+CurveReader::CurveReader(Device& device, const PeriodogramRequest& request, Heartbeat& heartbeat)
+    : device_(device),
+      request_(request),
+      heartbeat_(heartbeat),
+      times_(request.times),
+      values_(request.values),
+      offsets_{0, times_.size()} {
   expectSize(values_, times_.size());
   if (request.errors) expectSize(errors_.emplace(*request.errors), times_.size());
   if (request.offsets) readOffsets();
@@ -81,17 +96,29 @@ void CurveReader::readOffsets() {
 double CurveReader::longestSpan() const {
   std::vector<double> spans(curves());
   device_.threads().run(curves(), [&](int64_t curve, int /*thread*/) {
-    device_.checkCanceled();
     double least = INFINITY;
     double most = -INFINITY;
-    for (const double time : readReals(times_, {offsets_[curve], lengthOf(curve)})) {
-      if (!std::isfinite(time)) continue;
-      least = std::min(least, time);
-      most = std::max(most, time);
-    }
+    forEachStretch({offsets_[curve], lengthOf(curve)}, heartbeat_, [&](Range stretch) {
+      for (const double time : readReals(times_, stretch)) {
+        if (!std::isfinite(time)) continue;
+        least = std::min(least, time);
+        most = std::max(most, time);
+      }
+    });
     spans[curve] = std::max(0.0, most - least);
   });
   return std::ranges::max(spans);
+}
+
+std::vector<double> CurveReader::readFinite(const ArrayReader& array, Range range) const {
+  std::vector<double> values(range.count);
+  forEachStretch(range, heartbeat_, [&](Range stretch) {
+    array.read(stretch, Values::real, values.data() + (stretch.first - range.first));
+  });
+  if (std::isfinite(peakOf(values.data(), range.count))) return values;
+  const auto found = std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
+  throw Error(code::nonFiniteInput, text(array.nameOf(range.first + (found - values.begin())),
+                                         ": expected a finite number, got ", std::isnan(*found) ? "NaN" : "infinity"));
 }
 
 CurveReader::Columns CurveReader::readColumns(int64_t curve) const {
@@ -112,6 +139,8 @@ Curve CurveReader::prepare(int64_t curve, const FrequencyGrid& frequencies, Curv
   const int64_t count = lengthOf(curve);
   Curve prepared{.heaviest = std::ranges::min_element(errors) - errors.begin(),
                  .timeRounding = placeTimes(times, frequencies, points)};
+  requireFineTimes(times, request_.times, frequencies.at(frequencies.count - 1).high);
+  heartbeat_.beat();
 
   // Relative to the heaviest point, so that neither a large mean nor the scale costs digits.
   const double finest = errors[prepared.heaviest];
@@ -149,10 +178,11 @@ Curve CurveReader::prepare(int64_t curve, const FrequencyGrid& frequencies, Curv
   if (request_.normalization == Normalization::psd && !holds) {
     throw Error(code::resultOverflow, "the powers are out of the precision's range; scale the values or the errors");
   }
+  if (request_.peakCount > 0) prepared.aliasing = findAliasing({points, points + count}, frequencies, heartbeat_);
   return prepared;
 }
 
-void CurveReader::read(Range curves, const FrequencyGrid& frequencies, std::vector<CurveError>& errors) {
+std::vector<CurveError> CurveReader::read(Range curves, const FrequencyGrid& frequencies) {
   const int64_t firstPoint = offsets_[curves.first];
   pointCount_ = offsets_[curves.first + curves.count] - firstPoint;
   if (pointCount_ > capacity_) {
@@ -170,16 +200,18 @@ void CurveReader::read(Range curves, const FrequencyGrid& frequencies, std::vect
     try {
       list_[index] = prepare(curve, frequencies, points);
     } catch (const Error& error) {
-      if (std::string_view(error.code) == code::ioError) throw;
+      if (!failsOnlyItsCurve(error)) throw;
       failures[index] = {curve, error.code, error.what()};
       list_[index].failed = true;
       std::fill_n(points, range.count, unused);
     }
     list_[index].points = range;
   });
+  std::vector<CurveError> errors;
   for (auto& failure : failures) {
     if (failure) errors.push_back(std::move(*failure));
   }
+  return errors;
 }
 
 CurveBatch CurveReader::upload() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cunfft/job/heartbeat.h"
 #include "cunfft/job/periodogram.h"
 
 namespace cunfft {
@@ -8,15 +9,15 @@ namespace cunfft {
 class CurveReader {
  public:
   /// Throws if the offsets do not divide the points into curves.
-  CurveReader(Device& device, const PeriodogramRequest& request);
+  CurveReader(Device& device, const PeriodogramRequest& request, Heartbeat& heartbeat);
 
   int64_t curves() const { return std::ssize(offsets_) - 1; }
   int64_t lengthOf(int64_t curve) const { return offsets_[curve + 1] - offsets_[curve]; }
   /// Of any curve's finite times.
   double longestSpan() const;
 
-  /// Reads these curves into the host's memory. Those that fail are marked, and added to `errors`.
-  void read(Range curves, const FrequencyGrid& frequencies, std::vector<CurveError>& errors);
+  /// Reads these curves into the host's memory. Those that fail are marked, and returned in order.
+  std::vector<CurveError> read(Range curves, const FrequencyGrid& frequencies);
   /// The curves that were read last.
   CurveBatch upload();
 
@@ -24,11 +25,13 @@ class CurveReader {
   struct Columns;
 
   void readOffsets();
+  std::vector<double> readFinite(const ArrayReader& array, Range range) const;
   Columns readColumns(int64_t curve) const;
   Curve prepare(int64_t curve, const FrequencyGrid& frequencies, CurvePoint* points) const;
 
   Device& device_;
   const PeriodogramRequest& request_;
+  Heartbeat& heartbeat_;
   ArrayReader times_;
   ArrayReader values_;
   std::optional<ArrayReader> errors_;

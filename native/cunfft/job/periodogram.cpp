@@ -14,6 +14,10 @@ constexpr int64_t mostPowers = INT32_MAX;
 /// The host waits for the device once a batch.
 constexpr int64_t passesPerBatch = 8;
 constexpr int64_t pointsPerBatch = 1 << 22;
+/// It bounds the host's memory for a batch's errors.
+constexpr int64_t curvesPerBatch = 1 << 16;
+/// The length of the result's lists, as `maxReportedCurves` in src/spec/limits.ts states it.
+constexpr size_t mostListed = 100;
 /// A power, its place in the pending list, and its share of the peaks' heaps.
 constexpr double bytesPerPower = 13.5;
 constexpr double bytesPerPeak = 64;
@@ -28,10 +32,17 @@ FrequencyGrid gridUpTo(double highest, double span) {
               "frequencies.max");
 }
 
+Failure failureOf(const CurveError& error) {
+  const std::string_view name = error.code;
+  if (name == code::nonFiniteInput) return Failure::nonFiniteInput;
+  return name == code::resultOverflow ? Failure::resultOverflow : Failure::invalidInput;
+}
+
 class PeriodogramRunner {
  public:
-  PeriodogramRunner(Context& context, const PeriodogramRequest& request, CurveReader& reader, FrequencyGrid frequencies)
-      : context_(context), device_(context.device), request_(request), reader_(reader), frequencies_(frequencies) {
+  PeriodogramRunner(Context& context, const PeriodogramRequest& request, CurveReader& reader, Heartbeat& heartbeat,
+                    FrequencyGrid frequencies)
+      : heartbeat_(heartbeat), device_(context.device), request_(request), reader_(reader), frequencies_(frequencies) {
     int64_t longest = 0;
     for (int64_t curve = 0; curve < reader.curves(); ++curve) longest = std::max(longest, reader.lengthOf(curve));
     const double curveBytes = bytesPerPower * static_cast<double>(frequencies.count) +
@@ -46,11 +57,12 @@ class PeriodogramRunner {
       fast_.emplace(device_, context.cache, frequencies.count, reader.curves(), longest, request.tolerance, third);
     }
     const int64_t wanted = fast_ ? passesPerBatch * fast_->curvesPerPass() : (1 << 20) / frequencies.count;
-    curvesEach_ = howManyFit(third, curveBytes, std::min(wanted, mostPowers / frequencies.count));
+    curvesEach_ = howManyFit(third, curveBytes, std::min({wanted, curvesPerBatch, mostPowers / frequencies.count}));
     pointsEach_ = howManyFit(third, sizeof(CurvePoint), pointsPerBatch);
   }
 
   void run(PeriodogramResult& result) {
+    heartbeat_.expect(reader_.curves() * frequencies_.count);
     Range curves = readBatch(0, result);
     int64_t parts = 0;
     for (; curves.count > 0; ++parts) {
@@ -61,14 +73,21 @@ class PeriodogramRunner {
       const Spectra spectra{frequencies_,          request_.normalization,       batch.curves.data<Curve>(),
                             powers.data<double>(), pending.data<uint32_t>() + 1, pending.data<uint32_t>()};
       device_.clear(spectra.pendingCount, sizeof(uint32_t));
-      fast_ ? fast_->estimate(batch, spectra) : deferAll(device_, batch, spectra);
+      fast_ ? fast_->estimate(batch, spectra, [&] { heartbeat_.beat(); }) : deferAll(device_, batch, spectra);
       // A GPU works on this batch meanwhile.
       const Range next = readBatch(curves.first + curves.count, result);
-      fitPending(device_, batch, spectra, [&] { context_.progress(curves.first, reader_.curves()); });
-      const Buffer peaks = pickPeaks(device_, spectra, curves.count, request_.peakCount);
-      store(peaks, curves, 2 * request_.peakCount, *request_.peaks);
+      const int64_t done = curves.first * frequencies_.count;
+      fitPending(device_, batch, spectra, [&](double share) {
+        heartbeat_.advance(done + static_cast<int64_t>(share * static_cast<double>(count)));
+      });
+      if (request_.peakCount > 0) {
+        const Peaks peaks = pickPeaks(device_, spectra, curves.count, request_.peakCount, request_.tolerance);
+        listEdgePeaks(peaks, curves, result.edgePeaks);
+        store(peaks.rows, curves, 2 * request_.peakCount, *request_.peaks);
+      }
+      heartbeat_.beat();
       if (request_.power) store(powers, curves, frequencies_.count, *request_.power);
-      context_.progress(next.first, reader_.curves());
+      heartbeat_.advance(done + count);
       curves = next;
     }
     if (fast_) result.job.settings = {fast_->geometry(), "curves"};
@@ -91,8 +110,34 @@ class PeriodogramRunner {
   Range readBatch(int64_t first, PeriodogramResult& result) {
     device_.checkCanceled();
     const Range curves = batchFrom(first);
-    device_.timeOnHost(Step::load, [&] { reader_.read(curves, frequencies_, result.curveErrors); });
+    std::vector<CurveError> errors;
+    device_.timeOnHost(Step::load, [&] { errors = reader_.read(curves, frequencies_); });
+    if (request_.failures && curves.count > 0) storeFailures(errors, curves, *request_.failures);
+    result.failedCurves += std::ssize(errors);
+    errors.resize(std::min(errors.size(), mostListed - result.curveErrors.size()));
+    result.curveErrors.insert(result.curveErrors.end(), errors.begin(), errors.end());
     return curves;
+  }
+
+  void storeFailures(const std::vector<CurveError>& errors, Range curves, const OutputFile& output) const {
+    std::vector<Failure> failures(curves.count, Failure::none);
+    for (const CurveError& error : errors) failures[error.curve - curves.first] = failureOf(error);
+    device_.timeOnHost(Step::store, [&] {
+      File file(output.path, File::Access::write, output.field);
+      file.write(failures.data(), failures.size(), output.offset + curves.first);
+    });
+  }
+
+  void listEdgePeaks(const Peaks& peaks, Range curves, std::vector<EdgePeak>& list) const {
+    if (list.size() == mostListed) return;
+    std::vector<EdgeRanks> edges(curves.count);
+    device_.read(edges.data(), peaks.edges.data(), edges.size() * sizeof(EdgeRanks));
+    for (int64_t curve = 0; curve < curves.count; ++curve) {
+      const auto [higher, lower] = std::minmax(edges[curve].first, edges[curve].last);
+      for (const int32_t rank : {higher, lower}) {
+        if (rank >= 0 && list.size() < mostListed) list.push_back({curves.first + curve, rank});
+      }
+    }
   }
 
   void store(const Buffer& rows, Range curves, int64_t length, OutputFile output) const {
@@ -100,7 +145,7 @@ class PeriodogramRunner {
     storeValues(device_, rows.data(), Precision::float64, {curves, {0, length}, length}, Values::real, output);
   }
 
-  Context& context_;
+  Heartbeat& heartbeat_;
   Device& device_;
   const PeriodogramRequest& request_;
   CurveReader& reader_;
@@ -113,11 +158,12 @@ class PeriodogramRunner {
 }  // namespace
 
 PeriodogramResult runPeriodogram(Context& context, const PeriodogramRequest& request) {
-  CurveReader reader(context.device, request);
+  Heartbeat heartbeat(context);
+  CurveReader reader(context.device, request, heartbeat);
   PeriodogramResult result;
   result.frequencies =
       request.frequencies ? *request.frequencies : gridUpTo(request.highestFrequency, reader.longestSpan());
-  if (request.peaks) PeriodogramRunner(context, request, reader, result.frequencies).run(result);
+  if (request.peaks) PeriodogramRunner(context, request, reader, heartbeat, result.frequencies).run(result);
   result.job.record = context.device.takeRecord();
   return result;
 }

@@ -29,6 +29,20 @@ struct CurvePoint {
   int64_t curve;
 };
 
+/// Evenly spaced times cannot tell a frequency f from its aliases, n·rate ± f.
+struct Aliasing {
+  /// The reciprocal of the cadence, or 0 if the grid holds no aliases.
+  double rate = 0;
+  /// Up to this frequency aliases are sure to tie. Above it, their powers must show that they do.
+  double tiesUpTo = 0;
+  /// The share of a peak's power that can be lost because its top falls between two frequencies of the grid.
+  double samplingLoss = 0;
+  /// The same share, if the top is that of a parabola through the three nearest powers.
+  double parabolaLoss = 0;
+  /// A frequency of the grid stands for those within this many steps: 1, or fewer if the peaks are narrower.
+  double peakSteps = 0;
+};
+
 struct Curve {
   /// Of its batch's points.
   Range points;
@@ -37,6 +51,7 @@ struct Curve {
   double timeRounding = 0;
   /// Half the χ² of a constant.
   double psdScale = 0;
+  Aliasing aliasing = {};
   bool failed = false;
 };
 
@@ -89,6 +104,14 @@ struct Spectra {
     if (normalization == Normalization::log) power = -std::log1p(-power);
     if (normalization == Normalization::psd) power *= curves[curve].psdScale;
     powers[curve * frequencies.count + index] = power;
+  }
+
+  /// What `set` was given.
+  CUNFFT_PORTABLE double explained(int64_t curve, int64_t index) const {
+    const double power = powers[curve * frequencies.count + index];
+    if (normalization == Normalization::model) return power / (1 + power);
+    if (normalization == Normalization::log) return -std::expm1(-power);
+    return normalization == Normalization::psd ? power / curves[curve].psdScale : power;
   }
 };
 

@@ -32,6 +32,7 @@ struct Moments {
   double first = 0;
   double second = 0;
   Covariances products = {0, 0, 0, 0, 0};
+  bool hasSecondPhase = false;
   bool hasThirdPhase = false;
 
   CUNFFT_PORTABLE Moments merged(const Moments& other) const {
@@ -41,6 +42,7 @@ struct Moments {
             {products.firstFirst + more.firstFirst, products.secondSecond + more.secondSecond,
              products.firstSecond + more.firstSecond, products.valueFirst + more.valueFirst,
              products.valueSecond + more.valueSecond},
+            hasSecondPhase || other.hasSecondPhase,
             hasThirdPhase || other.hasThirdPhase};
   }
 
@@ -49,7 +51,9 @@ struct Moments {
     waves.firstFirst -= first * first;
     waves.secondSecond -= second * second;
     waves.firstSecond -= first * second;
-    return hasThirdPhase && waves.determinant() > 0 ? waves.explained() : 0;
+    if (hasThirdPhase && waves.determinant() > 0) return waves.explained();
+    // At two phases the second wave vanishes, and the first tells them apart.
+    return hasSecondPhase && waves.firstFirst > 0 ? waves.valueFirst * waves.valueFirst / waves.firstFirst : 0;
   }
 };
 
@@ -57,15 +61,19 @@ struct Moments {
 struct Fit {
   uint32_t curveIndex;
   uint32_t index;
-  Curve curve;
+  Range range;
+  int64_t heaviest;
+  double timeRounding;
   const CurvePoint* points;
   Compensated frequency;
 
   CUNFFT_PORTABLE Fit(const Spectra& spectra, const CurvePoint* allPoints, int64_t entry)
       : curveIndex(spectra.pending[entry] / static_cast<uint32_t>(spectra.frequencies.count)),
         index(spectra.pending[entry] - curveIndex * static_cast<uint32_t>(spectra.frequencies.count)),
-        curve(spectra.curves[curveIndex]),
-        points(allPoints + curve.points.first),
+        range(spectra.curves[curveIndex].points),
+        heaviest(spectra.curves[curveIndex].heaviest),
+        timeRounding(spectra.curves[curveIndex].timeRounding),
+        points(allPoints + range.first),
         frequency(spectra.frequencies.at(index)) {}
 
   /// The fraction of a turn from one point to another, with a small relative error.
@@ -75,62 +83,97 @@ struct Fit {
   }
 
   CUNFFT_PORTABLE Moments momentsOf(int64_t point, int64_t pivot) const {
-    const double alpha = turns(curve.heaviest, point);
+    const double alpha = turns(heaviest, point);
     const double beta = turns(pivot, point);
     // Dropping a whole turn from one of the phases flips the sign of its half angle.
-    const bool flipped = std::fabs(alpha - beta - turns(curve.heaviest, pivot)) > 0.5;
+    const bool flipped = std::fabs(alpha - beta - turns(heaviest, pivot)) > 0.5;
     const Complex<double> waves = unitPhasor(beta / 2) * unitPhasor((flipped ? -alpha : alpha) / 2).im;
     const double weight = points[point].weight;
     const Complex<double> weighted = waves * weight;
-    const double rounding = frequency.high * curve.timeRounding;
+    const double rounding = frequency.high * timeRounding;
+    const bool isNewPhase = weight > 0 && std::fabs(alpha) > rounding;
     return {weighted.re,
             weighted.im,
             {weighted.re * waves.re, weighted.im * waves.im, weighted.re * waves.im, weighted.re * points[point].value,
              weighted.im * points[point].value},
-            weight > 0 && std::fabs(alpha) > rounding && std::fabs(beta) > rounding};
+            isNewPhase,
+            isNewPhase && std::fabs(beta) > rounding};
   }
 };
 
-void fitSlice(Device& device, Spectra spectra, const CurvePoint* points, int64_t longest, Range entries) {
-  const Buffer pivotBuffer = device.allocate(entries.count * sizeof(Pivot));
-  Pivot* pivots = pivotBuffer.data<Pivot>();
-  const auto asPivot = [=] CUNFFT_PORTABLE(int64_t row, int64_t point) {
-    const Fit fit(spectra, points, entries.first + row);
-    if (point >= fit.curve.points.count) return Pivot{};
-    const double alpha = fit.turns(fit.curve.heaviest, point);
+/// Fits that run together. Each call takes one stretch of their points, in order from the first.
+struct Slice {
+  Spectra spectra;
+  const CurvePoint* points;
+  Range entries;
+  Pivot* pivots;
+  /// Of the stretches so far. Only curves of several stretches need them.
+  Moments* moments;
+};
+
+void findPivots(Device& device, Slice slice, Range stretch) {
+  const auto asPivot = [=] CUNFFT_PORTABLE(int64_t row, int64_t index) {
+    const Fit fit(slice.spectra, slice.points, slice.entries.first + row);
+    const int64_t point = stretch.first + index;
+    if (point >= fit.range.count) return Pivot{};
+    const double alpha = fit.turns(fit.heaviest, point);
     return Pivot{fit.points[point].weight * alpha * alpha, point};
   };
-  reduceRows<Pivot>(device, "exactPivots", entries.count, longest, asPivot, ValueTable<Pivot>{pivots});
+  const auto finish = [=] CUNFFT_PORTABLE(int64_t row, Pivot pivot) {
+    slice.pivots[row] = stretch.first == 0 ? pivot : slice.pivots[row].merged(pivot);
+  };
+  reduceRows<Pivot>(device, "exactPivots", slice.entries.count, stretch.count, asPivot, finish);
+}
 
-  const auto asMoments = [=] CUNFFT_PORTABLE(int64_t row, int64_t point) {
-    const Fit fit(spectra, points, entries.first + row);
-    return point < fit.curve.points.count ? fit.momentsOf(point, pivots[row].point) : Moments{};
+/// The last stretch sets the powers.
+void addMoments(Device& device, Slice slice, Range stretch, bool isLast) {
+  const auto asMoments = [=] CUNFFT_PORTABLE(int64_t row, int64_t index) {
+    const Fit fit(slice.spectra, slice.points, slice.entries.first + row);
+    const int64_t point = stretch.first + index;
+    return point < fit.range.count ? fit.momentsOf(point, slice.pivots[row].point) : Moments{};
   };
   const auto finish = [=] CUNFFT_PORTABLE(int64_t row, Moments moments) {
-    const Fit fit(spectra, points, entries.first + row);
-    spectra.set(fit.curveIndex, fit.index, moments.explained());
+    if (stretch.first > 0) moments = slice.moments[row].merged(moments);
+    if (isLast) {
+      const Fit fit(slice.spectra, slice.points, slice.entries.first + row);
+      slice.spectra.set(fit.curveIndex, fit.index, moments.explained());
+    } else {
+      slice.moments[row] = moments;
+    }
   };
-  reduceRows<Moments>(device, "exactPowers", entries.count, longest, asMoments, finish);
+  reduceRows<Moments>(device, "exactPowers", slice.entries.count, stretch.count, asMoments, finish);
 }
 
 }  // namespace
 
-void fitPending(Device& device, const CurveBatch& batch, const Spectra& spectra, const Device::Work& alive) {
+void fitPending(Device& device, const CurveBatch& batch, const Spectra& spectra,
+                const std::function<void(double share)>& progress) {
   uint32_t count = 0;
   device.read(&count, spectra.pendingCount, sizeof(count));
   const int64_t longest = batch.longest();
   const double secondsEach = termsPerPoint * device.secondsPerTerm() * static_cast<double>(longest + 64);
   const double bytesEach = sizeof(Pivot) + sizeof(Moments) * static_cast<double>(longest / 1024);
-  const int64_t slice =
+  const int64_t fitsEach =
       howManyFit(roomOn(device) / 32, bytesEach, static_cast<int64_t>(std::min(sliceSeconds / secondsEach, 1e9)));
-  for (int64_t first = 0; first < count; first += slice) {
-    if (first > 0) {
-      device.synchronize();
-      alive();
+  const int64_t stretches = ceilDiv(longest, pointsPerStretch);
+  for (int64_t first = 0; first < count; first += fitsEach) {
+    const Range entries{first, std::min(fitsEach, count - first)};
+    const Buffer pivots = device.allocate(entries.count * sizeof(Pivot));
+    const Buffer moments = device.allocate(stretches > 1 ? entries.count * sizeof(Moments) : 0);
+    const Slice slice{spectra, batch.points.data<CurvePoint>(), entries, pivots.data<Pivot>(), moments.data<Moments>()};
+    // The points are gone through twice: for the pivots, and then for the moments.
+    for (int64_t step = 0; step < 2 * stretches; ++step) {
+      if (step == 0 ? first > 0 : stretches > 1) {
+        device.synchronize();
+        progress(static_cast<double>(first) / count);
+      }
+      const int64_t point = step % stretches * pointsPerStretch;
+      const Range stretch{point, std::min(pointsPerStretch, longest - point)};
+      device.time(Step::convolution, [&] {
+        step < stretches ? findPivots(device, slice, stretch)
+                         : addMoments(device, slice, stretch, step + 1 == 2 * stretches);
+      });
     }
-    device.time(Step::convolution, [&] {
-      fitSlice(device, spectra, batch.points.data<CurvePoint>(), longest, {first, std::min(slice, count - first)});
-    });
   }
 }
 

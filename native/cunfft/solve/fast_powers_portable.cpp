@@ -77,7 +77,6 @@ void spread(Device& device, const Geometry& geometry, const CurvePoint* points, 
       addAtomically(&target.im, strength.im * height);
     });
   };
-  device.clear(grids, pass.curves.count * sumCount * strides.vectorPitch * sizeof(Value));
   forEachInRows(device, "spreadCurves", sumCount, pass.points.count, add, 512);
 }
 
@@ -122,11 +121,12 @@ FastPowers::FastPowers(Device& device, Cache& cache, int64_t frequencies, int64_
   curvesPerPass_ = howManyFit(roomBytes, curveBytes, std::min(wanted, curves));
 }
 
-void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra) const {
+void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra, const Device::Work& alive) const {
   const int64_t modes = geometry_.modes[0];
   const int64_t frequencies = spectra.frequencies.count;
   const auto mostVectors = static_cast<int>(sumCount * std::min(curvesPerPass_, batch.size()));
   const Buffer grids = device_.allocate(fourier_->gridBytes(mostVectors));
+  const size_t curveGridBytes = sumCount * device_.stridesOf(geometry_).vectorPitch * sizeof(Value);
   const Buffer sums = device_.allocate(mostVectors * modes * sizeof(Value));
   const double leastEigenvalue = magnification * errorOfSums(*geometry_.window, batch.longest()) / tolerance_;
 
@@ -137,9 +137,16 @@ void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra) const
     for (int64_t first = 0; first < frequencies; first += modes) {
       const Pass pass{
           curves, {firstPoint, last.first + last.count - firstPoint}, {first, std::min(modes, frequencies - first)}};
-      device_.time(Step::convolution, [&] {
-        spread(device_, geometry_, batch.points.data<CurvePoint>(), spectra.frequencies, pass, grids.data<Value>());
-      });
+      for (int64_t point = 0; point == 0 || point < pass.points.count; point += pointsPerStretch) {
+        alive();
+        Pass stretch = pass;
+        stretch.points = {firstPoint + point, std::min(pointsPerStretch, pass.points.count - point)};
+        device_.time(Step::convolution, [&] {
+          if (point == 0) device_.clear(grids.data(), curves.count * curveGridBytes);
+          spread(device_, geometry_, batch.points.data<CurvePoint>(), spectra.frequencies, stretch,
+                 grids.data<Value>());
+        });
+      }
       fourier_->toModes(grids.data(), sums.data(), static_cast<int>(sumCount * curves.count), {});
       setPowers(device_, spectra, pass, sums.data<Value>(), modes, leastEigenvalue);
     }

@@ -3,11 +3,11 @@ import type { ArrayLayout } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, Closed, methodFields, OneOf } from '../fields.js';
+import { maxReportedCurves } from '../limits.js';
 import { defineOperation } from '../operation.js';
 import { shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
-/** Each curve may add an entry to the job's report. */
 const maxCurves = 1_000_000;
 const defaultTolerance = 1e-8;
 
@@ -83,8 +83,9 @@ export const periodogram = defineOperation({
     const direct = exactTerms(spec, points, count ?? 0);
     return {
       outputs: {
-        peaks: { descr, shape: [curves, peaks, 2] },
+        peaks: { descr: precisions.double.real, shape: [curves, peaks, 2] },
         ...(power && { power: { descr, shape: [curves, count ?? 0] } }),
+        ...(curves > maxReportedCurves && { failures: { descr: '|u1', shape: [curves] } }),
       },
       request: {
         operation: 'periodogram',
