@@ -32,7 +32,8 @@ with Client() as client:
     samples = client.store(scan)
     weights = client.density(nodes, head.shape)
     gridded = (sensitivities.conj() * client.adjoint(nodes, samples, head.shape, weights=weights)).sum(axis=0)
-    image = client.inverse(nodes, samples, weights=weights, sensitivities=sensitivities, regularization=1e-3)
+    solver = {"regularization": 1e-3, "residual": 2e-4, "iterations": 50}
+    image = client.inverse(nodes, samples, weights=weights, sensitivities=sensitivities, **solver)
 
 figure, panels = plt.subplots(1, 3, figsize=(12, 4.3), layout="constrained")
 for panel, (name, picture) in zip(panels, {"Truth": head, "Gridding": gridded, "CG-SENSE": image}.items(), strict=True):

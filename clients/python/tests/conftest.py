@@ -1,14 +1,21 @@
+import gc
 import json
 import os
 import subprocess
+import sys
 import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import nfft_service
 import numpy as np
 import pytest
-from nfft_service import Client, set_default_client
+from nfft_service import Client, ServiceError, set_default_client
 
 ROOT = Path(__file__).parents[3]
+SOURCE = Path(nfft_service.__file__).parents[1]
 KEY = "a-secret-of-the-tests"
 
 
@@ -27,6 +34,8 @@ def url(tmp_path_factory):
                 lines.append(line)
             threading.Thread(target=server.stdout.read, daemon=True).start()
             yield json.loads(line)["url"]
+            # Plans in cycles free their nodes while there is still a service.
+            gc.collect()
         finally:
             server.terminate()
 
@@ -37,6 +46,61 @@ def client(url):
         set_default_client(client)
         yield client
     set_default_client(None)
+
+
+@contextmanager
+def serving(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def bystander():
+    """A server that refuses every request, and lists them in `seen`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.seen.append(self.requestline)
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            self.send_error(403)
+
+        do_POST = do_DELETE = do_CONNECT = do_GET
+
+    with serving(Handler) as server:
+        yield server
+
+
+@pytest.fixture
+def run_python(url):
+    """Runs Python on the tests' service, to its end."""
+
+    def run(*arguments, cwd=None, **settings):
+        settings = {"NFFT_URL": url, "NFFT_API_KEY": KEY, "PYTHONPATH": str(SOURCE), **settings}
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, cwd=cwd, env=os.environ | settings, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+def is_stored(client, array):
+    try:
+        client.download(array)
+    except ServiceError as error:
+        assert error.code == "not_found"
+        return False
+    return True
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
 
 
 @pytest.fixture

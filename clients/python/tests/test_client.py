@@ -140,6 +140,18 @@ def test_map_keeps_the_order_and_each_failure(client, random, nodes):
     assert client.map("adjoint", [], nodes=nodes) == []
 
 
+def test_a_deleted_job_keeps_its_place(client):
+    batch = client.submit_batch("adjoint", [{"samples": [value]} for value in range(4)], nodes=[0.0], modes=1).wait()
+    ids = [job.id for job in batch.jobs()]
+    client.job(ids[1]).delete()
+    jobs, results = batch.jobs(), batch.results(return_errors=True)
+    assert [job.id for job in jobs] == ids and repr(jobs[1]) == f"<Job {ids[1]}: deleted>"
+    assert (results[1].code, results[1].job_id, batch.counts()["deleted"]) == ("not_found", ids[1], 1)
+    assert [results[item][0] for item in (0, 2, 3)] == pytest.approx([0, 2, 3], abs=1e-5)
+    with pytest.raises(ServiceError):
+        batch.results()
+
+
 def test_a_batch_is_canceled_whole(client, random):
     batch = client.submit_batch("adjoint", [{}, {}, {}], **slow_job(random))
     batch.cancel()

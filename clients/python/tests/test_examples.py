@@ -1,21 +1,17 @@
-import os
 import re
-import subprocess
-import sys
 
 import pytest
-from conftest import KEY, ROOT
+from conftest import ROOT
 
 
 @pytest.fixture
-def run(url, tmp_path):
+def run(run_python, tmp_path):
     def run(name):
         """Checks that the example saved a picture, and returns the numbers that it printed."""
-        settings = {"NFFT_URL": url, "NFFT_API_KEY": KEY, "PYTHONPATH": str(ROOT / "clients/python/src")}
-        command = [sys.executable, ROOT / "examples" / f"{name}.py"]
-        printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings, text=True)
+        process = run_python(ROOT / "examples" / f"{name}.py", cwd=tmp_path)
+        assert process.returncode == 0 and "Warning" not in process.stderr, process.stderr
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
-        return [float(number) for number in re.findall(r"-?\d+\.?\d*", printed)]
+        return [float(number) for number in re.findall(r"-?\d+\.?\d*", process.stdout)]
 
     return run
 

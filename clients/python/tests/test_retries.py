@@ -1,13 +1,12 @@
 """The client behind a proxy that fails in chosen ways."""
 
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import httpx
 import numpy as np
 import pytest
-from conftest import KEY, assert_close, noise
+from conftest import KEY, assert_close, is_stored, noise, serving, wait_until
 from nfft_service import Client, UnreachableError
 
 
@@ -25,17 +24,15 @@ def proxy(url):
                 return
             self.send_response(answer.status_code)
             for name in ("content-type", "content-length"):
-                self.send_header(name, answer.headers[name])
+                self.send_header(name, answer.headers.get(name, "0"))
             self.end_headers()
             self.wfile.write(answer.content[: len(answer.content) // 2] if fault == "cut" else answer.content)
 
-        do_POST = do_GET
+        do_POST = do_DELETE = do_GET
 
-    with httpx.Client(base_url=url, timeout=120) as upstream, ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.faults, server.seen, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as upstream, serving(Handler) as server:
+        server.faults = []
         yield server
-        server.shutdown()
 
 
 def test_a_lost_answer_makes_no_second_job(client, proxy):
@@ -64,3 +61,14 @@ def test_a_wrong_address_fails_without_retries():
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(UnreachableError, match="NFFT_URL"):
             Client(f"http://127.0.0.1:{unused.getsockname()[1]}", retry_seconds=1e9).workers()
+
+
+def test_nodes_that_could_not_be_freed_go_once_the_service_is_back(client, proxy):
+    behind = Client(proxy.url, KEY, retry_seconds=1e9)
+    with behind.plan([0.1], 4) as plan:
+        first = plan.nodes
+        proxy.faults += [503]
+    assert is_stored(client, first)
+    with behind.plan([0.2], 4) as plan:
+        assert plan.nodes != first
+        wait_until(lambda: not is_stored(client, first))

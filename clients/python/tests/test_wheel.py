@@ -11,7 +11,8 @@ SCRIPT = """
 from importlib import resources, util
 import nfft_service
 from nfft_service import finufft
-assert util.find_spec("scipy") is None and resources.files(nfft_service).joinpath("py.typed").is_file()
+assert util.find_spec("scipy") is None and util.find_spec("astropy") is None
+assert resources.files(nfft_service).joinpath("py.typed").is_file()
 print(nfft_service.Client().adjoint([0.25], [2], 3).round(4).imag.tolist())
 """
 

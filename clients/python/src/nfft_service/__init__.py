@@ -2,7 +2,14 @@
 
 from .arrays import StoredArray
 from .client import Client, default_client, set_default_client
-from .errors import ServiceError, UnreachableError
+from .errors import (
+    ConvergenceWarning,
+    EdgePeakWarning,
+    FailedCurvesWarning,
+    ResultWarning,
+    ServiceError,
+    UnreachableError,
+)
 from .jobs import Batch, Job
 from .plan import Plan
 from .progress import Progress
@@ -11,11 +18,15 @@ from .results import Periodogram, Result
 __all__ = [
     "Batch",
     "Client",
+    "ConvergenceWarning",
+    "EdgePeakWarning",
+    "FailedCurvesWarning",
     "Job",
     "Periodogram",
     "Plan",
     "Progress",
     "Result",
+    "ResultWarning",
     "ServiceError",
     "StoredArray",
     "UnreachableError",

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,27 +15,22 @@ PIECE_BYTES = 2**18
 
 @dataclass(frozen=True)
 class StoredArray:
-    """An array on the server. Pass it wherever an array goes, and it does not travel again."""
+    """An array on the server. Pass it wherever an array goes, and it does not travel again.
+
+    `unit` is the astropy unit that it had when it was stored, which only this object remembers.
+    """
 
     id: str
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
+    unit: Any = field(default=None, compare=False)
 
     @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "StoredArray":
-        return cls(fields["id"], tuple(fields["shape"]), np.dtype(fields["dtype"]))
+    def from_json(cls, fields: Mapping[str, Any], unit: Any = None) -> "StoredArray":
+        return cls(fields["id"], tuple(fields["shape"]), np.dtype(fields["dtype"]), unit)
 
 
 Input = ArrayLike | StoredArray
-
-
-def as_numbers(name: str, value: ArrayLike) -> NDArray[Any]:
-    if np.ma.is_masked(value):
-        raise ValueError(f"{name}: a mask cannot be sent; drop or fill the masked values")
-    array = np.asarray(value)
-    if array.dtype.kind not in "biufc":
-        raise TypeError(f"{name}: expected an array of numbers, got the type {array.dtype}")
-    return array
 
 
 class NpyFile:

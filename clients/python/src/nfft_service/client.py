@@ -3,17 +3,19 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 from numpy.typing import ArrayLike, NDArray
 
-from .arrays import Input, NpyFile, StoredArray, as_numbers
+from .arrays import Input, NpyFile, StoredArray
 from .errors import ServiceError, UnreachableError
 from .jobs import PARALLEL_CALLS, WATCHING_SECONDS, Batch, Job, pages
+from .keys import ApiKey
 from .options import (
     DensityOptions,
     InverseOptions,
@@ -21,10 +23,12 @@ from .options import (
     PeriodogramOptions,
     TransformOptions,
     Type3Options,
+    inputs_among,
     split_arguments,
 )
 from .plan import Plan
 from .progress import Listener, ProgressLine, ignore
+from .quantities import Measured, measure
 from .results import Periodogram, Result
 from .transport import Body, Transport, form_body, json_body
 
@@ -42,8 +46,23 @@ def _canceled_on_interrupt(cancel: Callable[[], object]) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _deleted_afterwards(delete: Callable[[], object]) -> Iterator[None]:
+    """Deletes after a failure too, unless the service is away: the caller has then waited for it once already."""
+    is_away = False
+    try:
+        yield
+    except UnreachableError:
+        is_away = True
+        raise
+    finally:
+        if not is_away:
+            with suppress(ServiceError, UnreachableError):
+                delete()
+
+
 class Client:
-    """A connection to a service. It may be shared by threads and by forked processes.
+    """A connection to a service. It may be shared by threads and by forked processes, copied and pickled.
 
     `url` and `key` default to NFFT_URL (else this machine's port 8080) and NFFT_API_KEY. A request that fails for a
     passing reason is tried again for `retry_seconds`. `progress` is a function that takes a `Progress`, or whether to
@@ -59,7 +78,7 @@ class Client:
         progress: Listener | bool | None = None,
     ) -> None:
         self.url = url or os.environ.get("NFFT_URL") or "http://127.0.0.1:8080"
-        self._transport = Transport(self.url, key or os.environ.get("NFFT_API_KEY"), retry_seconds)
+        self._transport = Transport(self.url, ApiKey(key or os.environ.get("NFFT_API_KEY")), retry_seconds)
         self._progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
 
     def __enter__(self) -> Client:
@@ -129,14 +148,16 @@ class Client:
     def run(self, operation: str, *, keep: bool = True, **arguments: Any) -> Any:
         """Any operation, by name, with its inputs and options. Without `keep`, the server forgets the job at once."""
         with self._listening() as listener:
-            # A short wait saves a small job a round trip, and soon yields the id that Ctrl-C needs.
-            job = self._submit(operation, arguments, WATCHING_SECONDS, listener)
-            with _canceled_on_interrupt(job.cancel):
-                result = job.result(progress=listener)
-        if not keep:
-            with suppress(ServiceError, UnreachableError):
-                job.delete()
-        return result
+            try:
+                # A short wait saves a small job a round trip, and soon yields the id that Ctrl-C needs.
+                job = self._submit(operation, arguments, WATCHING_SECONDS, listener)
+            except ServiceError as error:
+                if error.job_id and not keep:
+                    with suppress(ServiceError, UnreachableError):
+                        self._transport.remove(f"/v1/jobs/{error.job_id}")
+                raise
+            with nullcontext() if keep else _deleted_afterwards(job.delete), _canceled_on_interrupt(job.cancel):
+                return job.result(progress=listener)
 
     def submit(self, operation: str, **arguments: Any) -> Job:
         """As `run`, but returns once the job is queued."""
@@ -145,20 +166,30 @@ class Client:
 
     def submit_batch(self, operation: str, items: Iterable[Mapping[str, Any]], **shared: Any) -> Batch:
         """Queues a job for each item, all or none. An item adds to `shared`, whose arrays travel once."""
+        shared |= {name: measure(name, value) for name, value in inputs_among(shared).items()}
         temporary: list[StoredArray] = []
+        # Items in different units may need a shared array converted by different factors.
+        shared_uploads: dict[tuple[str, float], StoredArray] = {}
+        sharing = threading.Lock()
 
-        def stored(name: str, value: Input) -> StoredArray:
-            if not isinstance(value, StoredArray):
-                value = self.store(as_numbers(name, value))
-                temporary.append(value)
-            return value
+        def upload(array: Measured) -> StoredArray:
+            if isinstance(array.numbers, StoredArray):
+                return array.numbers
+            temporary.append(stored := self.store(array.converted()))
+            return stored
+
+        def upload_once(array: Measured) -> StoredArray:
+            with sharing:
+                if (key := (array.name, array.factor)) not in shared_uploads:
+                    shared_uploads[key] = upload(array)
+                return shared_uploads[key]
 
         def spec_of(item: Mapping[str, Any]) -> dict[str, Any]:
             spec, inputs = split_arguments(operation, {**shared, **item})
-            return {**spec, "inputs": {name: {"id": stored(name, value).id} for name, value in inputs.items()}}
+            stored = {name: upload(array) if name in item else upload_once(array) for name, array in inputs.items()}
+            return {**spec, "inputs": {name: {"id": array.id} for name, array in stored.items()}}
 
         try:
-            shared |= {name: stored(name, value) for name, value in split_arguments(operation, shared)[1].items()}
             with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
                 specs = list(pool.map(spec_of, items))
             return Batch(self._transport, self._transport.call("POST", "/v1/batches", json_body({"jobs": specs}))["id"])
@@ -168,20 +199,29 @@ class Client:
                 list(pool.map(self.delete, temporary))
 
     def map(
-        self, operation: str, items: Iterable[Mapping[str, Any]], *, return_errors: bool = False, **shared: Any
+        self,
+        operation: str,
+        items: Iterable[Mapping[str, Any]],
+        *,
+        return_errors: bool = False,
+        keep: bool = False,
+        **shared: Any,
     ) -> list[Any]:
-        """The results of `submit_batch`, in the items' order."""
+        """The results of `submit_batch`, in the items' order. Without `keep`, the server then forgets the jobs."""
         items = list(items)
         if not items:
             return []
         batch = self.submit_batch(operation, items, **shared)
-        with self._listening() as listener, _canceled_on_interrupt(batch.cancel):
+        deleting = nullcontext() if keep else _deleted_afterwards(batch.delete)
+        with self._listening() as listener, deleting, _canceled_on_interrupt(batch.cancel):
             return batch.results(return_errors=return_errors, progress=listener)
 
     def store(self, array: ArrayLike) -> StoredArray:
-        body = Body("application/x-npy", [NpyFile(as_numbers("array", array))])
+        measured = measure("array", array)
+        body = Body("application/x-npy", [NpyFile(measured.converted())])
         with self._listening() as listener:
-            return StoredArray.from_json(self._transport.call("POST", "/v1/arrays", body, listener=listener))
+            fields = self._transport.call("POST", "/v1/arrays", body, listener=listener)
+        return StoredArray.from_json(fields, measured.unit)
 
     def download(self, array: StoredArray) -> NDArray[Any]:
         with self._listening() as listener:
@@ -207,10 +247,10 @@ class Client:
         spec, inputs = split_arguments(operation, arguments)
         spec["inputs"], files = {}, {}
         for name, value in inputs.items():
-            if isinstance(value, StoredArray):
-                spec["inputs"][name] = {"id": value.id}
+            if isinstance(value.numbers, StoredArray):
+                spec["inputs"][name] = {"id": value.numbers.id}
             else:
-                files[name] = NpyFile(as_numbers(name, value))
+                files[name] = NpyFile(value.converted())
         body = form_body(spec, files) if files else json_body(spec)
         return Job(self._transport, self._transport.call("POST", "/v1/jobs", body, wait=wait, listener=listener))
 

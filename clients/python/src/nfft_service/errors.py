@@ -1,3 +1,5 @@
+import sys
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,3 +21,27 @@ class ServiceError(RuntimeError):
 
 class UnreachableError(ConnectionError):
     """No nfft-service answered at the client's URL."""
+
+
+class ResultWarning(UserWarning):
+    """A job completed, but its result may not be what was wanted."""
+
+
+class ConvergenceWarning(ResultWarning):
+    """An `inverse` stopped before it reached its `residual`."""
+
+
+class FailedCurvesWarning(ResultWarning):
+    """Some curves of a periodogram have rows of NaN."""
+
+
+class EdgePeakWarning(ResultWarning):
+    """A curve's highest peak is at the first or last frequency of the grid."""
+
+
+def warn(warning: Warning) -> None:
+    """Points at the first line outside this package, however deep the call."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)

@@ -3,7 +3,6 @@
 Points are in radians. The service is `default_client()`, or the extra keyword `client`.
 """
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,29 +10,22 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .client import Client, default_client
+from .errors import warn
+from .finufft_options import sign_for, split_options, tolerance_for
+from .quantities import Measured, measure
 from .resident import ResidentArray, run_with
+from .units import in_radians, type3_points
 
 Array = NDArray[Any]
 Sizes = int | Iterable[int]
 
-_FLOORS = {"single": 1e-7, "double": 1e-13}
-_LOOSEST = 0.1
-# These steer how FINUFFT computes, not what.
-_TUNING_OPTIONS = frozenset(
-    "allow_tol_too_small chkbnds debug fftw maxbatchsize nthreads showwarn spread_debug spread_kerevalmeth "
-    "spread_kerformula spread_kerpad spread_max_sp_size spread_nthr_atomic spread_sort spread_thread upsampfac".split()
-)
+
+def _measure_axes(names: str, columns: Iterable[ArrayLike | None]) -> list[Measured]:
+    # A missing axis gets a shape that `_points` refuses.
+    return [measure(name, 0 if column is None else column) for name, column in zip(names, columns, strict=False)]
 
 
-def _tolerance(eps: float, precision: str) -> float:
-    floor = _FLOORS[precision]
-    if eps < floor:
-        warnings.warn(f"eps={eps:g} is below the floor of {precision} precision, so {floor:g} is used", stacklevel=3)
-    return min(max(eps, floor), _LOOSEST)
-
-
-def _points(names: str, columns: Iterable[ArrayLike | None]) -> Array:
-    vectors = [np.asarray(column) for column, _ in zip(columns, names, strict=False)]
+def _points(names: str, vectors: list[Array]) -> Array:
     if any(vector.ndim != 1 or vector.shape != vectors[0].shape for vector in vectors):
         shapes = ", ".join(str(vector.shape) for vector in vectors)
         raise RuntimeError(f"{', '.join(names)}: expected vectors of one length, got the shapes {shapes}")
@@ -63,22 +55,20 @@ class Plan:
             raise RuntimeError(f"expected type 1, 2 or 3 in 1 to 3 dimensions, got {nufft_type} and {n_modes_or_dim}")
         if self.dtype not in (np.complex64, np.complex128):
             raise RuntimeError(f"dtype: expected complex64 or complex128, got {self.dtype}")
-        if kwargs.pop("spreadinterponly", 0):
-            raise NotImplementedError("spreadinterponly: the service does whole transforms only")
 
         self._client: Client = kwargs.pop("client", None) or default_client()
-        self._sign = (-1 if nufft_type == 2 else 1) if isign is None else (1 if isign >= 0 else -1)
+        self._sign = sign_for(isign, -1 if nufft_type == 2 else 1)
         precision = "single" if self.dtype == np.complex64 else "double"
         self._options: dict[str, Any] = {
             "units": "radians",
             "precision": precision,
-            "tolerance": _tolerance(eps, precision),
+            "tolerance": tolerance_for(eps, precision),
         }
-        mode_order = "fft" if kwargs.pop("modeord", 0) else "centered"
+        mode_order, unknown = split_options(kwargs)
         if nufft_type != 3:
             self._options |= {"modes": self.n_modes, "mode_order": mode_order}
-        for name in kwargs.keys() - _TUNING_OPTIONS:
-            warnings.warn(f"{name} is not one of FINUFFT's options, and is ignored", stacklevel=2)
+        for name in unknown:
+            warn(UserWarning(f"{name} is not one of FINUFFT's options, and is ignored"))
         self._points: dict[str, ResidentArray] = {}
 
     def setpts(
@@ -93,7 +83,7 @@ class Plan:
         points = self._gather((x, y, z), (s, t, u))
         for old in self._points.values():
             old.release()
-        self._points = {name: ResidentArray(self._client, name, values) for name, values in points.items()}
+        self._points = {name: ResidentArray(self._client, values) for name, values in points.items()}
 
     def execute(self, data: Array, out: Array | None = None) -> Array:
         return self._execute(self._points, data, out, adjoint=False)
@@ -102,8 +92,16 @@ class Plan:
         return self._execute(self._points, data, out, adjoint=True)
 
     def _gather(self, sources: Iterable[Array | None], targets: Iterable[Array | None]) -> dict[str, Array]:
-        points = {"nodes": _points("xyz"[: self.dim], sources)}
-        return points | {"targets": _points("stu"[: self.dim], targets)} if self.type == 3 else points
+        source_names, target_names = "xyz"[: self.dim], "stu"[: self.dim]
+        source_axes = _measure_axes(source_names, sources)
+        if self.type != 3:
+            return {"nodes": _points(source_names, [in_radians(axis) for axis in source_axes])}
+        pairs = zip(source_axes, _measure_axes(target_names, targets), strict=True)
+        axes = [type3_points(source, target, "radians") for source, target in pairs]
+        return {
+            "nodes": _points(source_names, [source.converted() for source, _ in axes]),
+            "targets": _points(target_names, [target.converted() for _, target in axes]),
+        }
 
     def _check_shape(self, name: str, array: Array, item: tuple[int, ...]) -> None:
         if array.shape != (self.n_trans, *item) and (self.n_trans != 1 or array.shape != item):
@@ -127,7 +125,7 @@ class Plan:
             operation, name, shapes = "adjoint", "samples", (lengths["nodes"], self.n_modes)
         else:
             operation, name, shapes = "forward", "coefficients", (self.n_modes, lengths["nodes"])
-        data = np.asarray(data)
+        data = measure("data", data).converted()
         self._check_shape("data", data, shapes[0])
         if out is not None:
             self._check_shape("out", out, shapes[1])
@@ -154,7 +152,7 @@ def _once(
     targets: tuple[Array, ...] = (),
 ) -> Array:
     """One job that carries its points with it."""
-    dim, data = len(sources), np.asarray(data)
+    dim, data = len(sources), measure("data", data).converted()
     sizes: Sizes = dim
     if kind == 2:
         sizes = data.shape[-dim:]

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 from .arrays import StoredArray
+from .concerns import warn_of, warn_of_batch
 from .errors import ServiceError
 from .progress import Listener, Progress, ignore
 from .results import Periodogram, Result
@@ -38,7 +39,10 @@ def pages(transport: Transport, path: str, query: Mapping[str, Any]) -> Iterator
 
 
 class Job:
-    """A job as it was last seen. `fields` is the whole of the server's record."""
+    """A job as it was last seen. `fields` is the whole of the server's record.
+
+    In a batch, a job that was deleted keeps its place, with the status `deleted` and nothing but its error.
+    """
 
     def __init__(self, transport: Transport, fields: dict[str, Any]) -> None:
         self._transport = transport
@@ -49,13 +53,14 @@ class Job:
     def _take(self, fields: dict[str, Any]) -> None:
         self.fields = fields
         self.status: str = fields["status"]
-        self.timings: dict[str, float] = fields["timings"]
-        self.report: dict[str, Any] = fields["report"]
-        self.settings: dict[str, Any] = fields["settings"] or {}
-        self.outputs = {name: StoredArray.from_json(array) for name, array in fields["outputs"].items()}
+        self.timings: dict[str, float] = fields.get("timings", {})
+        self.report: dict[str, Any] = fields.get("report", {})
+        self.settings: dict[str, Any] = fields.get("settings") or {}
+        self.outputs = {name: StoredArray.from_json(array) for name, array in fields.get("outputs", {}).items()}
 
     def __repr__(self) -> str:
-        return f"<Job {self.id}: {self.fields['spec']['operation']}, {self.status}>"
+        operation = f"{self.fields['spec']['operation']}, " if "spec" in self.fields else ""
+        return f"<Job {self.id}: {operation}{self.status}>"
 
     @property
     def ended(self) -> bool:
@@ -66,7 +71,7 @@ class Job:
         return self
 
     def wait(self, timeout: float | None = None, progress: Listener = ignore) -> "Job":
-        """Returns once the job has completed. Raises its `ServiceError` if it failed or was canceled."""
+        """Returns once the job has completed. Raises its `ServiceError` if it failed, was canceled or was deleted."""
         waits = _waits(f"Job {self.id}", timeout, progress)
         while not self.ended:
             progress(Progress("queued" if self.status == "queued" else "running", **self.fields.get("progress", {})))
@@ -78,11 +83,18 @@ class Job:
 
     def result(self, timeout: float | None = None, progress: Listener = ignore) -> Any:
         """Waits, and returns what the operation's own method does: a `Result` or a `Periodogram`."""
-        self.wait(timeout, progress)
+        result = self.wait(timeout, progress)._download(progress)
+        warn_of(result)
+        return result
+
+    def _download(self, progress: Listener = ignore) -> Result | Periodogram:
         arrays = {name: self._transport.download(array.id, progress) for name, array in self.outputs.items()}
-        if "peaks" in arrays:
-            return Periodogram(arrays["peaks"], arrays.get("power"), self)
-        return Result(next(iter(arrays.values())), self)
+        if "peaks" not in arrays:
+            residuals = arrays.pop("residuals", None)
+            return Result(next(iter(arrays.values())), self, residuals)
+        if len(arrays["peaks"]) == 1 and (errors := self.report.get("curveErrors")):
+            raise ServiceError({**errors[0], "status": 422, "jobId": self.id})
+        return Periodogram(arrays["peaks"], arrays.get("power"), self, arrays.get("failures"))
 
     def picture(self, view: Literal["result", "residuals"] = "result") -> bytes:
         """A PNG of the completed job's result, or of an inverse's residuals."""
@@ -114,6 +126,7 @@ class Batch:
         return dict(self._transport.call("GET", self._path, query={"limit": 0}, wait=wait)["counts"])
 
     def jobs(self) -> list[Job]:
+        """One for each item, in order."""
         return list(pages(self._transport, self._path, {}))
 
     def wait(self, timeout: float | None = None, progress: Listener = ignore) -> "Batch":
@@ -127,11 +140,11 @@ class Batch:
         return self
 
     def results(self, *, return_errors: bool = False, progress: Listener = ignore) -> list[Any]:
-        """Each job's result, in order. With `return_errors`, a failed job gives its `ServiceError` in place."""
+        """Each job's result, in order. With `return_errors`, a failed or deleted job gives its `ServiceError`."""
 
         def fetch(job: Job) -> Any:
             try:
-                return job.result()
+                return job.wait()._download()
             except ServiceError as error:
                 if return_errors:
                     return error
@@ -143,7 +156,14 @@ class Batch:
             for result in pool.map(fetch, jobs):
                 results.append(result)
                 progress(Progress("download", len(results), len(jobs)))
+        warn_of_batch(results)
         return results
 
     def cancel(self) -> None:
         self._transport.call("POST", f"{self._path}/cancel")
+
+    def delete(self) -> None:
+        """Cancels the jobs that have not ended, and frees the outputs of all."""
+        self.cancel()
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            list(pool.map(Job.delete, self.jobs()))

@@ -6,9 +6,11 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from .arrays import Input
+from .quantities import Measured
+from .units import reconcile
 
 Modes = int | Sequence[int]
+Period = float | Sequence[float]
 
 INPUT_NAMES = frozenset(
     {"nodes", "coefficients", "samples", "weights", "targets", "sensitivities", "times", "values", "errors", "offsets"}
@@ -43,6 +45,7 @@ class AccuracyOptions(JobOptions, total=False):
 
 class DensityOptions(JobOptions, total=False):
     units: Literal["cycles", "radians", "pixels"]
+    period: Period
     iterations: int
 
 
@@ -54,6 +57,7 @@ class Type3Options(AccuracyOptions, total=False):
 
 class GridOptions(AccuracyOptions, total=False):
     units: Literal["cycles", "radians", "pixels"]
+    period: Period
     sign: Literal[-1, 1]
     mode_order: Literal["centered", "fft"]
 
@@ -91,9 +95,12 @@ def _camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def split_arguments(operation: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Input]]:
-    """A spec that has no inputs yet, and the inputs. Checking the fields is left to the server."""
-    inputs = {name: value for name, value in arguments.items() if name in INPUT_NAMES and value is not None}
+def inputs_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in INPUT_NAMES and value is not None}
+
+
+def split_arguments(operation: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Measured]]:
+    """A spec that has no inputs yet, and the inputs, in units that agree. The server checks the fields."""
     spec = _camel_case({name: value for name, value in arguments.items() if name not in INPUT_NAMES})
     if "modes" in spec:
         spec["modes"] = np.atleast_1d(spec["modes"])
@@ -101,4 +108,5 @@ def split_arguments(operation: str, arguments: Mapping[str, Any]) -> tuple[dict[
         if "frequencies" in spec:
             raise TypeError("expected max_frequency or frequencies, got both")
         spec["frequencies"] = {"max": spec.pop("maxFrequency")}
+    spec, inputs = reconcile(spec, inputs_among(arguments))
     return {"operation": operation, **spec}, inputs

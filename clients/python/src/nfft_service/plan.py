@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 import copy
+import functools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Input, StoredArray
 from .options import DensityOptions, InverseOptions, Modes, SolverOptions
+from .quantities import measure
 from .resident import ResidentArray, run_with
 from .results import Result
+from .units import reconcile
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -28,8 +31,9 @@ class Plan:
 
     def __init__(self, client: Client, nodes: ArrayLike, modes: Modes, options: Mapping[str, Any]) -> None:
         self._client = client
-        self._nodes = ResidentArray(client, "nodes", nodes)
-        self._options = dict(options)
+        stated = {name: value for name, value in options.items() if value is not None}
+        self._options, inputs = reconcile(stated, {"nodes": nodes})
+        self._nodes = ResidentArray(client, inputs["nodes"].converted())
         self.modes: tuple[int, ...] = tuple(np.atleast_1d(modes).tolist())
         shape = self._nodes.values.shape
         self.samples_shape: tuple[int, ...] = shape[:-1] if len(shape) > 1 else shape
@@ -41,7 +45,7 @@ class Plan:
         self.close()
 
     def close(self) -> None:
-        """Frees the nodes on the server, which otherwise keeps them until they expire."""
+        """Frees the nodes on the server, which also happens when the plan is dropped and at exit."""
         self._nodes.release()
 
     @property
@@ -79,12 +83,9 @@ class Plan:
         plan = copy.copy(self)
         plan._options = {**self._options, "precision": precision}
 
-        def times(columns: NDArray[Any]) -> NDArray[Any]:
-            return _as_columns(plan.forward(_as_batch(columns, self.modes)))
-
-        def adjoint_times(columns: NDArray[Any]) -> NDArray[Any]:
-            return _as_columns(plan.adjoint(_as_batch(columns, self.samples_shape)))
-
+        # Unlike local functions, these can be pickled.
+        times = functools.partial(_on_columns, plan.forward, self.modes)
+        adjoint_times = functools.partial(_on_columns, plan.adjoint, self.samples_shape)
         return LinearOperator(
             (math.prod(self.samples_shape), math.prod(self.modes)),
             matvec=times,
@@ -102,9 +103,6 @@ class Plan:
         return cast(Result, run_with(self._client, operation, residents, modes=self.modes, **{**options, **arguments}))
 
 
-def _as_batch(columns: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    return np.asarray(columns).T.reshape(-1, *shape)
-
-
-def _as_columns(batch: Result) -> NDArray[Any]:
+def _on_columns(transform: Callable[[Input], Result], shape: tuple[int, ...], columns: NDArray[Any]) -> NDArray[Any]:
+    batch = transform(measure("x", columns).converted().T.reshape(-1, *shape))
     return np.asarray(batch).reshape(len(batch), -1).T

@@ -1,45 +1,76 @@
 from __future__ import annotations
 
+import dataclasses
+import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
+from multiprocessing.reduction import ForkingPickler
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from .arrays import StoredArray, as_numbers
-from .errors import ServiceError
+from .arrays import StoredArray
+from .cleanup import cleanup
+from .errors import ServiceError, UnreachableError
 
 if TYPE_CHECKING:
     from .client import Client
 
 
 class ResidentArray:
-    """An array that goes to the server when it is first needed, and again whenever it has expired there."""
+    """An array that goes to the server when it is first needed, and again whenever it is gone from there.
 
-    def __init__(self, client: Client, name: str, values: ArrayLike) -> None:
+    What it has stored is deleted when it is released or collected. A copy, or a forked process, borrows the stored
+    array for as long as that lasts, and never deletes it.
+    """
+
+    def __init__(self, client: Client, values: NDArray[Any], borrowed: StoredArray | None = None) -> None:
         self._client = client
         # A copy, so that a later upload is the same array even if the caller has changed theirs.
-        self.values = as_numbers(name, values).copy()
-        self._stored: StoredArray | None = None
-        self._lock = threading.Lock()
+        self.values = values.copy()
+        self._stored = borrowed and dataclasses.replace(borrowed)
+        self._is_borrowed = borrowed is not None
+        self._locks: dict[int, threading.Lock] = {}
 
     def __len__(self) -> int:
         return len(self.values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ResidentArray, (self._client, self.values, self._stored)
+
+    @property
+    def _lock(self) -> threading.Lock:
+        # A forked child may inherit a lock whose holder did not come with it.
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
     def stored(self) -> StoredArray:
         with self._lock:
-            self._stored = self._stored or self._client.store(self.values)
+            if self._stored is None:
+                self._stored, self._is_borrowed = self._client.store(self.values), False
+                cleanup.own(self._stored, self._client._transport)
             return self._stored
 
-    def forget(self, expired: StoredArray) -> None:
+    def forget(self, gone: StoredArray) -> None:
         with self._lock:
-            if self._stored == expired:
+            if self._stored == gone:
                 self._stored = None
 
     def release(self) -> None:
-        if stored := self._stored:
-            self.forget(stored)
-            self._client.delete(stored)
+        with self._lock:
+            stored, self._stored, is_borrowed = self._stored, None, self._is_borrowed
+        if stored and not is_borrowed:
+            cleanup.delete(stored.id)
+
+
+def _lend_to_process(resident: ResidentArray) -> tuple[Any, ...]:
+    """A pool's workers share one upload, which their parent deletes: a pool often ends by killing them."""
+    with suppress(ServiceError, UnreachableError):
+        resident.stored()
+    return resident.__reduce__()
+
+
+ForkingPickler.register(ResidentArray, _lend_to_process)
 
 
 def run_with(client: Client, operation: str, residents: Mapping[str, ResidentArray], **arguments: Any) -> Any:
@@ -50,7 +81,7 @@ def run_with(client: Client, operation: str, residents: Mapping[str, ResidentArr
         try:
             return client.run(operation, keep=False, **stored, **arguments)
         except ServiceError as error:
-            if error.code != "array_not_found" or error.field not in renewable:
+            if error.code not in ("array_not_found", "array_lost") or error.field not in renewable:
                 raise
             name = renewable.pop(error.field)
             residents[name].forget(stored[name])

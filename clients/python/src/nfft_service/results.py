@@ -26,14 +26,23 @@ class _FromJob:
 class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
     """A NumPy array that also has its `job`, `timings` and `report`. Arithmetic on it gives plain arrays."""
 
-    def __new__(cls, values: NDArray[Any], job: Job) -> Result:
+    _residuals: NDArray[Any] | None
+
+    def __new__(cls, values: NDArray[Any], job: Job, residuals: NDArray[Any] | None = None) -> Result:
         result = values.view(cls)
-        result.job = job
+        result.job, result._residuals = job, residuals
         return result
+
+    @property
+    def residuals(self) -> NDArray[np.float64]:
+        """An inverse's residual after every step. The report has only the last ones of a long run."""
+        if self._residuals is None:
+            return np.array(self.report.get("residuals", []), np.float64)
+        return np.asarray(self._residuals[: self.report["steps"]], np.float64)
 
     def __array_finalize__(self, source: Any, /) -> None:
         if hasattr(source, "job"):
-            self.job = source.job
+            self.job, self._residuals = source.job, source._residuals
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
         if array is self:
@@ -41,17 +50,21 @@ class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
         return array[()] if array.ndim == 0 else array.view(np.ndarray)
 
     def __reduce_ex__(self, protocol: SupportsIndex, /) -> Any:
-        # The job holds the API key, which does not belong in a saved result.
+        # A saved result is a plain array, which loads without this package.
         return self.view(np.ndarray).__reduce_ex__(protocol)
 
 
 @dataclass(frozen=True)
 class Periodogram(_FromJob):
-    """`peaks` is (curves, n, 2): frequency and power, highest first. `power` is (curves, count), on request."""
+    """`peaks` is (curves, n, 2): frequency and power, highest first. `power` is (curves, count), on request.
+
+    `failures` is the output of that name, which a job has if its report could not list all of its curves.
+    """
 
     peaks: NDArray[np.floating[Any]]
     power: NDArray[np.floating[Any]] | None
     job: Job
+    failures: NDArray[Any] | None = None
 
     @property
     def frequencies(self) -> NDArray[np.float64]:
@@ -62,3 +75,17 @@ class Periodogram(_FromJob):
     def periods(self) -> NDArray[np.floating[Any]]:
         """Each curve's period at its highest peak."""
         return 1 / self.peaks[:, 0, 0]
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        """For each curve, whether it failed."""
+        if self.failures is not None:
+            return np.asarray(self.failures != 0)
+        return np.isin(np.arange(len(self.peaks)), [error["curve"] for error in self.report.get("curveErrors", [])])
+
+    @property
+    def at_edge(self) -> NDArray[np.bool_]:
+        """For each curve, whether its highest peak is at an end of the grid, beyond which the power may rise."""
+        grid = self.report["frequencies"]
+        steps = np.rint((self.peaks[:, :1, 0].astype(np.float64) - grid["start"]) / grid["step"])
+        return np.asarray(np.isin(steps, [0, grid["count"] - 1]).any(axis=1))

@@ -1,5 +1,6 @@
 """HTTP: bodies that stream, and retries."""
 
+import functools
 import json
 import os
 import random
@@ -14,12 +15,15 @@ from numpy.typing import NDArray
 
 from .arrays import NpyFile, NpyReceiver
 from .errors import ServiceError, UnreachableError
+from .keys import ApiKey
+from .loopback import is_loopback
 from .progress import Listener, Progress, ignore
 
 Value = TypeVar("Value")
 
 # The server may be silent while it syncs a large upload to disk, or for as long as it was asked to wait.
 TIMEOUT = httpx.Timeout(600, connect=10, pool=None)
+IMPATIENT_TIMEOUT = httpx.Timeout(3)
 PASSING_CODES = {"rate_limited", "queue_quota", "queue_unavailable", "store_unavailable", "not_ready"}
 PROXY_STATUSES = {429, 502, 503, 504}
 
@@ -73,24 +77,36 @@ class _TryAgain(Exception):
 
 
 class Transport:
-    def __init__(self, url: str, key: str | None, retry_seconds: float) -> None:
+    def __init__(self, url: str, key: ApiKey, retry_seconds: float, timeout: httpx.Timeout = TIMEOUT) -> None:
         if not url.startswith(("http://", "https://")):
             raise ValueError(f"expected a URL that starts with http:// or https://, got {url!r}")
         self.url = url
-        self._headers = {"accept-encoding": "identity"} | ({"authorization": f"Bearer {key.strip()}"} if key else {})
+        self._key = key
+        self._headers = {"accept-encoding": "identity", **key.headers}
+        self._timeout = timeout
         self._retry_seconds = retry_seconds
         self._has_answered = False
         self._pools: dict[int, httpx.Client] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_pools": {}}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Transport, (self.url, self._key, self._retry_seconds)
+
+    @functools.cached_property
+    def impatient(self) -> "Transport":
+        """For tidying up, which nobody should wait for. It tries once, briefly, and leaves no connection to close."""
+        transport = Transport(self.url, self._key, 0, IMPATIENT_TIMEOUT)
+        transport._headers["connection"] = "close"
+        return transport
 
     @property
     def _http(self) -> httpx.Client:
         # A forked child that used its parent's sockets could read an answer that was meant for another.
         process = os.getpid()
         if process not in self._pools:
-            self._pools.setdefault(process, httpx.Client(base_url=self.url, headers=self._headers, timeout=TIMEOUT))
+            # Given a transport, httpx ignores the environment's proxies, and still trusts its certificates.
+            direct = httpx.HTTPTransport() if is_loopback(httpx.URL(self.url).host) else None
+            pool = httpx.Client(base_url=self.url, headers=self._headers, timeout=self._timeout, transport=direct)
+            self._pools.setdefault(process, pool)
         return self._pools[process]
 
     def close(self) -> None:
@@ -164,7 +180,10 @@ class Transport:
             return
         error: Exception
         if media_type.startswith("application/problem+json"):
-            error = ServiceError(json.loads(response.read()))
+            problem = json.loads(response.read())
+            if status == httpx.codes.UNAUTHORIZED and self._key.left_behind:
+                problem["detail"] += " (a pickle holds no key: set NFFT_API_KEY before you load it)"
+            error = ServiceError(problem)
             passing = error.code in PASSING_CODES and error.job_id is None
         else:
             error = UnreachableError(f"{self.url} answered {status} {response.reason_phrase}, and not as nfft-service")
