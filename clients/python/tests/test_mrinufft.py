@@ -1,10 +1,14 @@
 """Our back end beside mri-nufft's own FINUFFT one."""
 
+import sys
+from unittest.mock import Mock
+
 import nfft_service.mrinufft  # noqa: F401
 import numpy as np
 import pytest
 from conftest import assert_close, noise
-from mrinufft import get_operator
+from mrinufft import get_operator, initialize_2D_radial
+from nfft_service import set_default_client
 
 pytestmark = [pytest.mark.usefixtures("client"), pytest.mark.filterwarnings("ignore:Samples will be rescaled")]
 
@@ -51,3 +55,69 @@ def test_density_makes_the_adjoint_an_inverse():
     profile = np.exp(-(((np.arange(32) - 16) / 5) ** 2))
     image = np.outer(profile, profile).astype(complex)
     assert_close(operator.adj_op(operator.op(image)), image, 0.15)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"nthreads": 1, "upsampfac": 1.25}, {"modeord": 1}, {"isign": 1}, {"isign": -1}, {"isign": 0, "modeord": 1}],
+)
+def test_finuffts_options_act_as_they_do_there(random, options):
+    smaps, density = noise(random, 2, 9, 12), random.random(300)
+    operators = both(random.uniform(-0.5, 0.5, (300, 2)), (9, 12), density, n_coils=2, smaps=smaps, **options)
+    for method, data in (("op", noise(random, 9, 12)), ("adj_op", noise(random, 2, 300))):
+        assert_close(*(getattr(operator, method)(data) for operator in operators), 2e-5)
+
+
+@pytest.mark.parametrize(("dtype", "eps", "error"), [("f8", 1e-15, 1e-12), ("f4", 1e-9, 1e-5), ("f8", 0.5, 0.1)])
+def test_an_eps_past_our_range_gets_the_nearest(random, recwarn, dtype, eps, error):
+    trajectory, image = random.uniform(-3, 3, (300, 2)).astype(dtype), noise(random, 9, 12)
+    ours = get_operator("nfft_service")(trajectory, (9, 12), eps=eps)
+    assert [each.filename for each in recwarn if "floor" in str(each.message)] == [__file__] * (eps < 0.1)
+    assert_close(ours.op(image), get_operator("finufft")(trajectory.astype("f8"), (9, 12), eps=1e-14).op(image), error)
+
+
+@pytest.mark.filterwarnings("ignore:FINUFFT opts")
+@pytest.mark.parametrize("shape", [(32, 24), (20, 20, 20)])
+def test_density_on_a_lattice_is_mri_nuffts_own(shape):
+    lattice = np.stack(np.meshgrid(*(np.arange(size) / size - 0.5 for size in shape), indexing="ij"), -1)
+    ours, theirs = both(lattice, shape, density=True)
+    np.testing.assert_allclose(ours.density, theirs.density.real, rtol=1e-4)
+    np.testing.assert_allclose(ours.density, 2 ** len(shape), rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:FINUFFT opts")
+def test_density_gives_an_image_the_scale_that_mri_nuffts_own_does():
+    for operator in both(initialize_2D_radial(80, 96, in_out=True), (32, 32), density=True):
+        assert np.abs(operator.adj_op(operator.op(np.ones((32, 32), "c8")))).mean() == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("density", [True, "pipe", {"name": "pipe", "max_iter": 3}])
+def test_estimates_use_the_operators_client(client, bystander, monkeypatch, random, density):
+    monkeypatch.setenv("NFFT_URL", bystander.url)
+    set_default_client(None)
+    trajectory = random.uniform(-0.5, 0.5, (300, 2))
+    # The method imports scikit-image, which it needs only for a mask or a blur.
+    for name in ("skimage.filters", "skimage.morphology"):
+        monkeypatch.setitem(sys.modules, name, Mock())
+    maps = {"name": "low_frequency", "kspace_data": noise(random, 2, 300), "threshold": 0.4, "max_iter": 1}
+    operator = get_operator("nfft_service")(trajectory, (8, 8), density, n_coils=2, smaps=maps, client=client)
+    assert operator.backend == "nfft_service" and operator.smaps.shape == (2, 8, 8)
+    operator.samples = trajectory[::-1]
+    operator.compute_density(density)
+    interpolator = (np.ones((300, 1)), np.ones((1, 8, 8)))
+    wrapper = operator.with_off_resonance_correction(np.zeros(300), np.zeros((8, 8)), interpolator=interpolator)
+    wrapper.compute_density(True)
+    wrapper.compute_smaps(maps)
+    assert bystander.seen == []
+
+
+def test_masked_values_are_refused(random):
+    trajectory = random.uniform(-0.5, 0.5, (30, 2))
+    operator = get_operator("nfft_service")(trajectory, (4, 4), density=np.ones(30))
+    for call in (
+        lambda: operator.update_samples(np.ma.masked_less(trajectory, 0)),
+        lambda: operator.adj_op(np.ma.masked_less(trajectory[:, 0], 0)),
+        lambda: operator.op(np.ma.masked_equal(np.eye(4), 0)),
+    ):
+        with pytest.raises(ValueError, match="a mask"):
+            call()
