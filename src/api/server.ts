@@ -5,6 +5,7 @@ import type { ConnectedConfig } from '../config/load.js';
 import { Intake } from '../intake/intake.js';
 import { JobEvents } from '../queue/events.js';
 import { Ledger } from '../queue/ledger.js';
+import { storeRecords } from '../queue/store-records.js';
 import { codeOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { buildApp } from './app.js';
@@ -20,9 +21,8 @@ export interface Api {
 }
 
 export async function createApi(config: ConnectedConfig, log: Logger): Promise<Api> {
-  const store = await openStore(config);
-  await store.check();
   const ledger = await Ledger.connect(config, log);
+  const store = await openStore(config, storeRecords(ledger));
   const events = await JobEvents.connect(config, ledger, log);
   const metrics = new Metrics();
   events.onEnded((job) => metrics.countJob(job));
@@ -60,8 +60,8 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
     clearInterval(idleTimer);
     clearTimeout(drainTimer);
     events.close();
-    ledger.close();
     await store.close();
+    ledger.close();
   };
   return { listen, stop };
 }

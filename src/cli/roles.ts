@@ -1,16 +1,14 @@
 /** What `nfft serve`, `nfft api` and `nfft worker` run. */
-import { mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { checkExposure } from '../api/access.js';
 import type { Api } from '../api/server.js';
 import { type ConnectedConfig, requireRedis } from '../config/load.js';
 import type { Config } from '../config/settings.js';
-import { PrivateRedis } from '../queue/private-redis.js';
-import { ensureRedisServer } from '../setup/index.js';
-import { lockFile } from '../store/lock.js';
+import { MarkError } from '../store/marks.js';
+import { openStore } from '../store/open.js';
 import { startCrew } from '../workers/crew.js';
 import { chooseSlots } from '../workers/slots.js';
+import { holdDataFolder, withRecords } from './data-folder.js';
 
 export interface Running {
   /** Of the API, if the role has one. */
@@ -38,27 +36,19 @@ export async function startWorkers(config: Config, log: Logger): Promise<Running
 /** The API listens only once a worker is ready, so the first request that connects can be served. */
 export async function startAll(config: Config, log: Logger): Promise<Running> {
   checkExposure(config);
-  await mkdir(config.dataDir, { recursive: true, mode: 0o700 });
-  if ((await lockFile(join(config.dataDir, 'serve.lock'))) === undefined) {
-    throw new Error(
-      `Another \`nfft serve\` is using ${resolve(config.dataDir)}. Stop it, or set NFFT_DATA_DIR to another folder.`,
-    );
-  }
   const slots = await chooseSlots(config.backend ?? 'all', config.devices, log);
-  const redis = config.redisUrl ? undefined : await PrivateRedis.start(await ensureRedisServer(), config.dataDir, log);
+  const { connected, release } = await holdDataFolder(config, log);
   try {
-    const connected = requireRedis({
-      ...config,
-      ...(redis && { redisUrl: redis.socket, redisPassword: undefined, redisCaFile: undefined }),
-    });
+    // One refusal is clearer than one from each process.
+    await withRecords(connected, async (records) => (await openStore(connected, records)).close());
     const [api, crew] = await Promise.all([createApi(connected, log), startCrew(slots, connected, log)]);
     const stop = async (): Promise<void> => {
       await api.stop(crew.stop());
-      await redis?.stop();
+      await release();
     };
     return { url: await api.listen(), stop };
   } catch (error) {
-    await redis?.stop();
+    await release({ unused: error instanceof MarkError });
     throw error;
   }
 }

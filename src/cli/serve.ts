@@ -1,6 +1,13 @@
 import { type Command, Option } from 'commander';
 import { flagOf, loadConfig, variableOf } from '../config/load.js';
-import { allSettings, apiSettings, commonSettings, type Setting, workerSettings } from '../config/settings.js';
+import {
+  allSettings,
+  apiSettings,
+  commonSettings,
+  placeSettings,
+  type Setting,
+  workerSettings,
+} from '../config/settings.js';
 
 type Settings = Record<string, Setting<unknown>>;
 
@@ -53,7 +60,19 @@ function nextStopSignal(): Promise<string> {
   });
 }
 
-/** Adds `serve`, `api` and `worker`. */
+function addAdoptCommand(program: Command): void {
+  const command = program
+    .command('adopt-store')
+    .description('Make a store and a Redis go together, whatever their marks; stop the service first')
+    .option('--yes', 'do it, rather than only say what would be lost');
+  const readFlags = addFlags(command, placeSettings);
+  command.action(async ({ yes = false }: { yes?: boolean }) => {
+    const { adoptStore } = await import('./adopt.js');
+    await adoptStore(loadConfig(readFlags()), yes);
+  });
+}
+
+/** Adds `serve`, `api`, `worker` and `adopt-store`. */
 export function addServeCommands(program: Command): void {
   for (const { name, start, settings, summary } of roles) {
     const command = program.command(name).description(summary);
@@ -71,4 +90,5 @@ export function addServeCommands(program: Command): void {
       process.exit(0);
     });
   }
+  addAdoptCommand(program);
 }

@@ -38,13 +38,18 @@ function secret<Value>(parse: Parser<NonNullable<Value>>, help: string): Setting
 
 const longSeconds = seconds(1, 1e9);
 
-export const commonSettings = {
+/** Where Redis and the store are. */
+export const placeSettings = {
   dataDir: setting(text, 'data', "folder for arrays, the private Redis and a bucket's local copies"),
   redisUrl: optional(redisUrl, "redis://…, rediss://… or a unix socket's path"),
   redisPassword: secret(text, "Redis's password"),
   redisCaFile: optional(text, "PEM file of the authority that signed Redis's certificate"),
   storeUrl: optional(text, "where arrays live: a folder's path, file://… or s3://bucket/prefix"),
   s3Endpoint: optional(text, 'URL of an S3 server other than AWS'),
+};
+
+export const commonSettings = {
+  ...placeSettings,
   minFreeBytes: setting(bytes, 256 * 2 ** 20, 'disk space that arrays leave free'),
   maxArrayBytes: setting(bytes, defaultLimits.maxArrayBytes, 'largest input or output'),
   maxDirectTerms: setting(positive, defaultLimits.maxDirectTerms, "most terms in a job's exact sums"),
@@ -64,7 +69,7 @@ export const apiSettings = {
   requestsPerMinute: setting(integer(1), 300_000, 'most requests of one key to one API process'),
   maxAttempts: setting(integer(1), 3, 'how often a job is started before a lost worker or store fails it'),
   retentionSeconds: setting(longSeconds, defaultRetentionSeconds, 'how long jobs and arrays stay after their last use'),
-  orphanSeconds: setting(longSeconds, 24 * 3600, 'age at which a file that nothing records is removed'),
+  orphanSeconds: setting(longSeconds, 24 * 3600, 'time for which a file must be unknown to be removed'),
   uploadIdleSeconds: setting(timerSeconds, 60, 'time in which an upload must bring 1 KiB a second'),
   uploadSeconds: setting(timerSeconds, 6 * 3600, 'longest upload'),
 };

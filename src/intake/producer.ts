@@ -8,6 +8,7 @@ import { findArrays, referenceTo } from '../queue/arrays.js';
 import { JobEvents } from '../queue/events.js';
 import { findJob } from '../queue/jobs.js';
 import { Ledger } from '../queue/ledger.js';
+import { storeRecords } from '../queue/store-records.js';
 import { found } from '../spec/errors.js';
 import type { AcceptedBatch, Job, StoredArray } from '../spec/resources.js';
 import type { JobSpec } from '../spec/spec.js';
@@ -48,8 +49,11 @@ export class Producer {
   }: ProducerOptions): Promise<Producer> {
     const name = ownerName(owner);
     const config: ConnectedConfig = { ...loadConfig(), ...settings, redisUrl: redisUrl(settings.redisUrl) };
-    const store = await openStore(config);
     const ledger = await Ledger.connect(config, log);
+    const store = await openStore(config, storeRecords(ledger)).catch((error) => {
+      ledger.close();
+      throw error;
+    });
     const events = await JobEvents.connect(config, ledger, log);
     return new Producer(name, { ledger, events, store, intake: new Intake(config, ledger, store, log) });
   }
@@ -86,7 +90,6 @@ export class Producer {
 
   async close(): Promise<void> {
     this.#events.close();
-    this.#ledger.close();
-    await this.#store.close();
+    await this.#store.close().finally(() => this.#ledger.close());
   }
 }

@@ -1,7 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync } from 'node:fs';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { type FileHandle, mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -17,15 +16,17 @@ const whileParentLives = 'exec 4<&0; (read -r _ <&4; kill -9 $$) >/dev/null 2>&1
 /** The Redis of `nfft serve`: on a unix socket only, syncing every write, and restarted when it dies. */
 export class PrivateRedis {
   readonly socket: string;
+  /** This start made its folder. */
+  isNew = false;
   readonly #command: string[];
   readonly #folder: string;
-  readonly #lock: number;
+  readonly #lock: FileHandle;
   readonly #log: Logger;
   #child: ChildProcess | undefined;
   #restart: NodeJS.Timeout | undefined;
   #stopping = false;
 
-  private constructor(program: string, folder: string, socket: string, lock: number, log: Logger) {
+  private constructor(program: string, folder: string, socket: string, lock: FileHandle, log: Logger) {
     const settings = {
       port: '0',
       unixsocket: socket,
@@ -45,13 +46,14 @@ export class PrivateRedis {
 
   static async start(program: string, dataDir: string, log: Logger): Promise<PrivateRedis> {
     const folder = resolve(dataDir, 'redis');
-    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const made = await mkdir(folder, { recursive: true, mode: 0o700 });
     // Redis inherits this lock, so two never write one log, even while the last run's is still dying.
     const lock = await lockFile(join(folder, 'lock'), 10);
     if (lock === undefined) throw new Error(`A Redis from an earlier run still uses ${folder}. Stop it first.`);
     let socket = join(folder, 'socket');
     if (Buffer.byteLength(socket) > maxSocketPathBytes) socket = join(await mkdtemp(join(tmpdir(), 'nfft-')), 'socket');
     const redis = new PrivateRedis(program, folder, socket, lock, log);
+    redis.isNew = made !== undefined;
     await redis.#launch().catch(async (error) => {
       await redis.stop();
       throw error;
@@ -64,7 +66,7 @@ export class PrivateRedis {
     // Its own process group keeps Ctrl-C from stopping it before the workers have drained.
     const child = spawn('sh', ['-c', whileParentLives, 'sh', ...this.#command], {
       detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', this.#lock],
+      stdio: ['pipe', 'pipe', 'pipe', this.#lock.fd],
     });
     this.#child = child;
     const lastLines: string[] = [];
@@ -90,6 +92,12 @@ export class PrivateRedis {
     });
   }
 
+  /** Stops it and removes its folder, which leaves the place free for the one that should have been there. */
+  async discard(): Promise<void> {
+    await this.stop();
+    await rm(this.#folder, { recursive: true, force: true });
+  }
+
   async stop(): Promise<void> {
     this.#stopping = true;
     clearTimeout(this.#restart);
@@ -101,7 +109,7 @@ export class PrivateRedis {
       await once(child, 'exit');
       clearTimeout(timer);
     }
-    closeSync(this.#lock);
+    await this.#lock.close();
     if (dirname(this.socket) !== this.#folder) await rm(dirname(this.socket), { recursive: true, force: true });
   }
 }

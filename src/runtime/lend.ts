@@ -9,8 +9,19 @@ export type LentPieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 /** Node's default of 64 KiB moves large files at under half this size's speed. */
 export const chunkBytes = 2 ** 20;
 
-export async function* lendFile(path: string, start: number, bytes: number): AsyncIterable<Uint8Array> {
-  const file = await open(path);
+/** What `lendFile` needs of an open file. */
+export interface PieceSource {
+  read(buffer: Buffer, offset: number, length: number, position: number): Promise<{ bytesRead: number }>;
+  close(): Promise<void>;
+}
+
+export async function* lendFile(
+  path: string,
+  start: number,
+  bytes: number,
+  openFile: (path: string) => Promise<PieceSource> = open,
+): AsyncIterable<Uint8Array> {
+  const file = await openFile(path);
   const buffers: Buffer[] = [];
   try {
     for (let done = 0, turn = 0; done < bytes; turn = 1 - turn) {

@@ -1,12 +1,22 @@
-import { access, constants, mkdir, open, opendir, stat, statfs, unlink } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { access, constants, mkdir, opendir, readFile, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Readable } from 'node:stream';
-import pMap from 'p-map';
-import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
-import { codeOf, ServiceError } from '../spec/errors.js';
+import { Readable } from 'node:stream';
+import { lendFile } from '../runtime/lend.js';
+import { codeOf } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
-import { type ByteRange, type LocalFile, type Store, throwStoreError } from './store.js';
-import { syncPath } from './sync.js';
+import { closeOnDisk, diskCall, openForLending, syncPath } from './disk.js';
+import { DiskRoom, type ShareDrafts } from './room.js';
+import { sharedRuns } from './shared-runs.js';
+import {
+  type ByteRange,
+  ignoreMissing,
+  type LocalFile,
+  markPath,
+  type RawStore,
+  removeEach,
+  shortFileError,
+} from './store.js';
 
 const listPageSize = 500;
 
@@ -21,99 +31,139 @@ export function fileOfId(id: string): string {
   return `${id}.npy`;
 }
 
-function ignoreMissing(error: unknown): undefined {
-  return codeOf(error) === 'ENOENT' ? undefined : throwStoreError(error);
-}
-
 /** Arrays as files in one folder, which several machines may share. */
-export class FolderStore implements Store {
-  readonly #folder: string;
-  readonly #minFreeBytes: number;
-  #room = { bytes: 0, checkedAt: 0 };
-  #folderSync: Promise<void> = Promise.resolve();
-  #nextFolderSync: Promise<void> | undefined;
-
-  private constructor(folder: string, minFreeBytes: number) {
-    this.#folder = folder;
-    this.#minFreeBytes = minFreeBytes;
-  }
+export class FolderStore implements RawStore {
+  readonly location: string;
+  readonly isMounted = true;
+  /** The same path may be another folder on another machine. */
+  readonly markerName = randomUUID();
+  readonly #room: DiskRoom;
+  /** Makes new names durable. */
+  readonly #syncFolder = sharedRuns(() => syncPath(this.location));
 
   /** `minFreeBytes` stay free, so that a Redis on the same disk can still write. */
-  static async create(folder: string, minFreeBytes: number): Promise<FolderStore> {
-    const created = await mkdir(folder, { recursive: true });
-    if (created) await syncPath(dirname(folder));
-    return new FolderStore(folder, minFreeBytes);
+  constructor(folder: string, minFreeBytes: number, shareDrafts: ShareDrafts) {
+    this.location = folder;
+    this.#room = new DiskRoom(folder, minFreeBytes, shareDrafts);
+  }
+
+  /** Makes the folder too, so it is not for one that may be a missing mount. */
+  static async create(
+    folder: string,
+    minFreeBytes: number,
+    shareDrafts: ShareDrafts = async () => 0,
+  ): Promise<FolderStore> {
+    await diskCall(() => mkdir(folder, { recursive: true }));
+    return new FolderStore(folder, minFreeBytes, shareDrafts);
   }
 
   pathOf(id: string): string {
-    return join(this.#folder, fileOfId(id));
+    return join(this.location, fileOfId(id));
   }
 
   async draft(id: string, bytes: number): Promise<string> {
-    // Small arrays in quick succession share one reading of the free space.
-    if (bytes > this.#room.bytes || performance.now() - this.#room.checkedAt > 100) {
-      const { bavail, bsize } = await statfs(this.#folder).catch(throwStoreError);
-      this.#room = { bytes: Math.max(0, bavail * bsize - this.#minFreeBytes), checkedAt: performance.now() };
-    }
-    if (bytes > this.#room.bytes) {
-      throw new ServiceError(
-        'disk_full',
-        `The store's disk has room for ${this.#room.bytes} bytes, and the array takes ${bytes}`,
-      );
-    }
-    this.#room.bytes -= bytes;
-    return this.pathOf(id);
+    const path = this.pathOf(id);
+    await this.#room.take(id, path, bytes);
+    return path;
+  }
+
+  /** Ends a draft that need not outlast a crash. */
+  finishDraft(id: string): void {
+    this.#room.release(id);
   }
 
   async commit(id: string): Promise<void> {
-    await Promise.all([syncPath(this.pathOf(id)), this.#syncFolder()]).catch(throwStoreError);
+    const syncFile = syncPath(this.pathOf(id), this.#room.sizeOf(id));
+    await Promise.all([syncFile, this.#syncFolder()]).finally(() => this.#room.release(id));
   }
 
-  /** Makes new names durable. Callers who arrive during one sync share the next. */
-  #syncFolder(): Promise<void> {
-    const start = (): Promise<void> => {
-      this.#nextFolderSync = undefined;
-      this.#folderSync = syncPath(this.#folder);
-      return this.#folderSync;
-    };
-    this.#nextFolderSync ??= this.#folderSync.then(start, start);
-    return this.#nextFolderSync;
+  async sizeOf(id: string): Promise<number> {
+    return (await diskCall(() => stat(this.pathOf(id)))).size;
   }
 
-  async open(id: string): Promise<LocalFile> {
+  async open(id: string, bytes: number): Promise<LocalFile> {
+    if ((await this.sizeOf(id)) < bytes) throw shortFileError(id);
     return { path: this.pathOf(id), release: () => {} };
   }
 
-  async read(id: string, { start, end }: ByteRange): Promise<Readable> {
-    const file = await open(this.pathOf(id)).catch(throwStoreError);
-    const highWaterMark = Math.min(chunkBytes, end - start + 1);
-    return file.createReadStream({ start, end, highWaterMark });
+  async read(id: string, range: ByteRange): Promise<Readable> {
+    await this.open(id, range.end + 1);
+    const pieces = this.lend(id, range);
+    async function* copies(): AsyncIterable<Buffer> {
+      for await (const piece of pieces) yield Buffer.from(piece);
+    }
+    return Readable.from(copies(), { objectMode: false });
   }
 
-  lend(id: string, { start, end }: ByteRange): LentPieces {
-    return lendFile(this.pathOf(id), start, end - start + 1);
+  lend(id: string, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
+    return lendFile(this.pathOf(id), start, end - start + 1, openForLending);
   }
 
   async remove(ids: string[]): Promise<void> {
-    await pMap(ids, (id) => unlink(this.pathOf(id)).catch(ignoreMissing), { concurrency: 2 });
+    for (const id of ids) this.#room.release(id);
+    await removeEach(ids, (id) => diskCall(() => unlink(this.pathOf(id))).catch(ignoreMissing), 2);
   }
 
-  async *listOlderThan(timeMs: number): AsyncIterable<string[]> {
-    let page: string[] = [];
-    for await (const { name } of await opendir(this.#folder, { bufferSize: listPageSize })) {
-      const id = idOfFile(name);
-      const stats = id && (await stat(this.pathOf(id)).catch(ignoreMissing));
-      if (stats && stats.mtimeMs < timeMs) page.push(id);
-      if (page.length < listPageSize) continue;
-      yield page;
-      page = [];
+  async *list(): AsyncIterable<string[]> {
+    const folder = await diskCall(() => opendir(this.location, { bufferSize: listPageSize }));
+    const readPage = async (): Promise<string[]> => {
+      const page: string[] = [];
+      for (let entry = await folder.read(); entry; entry = await folder.read()) {
+        const id = idOfFile(entry.name);
+        if (id && page.push(id) === listPageSize) break;
+      }
+      return page;
+    };
+    try {
+      for (let page = await diskCall(readPage); page.length > 0; page = await diskCall(readPage)) yield page;
+    } finally {
+      closeOnDisk(folder).catch(() => {});
     }
-    yield page;
+  }
+
+  async #holds(path: string): Promise<boolean> {
+    return (await diskCall(() => stat(path)).catch(ignoreMissing)) !== undefined;
+  }
+
+  exists(): Promise<boolean> {
+    return this.#holds(this.location);
+  }
+
+  has(id: string): Promise<boolean> {
+    return this.#holds(this.pathOf(id));
+  }
+
+  async readMark(): Promise<string | undefined> {
+    return (await diskCall(() => readFile(join(this.location, markPath), 'utf8')).catch(ignoreMissing))?.trim();
+  }
+
+  /** The mark's folder is renamed into place, which is atomic, and fails if another process was first. */
+  async writeMark(mark: string): Promise<void> {
+    const markFolder = join(this.location, dirname(markPath));
+    const draftFolder = `${markFolder}.${this.markerName}`;
+    const draft = join(draftFolder, basename(markPath));
+    const firstMade = await diskCall(() => mkdir(draftFolder, { recursive: true }));
+    try {
+      await diskCall(() => writeFile(draft, `${mark}\n`));
+      await Promise.all([syncPath(draft), syncPath(draftFolder)]);
+      await diskCall(() => rename(draftFolder, markFolder));
+    } catch (error) {
+      await diskCall(() => rm(draftFolder, { recursive: true, force: true }));
+      if (!['ENOTEMPTY', 'EEXIST'].includes(codeOf(error) ?? '')) throw error;
+    }
+    await this.#syncFolder();
+    if (firstMade !== draftFolder) await syncPath(dirname(this.location));
+  }
+
+  async removeMark(): Promise<void> {
+    await diskCall(() => rm(join(this.location, dirname(markPath)), { recursive: true, force: true }));
   }
 
   async check(): Promise<void> {
-    await access(`${this.#folder}/`, constants.W_OK).catch(throwStoreError);
+    await diskCall(() => access(`${this.location}/`, constants.W_OK));
   }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    this.#room.close();
+  }
 }

@@ -1,13 +1,10 @@
 /** The one place where what a caller sends becomes a .npy file in the store. */
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
 import { crc32 } from 'node:zlib';
 import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
-import { chunkBytes } from '../runtime/lend.js';
 import { ServiceError } from '../spec/errors.js';
+import { syncingAhead, writeNewFile } from './disk.js';
 import { type Store, storeError } from './store.js';
-import { syncingAhead } from './sync.js';
 
 /** An array in the store, as the ledger records it. */
 export interface ArrayRecord extends NpyHeader {
@@ -67,13 +64,10 @@ export async function ingest(store: Store, chunks: Chunks, options: IngestOption
   await options.admit?.(bytes);
   const upload: Upload = { id: randomUUID(), ...header, ...(options.checksum && { checksum: 0 }) };
   const path = await store.draft(upload.id, bytes);
-  const file = createWriteStream(path, { flags: 'wx', highWaterMark: 4 * chunkBytes });
   try {
-    await pipeline(syncingAhead(path, readChecked(upload, start, chunks)), file);
+    await writeNewFile(path, syncingAhead(path, readChecked(upload, start, chunks)));
     return upload;
   } catch (error) {
-    // The file may still be opening, and would then appear after its removal.
-    if (!file.closed) await new Promise<void>((resolve) => file.once('close', () => resolve()));
     await store.remove([upload.id]).catch(() => {});
     throw storeError(error);
   }

@@ -1,141 +1,183 @@
-import { closeSync, createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, rm, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { text } from 'node:stream/consumers';
 import {
   DeleteObjectCommand,
   GetObjectCommand,
-  ListObjectsV2Command,
+  HeadObjectCommand,
+  PutObjectCommand,
   paginateListObjectsV2,
-  S3Client,
+  type S3Client,
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
-import pMap from 'p-map';
-import { chunkBytes } from '../runtime/lend.js';
+import { writeNewFile } from './disk.js';
 import { FileCache } from './file-cache.js';
-import { FolderStore, fileOfId, idOfFile } from './folder.js';
-import { lockFile } from './lock.js';
-import { type ByteRange, type LocalFile, type Store, throwStoreError } from './store.js';
+import { fileOfId, idOfFile } from './folder.js';
+import { createS3Client } from './s3-client.js';
+import { claimScratch, type Scratch, type ScratchOptions } from './scratch.js';
+import {
+  type ByteRange,
+  ignoreMissing,
+  type LocalFile,
+  markPath,
+  type RawStore,
+  removeEach,
+  shortFileError,
+  throwStoreError,
+} from './store.js';
 
 export interface S3Options {
   url: URL;
   /** Of a server other than AWS. */
   endpoint: string | undefined;
-  /** Holds drafts and cached copies. */
-  scratchDir: string;
   cacheBytes: number;
-  minFreeBytes: number;
+  scratch: ScratchOptions;
 }
 
 const minPartBytes = 8 * 2 ** 20;
 const maxParts = 10_000;
+/** Anyone may ask whether the service is ready, and a bucket charges for each write. */
+const probeFreshMs = 5000;
+const inTime = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(15_000) });
 
-/** The first numbered folder that no live process holds, emptied of what its last holder left. */
-async function claimScratch(parent: string): Promise<{ folder: string; lock: number }> {
-  await mkdir(parent, { recursive: true });
-  for (let slot = 0; ; slot++) {
-    const lock = await lockFile(join(parent, `${slot}.lock`));
-    if (lock === undefined) continue;
-    const folder = join(parent, String(slot));
-    await rm(folder, { recursive: true, force: true });
-    return { folder, lock };
-  }
-}
-
-/** Arrays as objects in a bucket. Credentials and region come from the AWS SDK's usual sources. */
-export class S3Store implements Store {
+/** Arrays as objects in a bucket. */
+export class S3Store implements RawStore {
+  readonly location: string;
+  readonly isMounted = false;
+  /** Not every server has a write that fails if the key exists, so all who mark one place write the same. */
+  readonly markerName: string;
   readonly #client: S3Client;
   readonly #bucket: string;
   readonly #prefix: string;
-  readonly #local: FolderStore;
   readonly #cache: FileCache;
-  readonly #scratch: { folder: string; lock: number };
+  readonly #scratch: Scratch;
+  /** This process's own, since Google's store limits the writes to any one key. */
+  readonly #probePath = `${dirname(markPath)}/probe-${randomUUID()}`;
+  #probe: { result: Promise<void>; startedAt: number } | undefined;
 
-  private constructor(options: S3Options, local: FolderStore, scratch: { folder: string; lock: number }) {
-    const { url, endpoint, cacheBytes } = options;
-    this.#client = new S3Client({
-      ...(endpoint && { endpoint, forcePathStyle: true, region: process.env.AWS_REGION ?? 'us-east-1' }),
-      requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000 },
-    });
+  private constructor({ url, endpoint, cacheBytes }: S3Options, scratch: Scratch) {
+    this.#client = createS3Client(endpoint);
     this.#bucket = url.hostname;
     this.#prefix = decodeURIComponent(url.pathname).replace(/\/*$/, '/').slice(1);
-    this.#local = local;
-    this.#cache = new FileCache(local, cacheBytes);
+    this.location = `s3://${this.#bucket}/${this.#prefix}`;
+    this.markerName = this.location;
+    this.#cache = new FileCache(scratch.files, cacheBytes);
     this.#scratch = scratch;
   }
 
   static async create(options: S3Options): Promise<S3Store> {
-    const scratch = await claimScratch(options.scratchDir);
-    return new S3Store(options, await FolderStore.create(scratch.folder, options.minFreeBytes), scratch);
+    return new S3Store(options, await claimScratch(options.scratch));
   }
 
-  #locate(id: string): { Bucket: string; Key: string } {
-    return { Bucket: this.#bucket, Key: this.#prefix + fileOfId(id) };
+  #locate(path: string): { Bucket: string; Key: string } {
+    return { Bucket: this.#bucket, Key: this.#prefix + path };
   }
 
   draft(id: string, bytes: number): Promise<string> {
-    return this.#local.draft(id, bytes);
+    return this.#scratch.files.draft(id, bytes);
   }
 
   async commit(id: string): Promise<void> {
-    const path = this.#local.pathOf(id);
-    const upload = async (size: number): Promise<void> => {
-      const body = createReadStream(path, { highWaterMark: Math.min(size, chunkBytes) });
-      const params = { ...this.#locate(id), Body: body, ContentType: 'application/x-npy' };
-      const partSize = Math.max(minPartBytes, Math.ceil(size / maxParts));
-      await new Upload({ client: this.#client, params, partSize, queueSize: 3 }).done().finally(() => body.destroy());
-    };
-    const { size } = await stat(path).catch(throwStoreError);
-    await upload(size).catch(throwStoreError);
+    const { files } = this.#scratch;
+    const size = await files.sizeOf(id);
+    const body = await files.read(id, { start: 0, end: size - 1 });
+    const params = { ...this.#locate(fileOfId(id)), Body: body, ContentType: 'application/x-npy' };
+    const partSize = Math.max(minPartBytes, Math.ceil(size / maxParts));
+    try {
+      await new Upload({ client: this.#client, params, partSize, queueSize: 3 }).done();
+    } catch (error) {
+      this.#probe = undefined;
+      throw error;
+    } finally {
+      body.destroy();
+    }
+    files.finishDraft(id);
     // The draft joins the cache: one job's output is often the next one's input.
     (await this.#cache.use(id, size, async () => {})).release();
   }
 
   open(id: string, bytes: number): Promise<LocalFile> {
+    const { files } = this.#scratch;
+    // A fault of the local disk is restated here, or it would pass for a lost array.
     const download = async (): Promise<void> => {
-      const path = await this.#local.draft(id, bytes);
-      await pipeline(
-        await this.read(id, { start: 0, end: bytes - 1 }),
-        createWriteStream(path, { highWaterMark: chunkBytes }),
-      );
+      const path = await files.draft(id, bytes).catch(throwStoreError);
+      const body = await this.read(id, { start: 0, end: bytes - 1 });
+      await writeNewFile(path, body)
+        .catch(throwStoreError)
+        .finally(() => body.destroy());
+      files.finishDraft(id);
     };
-    return this.#cache.use(id, bytes, download).catch(throwStoreError);
+    return this.#cache.use(id, bytes, download);
   }
 
   async read(id: string, { start, end }: ByteRange): Promise<Readable> {
-    const command = new GetObjectCommand({ ...this.#locate(id), Range: `bytes=${start}-${end}` });
-    const { Body } = await this.#client.send(command).catch(throwStoreError);
-    return Body as Readable;
+    const command = new GetObjectCommand({ ...this.#locate(fileOfId(id)), Range: `bytes=${start}-${end}` });
+    const { Body, ContentLength } = await this.#client.send(command);
+    const body = Body as Readable;
+    if (ContentLength === undefined || ContentLength > end - start) return body;
+    body.destroy();
+    throw shortFileError(id);
   }
 
   async *lend(id: string, range: ByteRange): AsyncIterable<Uint8Array> {
     yield* await this.read(id, range);
   }
 
-  async remove(ids: string[]): Promise<void> {
-    await Promise.all(ids.map((id) => this.#cache.drop(id)));
-    await pMap(ids, (id) => this.#client.send(new DeleteObjectCommand(this.#locate(id))), { concurrency: 16 }).catch(
-      throwStoreError,
-    );
+  /** AWS answers 204 for a key that is not there, and Google's store 404. */
+  async #delete(path: string): Promise<void> {
+    await this.#client.send(new DeleteObjectCommand(this.#locate(path)), inTime()).catch(ignoreMissing);
   }
 
-  async *listOlderThan(timeMs: number): AsyncIterable<string[]> {
+  async #put(path: string, Body: string): Promise<void> {
+    await this.#client.send(new PutObjectCommand({ ...this.#locate(path), Body }), inTime());
+  }
+
+  async remove(ids: string[]): Promise<void> {
+    await Promise.all(ids.map((id) => this.#cache.drop(id)));
+    await removeEach(ids, (id) => this.#delete(fileOfId(id)), 16);
+  }
+
+  async *list(): AsyncIterable<string[]> {
     const query = { Bucket: this.#bucket, Prefix: this.#prefix, Delimiter: '/' };
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, query)) {
-      const old = Contents.filter(({ LastModified }) => LastModified && LastModified.getTime() < timeMs);
-      yield old.flatMap(({ Key = '' }) => idOfFile(Key.slice(this.#prefix.length)) ?? []);
+      yield Contents.flatMap(({ Key = '' }) => idOfFile(Key.slice(this.#prefix.length)) ?? []);
     }
   }
 
-  async check(): Promise<void> {
-    const command = new ListObjectsV2Command({ Bucket: this.#bucket, Prefix: this.#prefix, MaxKeys: 1 });
-    await this.#client.send(command, { abortSignal: AbortSignal.timeout(5000) }).catch(throwStoreError);
+  /** A prefix needs no making, and a missing bucket fails every call. */
+  async exists(): Promise<boolean> {
+    return true;
   }
 
-  async close(): Promise<void> {
+  async has(id: string): Promise<boolean> {
+    const command = new HeadObjectCommand(this.#locate(fileOfId(id)));
+    return (await this.#client.send(command, inTime()).catch(ignoreMissing)) !== undefined;
+  }
+
+  async readMark(): Promise<string | undefined> {
+    const object = await this.#client.send(new GetObjectCommand(this.#locate(markPath)), inTime()).catch(ignoreMissing);
+    return object && (await text(object.Body as Readable)).trim();
+  }
+
+  writeMark(mark: string): Promise<void> {
+    return this.#put(markPath, `${mark}\n`);
+  }
+
+  removeMark(): Promise<void> {
+    return this.#delete(markPath);
+  }
+
+  check(): Promise<void> {
+    if (!this.#probe || performance.now() - this.#probe.startedAt > probeFreshMs) {
+      const result = this.#put(this.#probePath, 'probe').then(() => this.#delete(this.#probePath));
+      this.#probe = { result, startedAt: performance.now() };
+    }
+    return this.#probe.result;
+  }
+
+  close(): Promise<void> {
     this.#client.destroy();
-    await rm(this.#scratch.folder, { recursive: true, force: true });
-    closeSync(this.#scratch.lock);
+    return this.#scratch.remove();
   }
 }

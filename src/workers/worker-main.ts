@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { type Config, cunfftSettings } from '../config/settings.js';
 import { Ledger } from '../queue/ledger.js';
+import { storeRecords } from '../queue/store-records.js';
 import { createLog } from '../runtime/log.js';
 import { messageOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
@@ -46,9 +47,8 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
   const engine = new addon.Engine({ device: index, options: cunfft, ...resources });
   await selfTest(engine);
 
-  const store = await openStore(config, config.storeCacheBytes);
-  await store.check();
   const ledger = await Ledger.connect(config, log);
+  const store = await openStore(config, storeRecords(ledger), config.storeCacheBytes);
   const overlap = config.overlap ?? backend === 'cuda';
   const engines = overlap ? [engine, new addon.Engine(engine)] : [engine];
   const line = new EngineLine(engines, config.hangSeconds * 1000, (jobId) => {

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import {
+  expectRefusal,
   freePort,
-  launch,
   optionalProgram,
   type Settings,
   scratchFolder,
@@ -13,13 +13,6 @@ import {
 import { expectClose, transform } from '../support/transforms.js';
 
 const openssl = optionalProgram('openssl');
-
-async function expectRefusal(role: string, settings: Settings, message: RegExp) {
-  const program = launch(role, settings);
-  expect(await program.exited).toBe(1);
-  expect(program.output).toMatch(message);
-  expect(program.output).not.toMatch(/sesame/);
-}
 
 describe.skipIf(!openssl)('over TLS, with a password', () => {
   let settings: Settings;

@@ -83,7 +83,7 @@ test('SIGTERM of `nfft serve` answers the callers who wait, then stops everythin
 });
 
 test.each(['SIGKILL', 'SIGTERM'] as const)('%s of the API in mid-upload', async (signal) => {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ NFFT_LEASE_SECONDS: 2 });
   const first = await cluster.api();
   const file = small.files().nodes;
   const { outgoing, answer } = rawRequest(`${first.url}/v1/arrays`, 'POST', { 'content-type': 'application/x-npy' });

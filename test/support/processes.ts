@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll } from 'vitest';
+import { afterAll, expect } from 'vitest';
 import { findProgram, thisHost } from '../../src/setup/host.js';
 import { ensureRedisServer } from '../../src/setup/index.js';
 import { projectRoot } from '../../src/setup/paths.js';
@@ -121,8 +121,17 @@ export async function start(role: 'serve' | 'api' | 'worker', given: Settings = 
   const settings = { ...given, NFFT_DATA_DIR: String(given.NFFT_DATA_DIR ?? scratchFolder()) };
   const program = launch(role, settings, wrapper);
   const [, url] = await program.printed(/"msg":"Ready(?: at ([^"]+))?"/);
-  const files = () => readdirSync(join(settings.NFFT_DATA_DIR, 'arrays'));
+  const files = () => readdirSync(join(settings.NFFT_DATA_DIR, 'arrays')).filter((name) => name !== 'nfft-store');
   return Object.assign(program, { url, settings, files, caller: new Caller(url) });
+}
+
+/** The role must end with `message` before it is ready, and print no password, which in the tests holds "sesame". */
+export async function expectRefusal(role: string, settings: Settings, message: RegExp) {
+  const program = launch(role, settings);
+  await until(() => !program.running || /"msg":"Ready/.test(program.output));
+  expect(program.output).toMatch(message);
+  expect(program.output).not.toMatch(/sesame/);
+  expect(await program.exited).toBe(1);
 }
 
 export type Service = Awaited<ReturnType<typeof start>>;
