@@ -56,27 +56,44 @@ async function picture(job: Job, view: string, caption: string): Promise<HTMLEle
   return element('figure', {}, image, element('figcaption', {}, caption));
 }
 
-async function peakTable(peaks: ArrayReference): Promise<Child> {
+/** Of the first curve. */
+async function peakTable({ outputs: { peaks }, report: { edgePeaks = [] } }: Job): Promise<Child> {
   if (sizeOf(peaks) > mostTextElements) return undefined;
   const { real } = await read<ArrayJson>(`v1/arrays/${peaks.id}?format=json`);
   const pairs = Array.from({ length: Math.min(peaks.shape[1], mostShown) }, (_, peak) =>
     real.slice(2 * peak, 2 * peak + 2),
   );
-  const rows = pairs.flatMap(([frequency, power]) =>
-    frequency === null || power === null ? [] : [[frequency, 1 / frequency, power]],
-  );
-  return table(
-    ['frequency', 'period', 'power'],
-    rows.map((row) => row.map((value) => value.toPrecision(8))),
-  );
+  const rows = pairs.flatMap(([frequency, power], rank) => {
+    if (frequency === null || power === null) return [];
+    const isAtEdge = edgePeaks.some(({ curve, peak }) => curve === 0 && peak === rank);
+    const numbers = [frequency.toPrecision(13), (1 / frequency).toPrecision(13), power.toPrecision(8)];
+    return [[...numbers, isAtEdge && 'at the edge of the grid']];
+  });
+  return table(['frequency', 'period', 'power', ''], rows);
+}
+
+function curveNotes({ report: { curveErrors = [], failedCurves = curveErrors.length, edgePeaks = [] } }: Job): Child[] {
+  const failures = curveErrors.slice(0, mostShown).map(({ curve, detail }) => `curve ${curve}: ${detail}`);
+  if (failedCurves > failures.length) failures.push(`${failedCurves} curves failed in all`);
+  const atEdge = [...new Set(edgePeaks.map(({ curve }) => `curve ${curve}`))];
+  const named = `${atEdge.slice(0, mostShown).join(', ')}${atEdge.length > mostShown ? ' and more' : ''}`;
+  return [
+    ...failures.map((text) => element('p', { className: 'failed' }, text)),
+    atEdge.length > 0 && note(`The power may rise beyond an end of the grid, where there is a peak of ${named}.`),
+  ];
+}
+
+function residualsCaption({ report: { residuals = [], steps = residuals.length } }: Job): string {
+  const which = steps > residuals.length ? `each of the last ${residuals.length} of ${steps} steps` : 'each step';
+  return `The residual after ${which}`;
 }
 
 async function results(job: Job): Promise<Child[]> {
   if (job.status !== 'completed') return [];
   const pending = [
     picture(job, 'result', captionOf(job)),
-    ...(job.report.residuals ? [picture(job, 'residuals', 'The residual after each step')] : []),
-    ...(job.outputs.peaks ? [peakTable(job.outputs.peaks)] : []),
+    ...(job.report.residuals ? [picture(job, 'residuals', residualsCaption(job))] : []),
+    ...(job.outputs.peaks ? [peakTable(job)] : []),
   ];
   return Promise.all(pending.map((each) => each.catch((error: Error) => note(error.message))));
 }
@@ -105,7 +122,7 @@ function downloads({ outputs }: Job, alert: HTMLElement): HTMLElement[] {
 function settingsTable({
   spec: { inputs, ...spec },
   settings,
-  report: { residuals, curveErrors, ...report },
+  report: { residuals, curveErrors, edgePeaks, ...report },
 }: Job): HTMLElement {
   const { options, launches, ...used } = settings ?? {};
   const text = (value: unknown): string =>
@@ -117,7 +134,7 @@ function settingsTable({
 }
 
 export async function describeJob(job: Job): Promise<HTMLElement> {
-  const { id, spec, status, device, error, progress, report } = job;
+  const { id, spec, status, device, error, progress } = job;
   const alert = element('p', { role: 'alert' }, error?.detail);
   const unfinished = status === 'queued' || status === 'running';
   const remove = async (): Promise<void> => {
@@ -131,9 +148,7 @@ export async function describeJob(job: Job): Promise<HTMLElement> {
     note(`${id}${device ? ` on ${device.name}` : ''}`),
     alert,
     unfinished && element('progress', progress ? { value: progress.done, max: progress.total } : {}),
-    ...(report.curveErrors ?? [])
-      .slice(0, mostShown)
-      .map(({ curve, detail }) => element('p', { className: 'failed' }, `curve ${curve}: ${detail}`)),
+    ...curveNotes(job),
     ...(await results(job)),
     ...downloads(job, alert),
     ...timingBar(job),

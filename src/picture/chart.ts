@@ -1,4 +1,4 @@
-import { Canvas, type Colour, textHeight } from './canvas.js';
+import { Canvas, type Colour, characterWidth, textHeight } from './canvas.js';
 
 export interface Axis {
   label: string;
@@ -8,7 +8,10 @@ export interface Axis {
 
 const margin = { left: 120, right: 50, top: 40, bottom: 64 };
 const area = { width: 830, height: 396 };
-const colours = { ink: [60, 66, 76], grid: [228, 231, 236], line: [31, 98, 196] } satisfies Record<string, Colour>;
+const colours = { ink: [60, 66, 76], grid: [228, 231, 236], line: [31, 98, 196], flag: [200, 70, 20] } satisfies Record<
+  string,
+  Colour
+>;
 
 /** Round values within an axis, about `count` of them. */
 function ticksOf({ from, to }: Axis, count: number): number[] {
@@ -22,8 +25,15 @@ function ticksOf({ from, to }: Axis, count: number): number[] {
 }
 
 function formatTick(value: number): string {
-  const round = Number(value.toPrecision(7));
+  const round = Number(value.toPrecision(14));
   return round !== 0 && (Math.abs(round) >= 1e6 || Math.abs(round) < 1e-3) ? round.toExponential() : String(round);
+}
+
+/** As many ticks as leave room for their labels, which are long on a narrow axis far from 0. */
+function horizontalTicks(axis: Axis): number[] {
+  const ticks = ticksOf(axis, 7);
+  const longest = Math.max(0, ...ticks.map((tick) => formatTick(tick).length));
+  return ticksOf(axis, Math.min(7, Math.floor(area.width / ((longest + 1) * characterWidth))));
 }
 
 function widened(axis: Axis): Axis {
@@ -35,6 +45,7 @@ export class Chart {
   readonly #x: Axis;
   readonly #lows = new Float64Array(area.width).fill(Number.POSITIVE_INFINITY);
   readonly #highs = new Float64Array(area.width).fill(Number.NEGATIVE_INFINITY);
+  readonly #flags: { column: number; value: number; text: string }[] = [];
   #last: { column: number; value: number } | undefined;
 
   constructor(x: Axis) {
@@ -70,6 +81,11 @@ export class Chart {
     for (const end of [0, value]) this.#mark(this.#columnOf(x), end);
   }
 
+  /** Marks a point, with a few words beside it. */
+  flag(x: number, value: number, text: string): void {
+    this.#flags.push({ column: this.#columnOf(x), value, text });
+  }
+
   /** With `logarithmic`, the values are powers of ten. */
   draw(label: string, logarithmic = false): Canvas {
     const canvas = new Canvas(margin.left + area.width + margin.right, margin.top + area.height + margin.bottom);
@@ -83,10 +99,12 @@ export class Chart {
       const text = formatTick(logarithmic ? 10 ** tick : tick);
       canvas.write(text, margin.left - 8, rowOf(tick) - textHeight / 2, 1, colours.ink);
     }
-    for (const tick of ticksOf(this.#x, 7)) {
+    for (const tick of horizontalTicks(this.#x)) {
       const x = margin.left + this.#columnOf(tick);
       canvas.fill(x, margin.top, 1, area.height, colours.grid);
-      canvas.write(formatTick(tick), x, bottom + 10, 0.5, colours.ink);
+      const text = formatTick(tick);
+      const middle = Math.min(x, canvas.width - (text.length * characterWidth) / 2);
+      canvas.write(text, middle, bottom + 10, 0.5, colours.ink);
     }
     canvas.fill(margin.left, bottom, area.width, 1, colours.ink);
     canvas.write(label, margin.left, 12, 0, colours.ink);
@@ -100,6 +118,12 @@ export class Chart {
         rowOf(this.#lows[column]) - rowOf(value) + 2,
         colours.line,
       );
+    }
+    for (const { column, value, text } of this.#flags) {
+      const [x, row] = [margin.left + column, rowOf(value)];
+      const isLeft = column < area.width / 2;
+      canvas.fill(x - 3, row - 4, 8, 8, colours.flag);
+      canvas.write(text, x + (isLeft ? 12 : -8), row - textHeight, isLeft ? 0 : 1, colours.flag);
     }
     return canvas;
   }

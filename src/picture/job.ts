@@ -37,22 +37,28 @@ async function drawModes(array: ArrayReference, modes: number[], fftOrder: boole
 async function drawSpectrum({ outputs: { power, peaks }, report }: Job, scan: Scan): Promise<Canvas> {
   const { start = 0, step = 0, count = 0 } = report.frequencies ?? {};
   const chart = new Chart({ label: 'frequency', from: start, to: start + step * (count - 1) });
-  if (power) {
-    await scan(power, 0, count, (value, index) => chart.lineTo(start + step * index, value));
-    return chart.draw('power');
-  }
+  if (power) await scan(power, 0, count, (value, index) => chart.lineTo(start + step * index, value));
+  const atEdge = (report.edgePeaks ?? []).filter(({ curve }) => curve === 0).map(({ peak }) => peak);
   let frequency = 0;
   await scan(peaks, 0, 2 * peaks.shape[1], (value, index) => {
-    if (index % 2 === 0) frequency = value;
-    else chart.stem(frequency, value);
+    if (index % 2 === 0) {
+      frequency = value;
+      return;
+    }
+    if (!power) chart.stem(frequency, value);
+    if (atEdge.includes((index - 1) / 2)) chart.flag(frequency, value, 'peak at the edge');
   });
-  return chart.draw('power of the peaks');
+  return chart.draw(power ? 'power' : 'power of the peaks');
 }
 
-export function drawResiduals({ report: { residuals } }: Job): Canvas {
-  if (!residuals) throw new ServiceError('not_found', 'Only an inverse has residuals');
-  const chart = new Chart({ label: 'step', from: 0, to: residuals.length });
-  for (const [step, residual] of [1, ...residuals].entries()) chart.lineTo(step, Math.log10(residual));
+/** Of a long run the report has only the last steps. */
+export function drawResiduals({ report }: Job): Canvas {
+  if (!report.residuals) throw new ServiceError('not_found', 'Only an inverse has residuals');
+  const { residuals, steps = residuals.length } = report;
+  const shown = steps > residuals.length ? residuals : [1, ...residuals];
+  const first = steps + 1 - shown.length;
+  const chart = new Chart({ label: 'step', from: first, to: steps });
+  for (const [index, residual] of shown.entries()) chart.lineTo(first + index, Math.log10(residual));
   return chart.draw('residual', true);
 }
 

@@ -2,6 +2,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { Random } from '../../bench/random.js';
 import { decodeNpy, encodeNpy } from '../../src/arrays/values.js';
 import { errorStatuses } from '../../src/spec/errors.js';
+import { encode } from '../engine/encode.js';
+import { line } from '../engine/solvers.js';
 import { type Caller, expectProblem, wait } from '../support/caller.js';
 import { start } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
@@ -58,6 +60,33 @@ test('periodogram sizes its spectra by the data, and reports a bad curve', async
   const power = decodeNpy((await caller.get(`/v1/arrays/${job.outputs.power.id}`)).bytes);
   expect(peaks.real[0]).toBeCloseTo(1.25, 2);
   expect(peaks.real[1]).toBe(Math.max(...power.real.subarray(0, count)));
+});
+
+test('many bad curves leave a small record, and an array that marks them', async () => {
+  const count = 50_000;
+  const offsets = encodeNpy({ shape: [count + 1], real: [0, ...new Array(count).fill(80)] });
+  const spec = { operation: 'periodogram', frequencies: { max: 0.02 }, peaks: 1 };
+  const job = await caller.run({ ...spec, inputs: { times: curves.times, values: curves.values } }, { offsets });
+  expect(JSON.stringify(job).length).toBeLessThan(20_000);
+  expect(job.report.failedCurves).toBe(count - 1);
+  expect(Object.keys(job.outputs)).toEqual(['peaks', 'failures']);
+  const marks = [0, ...new Array(count - 1).fill(1)];
+  const path = `/v1/arrays/${job.outputs.failures.id}`;
+  expect([...decodeNpy((await caller.get(path)).bytes).real]).toEqual(marks);
+  expect((await caller.get(`${path}?format=json`)).body).toMatchObject({ dtype: 'uint8', real: marks });
+});
+
+test('`failures` counts against the quota', async () => {
+  const { caller } = await start('serve', { NFFT_MAX_STORED_BYTES: 150_000 });
+  // One byte for each curve in `offsets`, and one in `failures`. There are no peaks.
+  const submit = (count: number) => {
+    const offsets = encode({ ...line([0, ...new Array(count).fill(80)]), descr: '|u1' }).file;
+    const inputs = { times: curves.times, values: curves.values };
+    const frequencies = { start: 1, step: 1, count: 1 };
+    return caller.submit({ operation: 'periodogram', frequencies, peaks: 0, inputs }, { offsets }, wait);
+  };
+  expect((await submit(100_000)).body).toMatchObject({ code: 'storage_quota' });
+  expect((await submit(50_000)).body).toMatchObject({ status: 'completed' });
 });
 
 test('spectra that prove too large are refused before they are computed', async () => {

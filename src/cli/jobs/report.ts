@@ -1,8 +1,9 @@
 /** A job, for people to read. */
 import { formatShape } from '../../arrays/dtype.js';
+import { maxReportedCurves } from '../../spec/limits.js';
 import type { Job } from '../../spec/resources.js';
 
-const shownCurveErrors = 10;
+const shownCurves = 10;
 
 export function formatTable(rows: string[][], alignRight = true): string {
   const widths = rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, row[column].length), 0));
@@ -17,13 +18,31 @@ export function formatTime(ms: number, { settings }: Job): string {
   return inSeconds ? `${(ms / 1000).toFixed(5)} s` : `${ms.toFixed(2)} ms`;
 }
 
-function reportLines({ report: { measuredError, residuals, converged } }: Job): string[] {
-  const lines = measuredError === undefined ? [] : [`measured error: ${measuredError.toExponential(2)}`];
-  if (!residuals) return lines;
+function stepLines({ report: { residuals, steps, converged } }: Job): string[] {
+  if (!residuals) return [];
   const residual = (residuals.at(-1) ?? 0).toExponential(2);
   return [
-    ...lines,
-    `${converged ? 'converged' : 'not converged'} after ${residuals.length} steps: residual ${residual}`,
+    `${converged ? 'converged' : 'not converged'} after ${steps ?? residuals.length} steps: residual ${residual}`,
+  ];
+}
+
+function edgePeakLines({ report: { edgePeaks = [] } }: Job): string[] {
+  const lines = edgePeaks.slice(0, shownCurves).map(({ curve, peak }) => {
+    const which = peak === 0 ? 'the highest peak' : `peak ${peak + 1} from the top`;
+    return `curve ${curve}: ${which} is at the edge of the grid, and the power may rise beyond it`;
+  });
+  const more = edgePeaks.length - lines.length;
+  const isCut = edgePeaks.length >= maxReportedCurves;
+  return more > 0 ? [...lines, `and ${isCut ? 'at least ' : ''}${more} more peaks at the edge`] : lines;
+}
+
+function reportLines(job: Job): string[] {
+  const { measuredError, failedCurves } = job.report;
+  return [
+    ...(measuredError === undefined ? [] : [`measured error: ${measuredError.toExponential(2)}`]),
+    ...stepLines(job),
+    ...(failedCurves ? [`failed curves: ${failedCurves}`] : []),
+    ...edgePeakLines(job),
   ];
 }
 
@@ -42,8 +61,10 @@ export function describeJob(job: Job): string {
 }
 
 /** What went wrong in a job that completed all the same. */
-export function curveFailures({ report: { curveErrors = [] } }: Job): string | undefined {
-  const lines = curveErrors.slice(0, shownCurveErrors).map(({ curve, detail }) => `curve ${curve}: ${detail}`);
-  if (curveErrors.length > lines.length) lines.push(`and ${curveErrors.length - lines.length} more curves`);
+export function curveFailures({
+  report: { curveErrors = [], failedCurves = curveErrors.length },
+}: Job): string | undefined {
+  const lines = curveErrors.slice(0, shownCurves).map(({ curve, detail }) => `curve ${curve}: ${detail}`);
+  if (failedCurves > lines.length) lines.push(`and ${failedCurves - lines.length} more curves`);
   return lines.length > 0 ? lines.join('\n') : undefined;
 }
