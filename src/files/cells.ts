@@ -25,9 +25,13 @@ export function isNumber(cell: string): boolean {
   return parseCell(cell) !== undefined;
 }
 
+export function isMissing(cell: string): boolean {
+  return missingPattern.test(cell);
+}
+
 /** Whether a cell stands where a number should, even a damaged or missing one. */
 export function isMeantAsNumber(cell: string): boolean {
-  return /^\P{L}{0,3}\p{Nd}/u.test(cell) || missingPattern.test(cell);
+  return /^\P{L}{0,3}\p{Nd}/u.test(cell) || isMissing(cell);
 }
 
 /** Whether a cell can be a column's name or unit. "about 2.5" cannot, and nor can the key in "Source: survey". */

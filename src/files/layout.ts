@@ -1,60 +1,25 @@
 /** How a text table is laid out, judged from its first lines: its separator, its header and where its data starts. */
 import { quote, ServiceError } from '../spec/errors.js';
-import { isLabel, isMeantAsNumber, isNumber } from './cells.js';
-import { lineError, type Row, splitLeniently as split } from './rows.js';
+import { isMeantAsNumber, isNumber } from './cells.js';
+import { isProse, roleOf } from './names.js';
+import { type Dialect, type Row, splitLeniently as split } from './rows.js';
+import { commonestWidth, isLabels, isText, type Line, numberShare, type Sample } from './sample.js';
+import { chooseSeparator } from './separator.js';
+import { lineError } from './text.js';
 
-export interface Layout {
-  separator: string;
+export interface Layout extends Dialect {
   firstLine: number;
   width: number;
-  /** For each column, what stands above it: a name, and perhaps a unit. Empty without a header. */
-  labels: string[][];
-  /** The labels come from a comment, which may be prose that happens to have as many words. */
-  labelsInComment: boolean;
+  /** The rows that label the columns: their names, and perhaps their units. */
+  header: string[][];
+  /** The header is a comment, which may be prose that happens to have as many words. */
+  headerInComment: boolean;
+  /** The comments and titles above the data, in their order. */
+  preamble: Line[];
   /** The first column is the row index that pandas and R add. */
   indexed: boolean;
-}
-
-const separators = [';', '\t', ',', ' '];
-const sampleLines = 300;
-const mostLeadingLines = 100_000;
-const longestSampleLine = 2 ** 20;
-
-/** A spreadsheet's #N/A is a missing value, and must not drop its row in silence. */
-const commentPattern = /^[ \t]*"?(?:#(?!N\/A|NUM!|REF!|NAME\?|NULL!|VALUE!|DIV\/0!)|%|\/\/)(.*)$/gm;
-
-/** Keeps every line's number. */
-export function withoutComments(text: string): string {
-  return text.replace(commentPattern, '').replace(/[ \t]#[ \t].*$/gm, '');
-}
-
-function numberShare({ cells }: Row): number {
-  return cells.filter(isNumber).length / cells.length;
-}
-
-const isText = ({ cells }: Row): boolean => !cells.some(isMeantAsNumber);
-const isLabels = ({ cells }: Row): boolean => cells.every(isLabel);
-
-/** The separator that makes the most numbers. */
-function chooseSeparator(sample: string): string {
-  const splits = separators.map((separator) => split(sample, separator).filter((row) => !isText(row)));
-  const scores = splits.map((rows) => rows.reduce((sum, row) => sum + numberShare(row), 0));
-  const best = scores.indexOf(Math.max(...scores));
-  // What looks like one column with decimal commas may be two, which `isDecimalColumn` has to settle.
-  const doubtful = commonestWidth(splits[best]) === 1 && splits[best].some(({ cells }) => /^\S*\d,\d/.test(cells[0]));
-  return doubtful ? ',' : separators[best];
-}
-
-/** Of equally common widths the later wins, since titles come first. */
-function commonestWidth(rows: Row[]): number {
-  const counts = new Map<number, number>();
-  let width = 0;
-  for (const { cells } of rows) {
-    const count = (counts.get(cells.length) ?? 0) + 1;
-    counts.set(cells.length, count);
-    if (count >= (counts.get(width) ?? 0)) width = cells.length;
-  }
-  return width;
+  /** The line of a header that is one name short, as R's is. It has no quotes, and so may be a title. */
+  shortHeaderLine?: number;
 }
 
 const countsFrom = (start: number, cells: string[]): boolean => cells.every((cell, at) => cell === String(start + at));
@@ -69,7 +34,7 @@ function findStart(rows: Row[], width: number): { header: Row[]; start: number }
   const lastHeader = sound >= 0 ? above.findLastIndex(isHeader) : above.findIndex(isHeader);
   const isData = (row: Row): boolean => {
     if (row.cells.length !== width && lastHeader < 0) {
-      return isMeantAsNumber(row.cells[0]) || row.cells.filter(isNumber).length >= Math.max(width, 2);
+      return isMeantAsNumber(row.cells.find(Boolean) ?? '') || row.cells.filter(isNumber).length >= Math.max(width, 2);
     }
     return !isLabels(row) && !row.cells[0].endsWith(':');
   };
@@ -78,18 +43,58 @@ function findStart(rows: Row[], width: number): { header: Row[]; start: number }
   return { header: rows.slice(0, start).filter(isHeader), start };
 }
 
-/** A header may be wider than its rows, whose last cells are then empty. */
-function widthOf(rows: Row[], separator: string): number {
-  const width = commonestWidth(rows.filter((row) => !isText(row)));
-  const above = rows[rows.findIndex((row) => row.cells.length >= width && !isText(row)) - 1];
-  return separator !== ' ' && above && isLabels(above) ? Math.max(width, above.cells.length) : width;
+/**
+ * Between spaces, blank cells vanish, and every row may have one. The header then has more names than the rows have
+ * cells. It is told from a title by a rule below each name, by wide gaps, or by rows with just as many single spaces.
+ */
+function spacedHeaderWidth(data: Row[], sample: Sample): number {
+  const firstLine = data.find((row) => numberShare(row) > 0.5)?.line ?? 0;
+  const heading =
+    preambleOf(sample, firstLine)
+      .findLast(({ text }) => /\p{L}/u.test(text))
+      ?.text.trim() ?? '';
+  const names = heading.split(/\s+/, 1000);
+  if (!isLabels({ line: 0, cells: names }) || isProse(names)) return 0;
+  if (names.length === sample.ruledColumns) return names.length;
+  if (!names.some((name) => roleOf([name]) === 'times')) return 0;
+  const lines = sample.lines.filter(({ line }) => line >= firstLine);
+  const singleSpaced = lines.every(({ text }) => text.split(' ', 1001).length === names.length);
+  return singleSpaced ? names.length : heading.split(/\s{2,}/, 1000).filter((name) => !/^[([]/.test(name)).length;
 }
 
-/** `numpy.savetxt` writes its header as a comment. */
-function commentedHeader(linesAbove: string[], separator: string, width: number): Row[] {
-  const comment = [...linesAbove.join('\n').matchAll(commentPattern)].at(-1)?.[1] ?? '';
-  const candidates = [separator, ' ', ','].flatMap((each) => split(comment, each));
-  return candidates.filter((row) => row.cells.length === width && isLabels(row)).slice(0, 1);
+/** A header may be wider than its rows, whose last cells are then empty. */
+function widthOf(rows: Row[], separator: string, sample: Sample): number {
+  const data = rows.filter((row) => !isText(row));
+  const width = commonestWidth(data);
+  if (separator === ' ') return Math.max(width, spacedHeaderWidth(data, sample));
+  const firstFull = rows.findIndex((row) => row.cells.length >= width && !isText(row));
+  const above = rows.slice(0, Math.max(firstFull, 0)).filter(isLabels);
+  if (above.length > 0) {
+    // Units stand below the names, and the last columns may have none.
+    const [last, beforeLast = last] = above
+      .slice(-2)
+      .reverse()
+      .map(({ cells }) => cells.length);
+    return Math.max(width, last, data.some(({ cells }) => cells.length === beforeLast) ? beforeLast : 0);
+  }
+  const widest = Math.max(0, ...data.map(({ cells }) => cells.length));
+  const hasEmptyCells = data.some(({ cells }) => cells.length === widest && cells.includes(''));
+  return hasEmptyCells || commentedHeader(sample.comments, separator, widest).length > 0 ? widest : width;
+}
+
+/** `numpy.savetxt` writes its header as the last comment. Others put units or remarks below it. */
+function commentedHeader(comments: Line[], separator: string, width: number): Row[] {
+  const candidates = comments.map(({ text }) =>
+    [separator, ' ', ',', '|']
+      .flatMap((each) => split(text.trim(), each))
+      .find((row) => row.cells.length === width && isLabels(row) && !isProse(row.cells)),
+  );
+  const namesCurve = (row: Row | undefined): boolean => {
+    const roles = row?.cells.map((cell) => roleOf([cell])) ?? [];
+    return roles.includes('times') && roles.includes('values');
+  };
+  const header = candidates.findLast(namesCurve) ?? candidates.at(-1);
+  return header ? [header] : [];
 }
 
 /** Whether rows such as 1,5 are one column with decimal commas, and not two columns of integers. */
@@ -103,63 +108,85 @@ function isDecimalColumn(data: Row[], hasHeader: boolean): boolean {
   throw lineError(line, `${quote(cells.join())} may be two numbers, or one with a decimal comma; ${fix}`);
 }
 
-function layoutWith(separator: string, lines: string[], sample: string): Layout {
-  const rows = split(sample, separator);
-  const width = widthOf(rows, separator);
+function preambleOf({ lines, comments }: Sample, firstLine: number): Line[] {
+  return [...comments, ...lines].filter(({ line }) => line < firstLine).sort((a, b) => a.line - b.line);
+}
+
+/** R leaves its column of row numbers out of the header. */
+function headerOfR(above: Row | undefined, rowNumbers: string[], width: number): Row[] {
+  const fits = above?.cells.length === width - 1 && isText(above) && width > 2 && countsFrom(1, rowNumbers);
+  return fits ? [{ ...above, cells: ['', ...above.cells] }] : [];
+}
+
+/** In a table of one column, the lines of "" just above the first number are rows too. */
+function firstLineOfColumn({ lines }: Sample, firstNumber: number): number {
+  return lines[lines.findLastIndex(({ line, text }) => line < firstNumber && text !== '""') + 1].line;
+}
+
+function layoutWith(separator: string, sample: Sample): Layout {
+  const text = sample.lines.map((each) => each.text).join('\n');
+  const rows = split(text, separator).map(({ line, cells }) => ({ line: sample.lines[line - 1].line, cells }));
+  const width = widthOf(rows, separator, sample);
   if (width === 0) {
-    const got = rows.length === 0 ? 'no data' : `text that starts ${quote(sample.trimStart())}`;
+    const got = rows.length === 0 ? 'no data' : `text that starts ${quote(text.trimStart())}`;
     throw new ServiceError('invalid_array', `expected a .npy file, a .npz file or a table of numbers, got ${got}`);
   }
   const { header: found, start } = findStart(rows, width);
-  let header = found;
   const data = rows.slice(start);
-  const [{ line: firstLine, cells: firstCells }] = data;
-  const above = rows[start - 1];
+  const [{ line, cells: firstCells }] = data;
   const rowNumbers = data.map(({ cells }) => cells[0]);
-  if (
-    header.length === 0 &&
-    above?.cells.length === width - 1 &&
-    isText(above) &&
-    width > 2 &&
-    countsFrom(1, rowNumbers)
-  ) {
-    header = [{ ...above, cells: ['', ...above.cells] }];
-  }
-  const labelsInComment = header.length === 0;
-  if (labelsInComment) header = commentedHeader(lines.slice(0, firstLine - 1), separator, width);
-  if (separator === ',' && isDecimalColumn(data, width > 1 && header.length > 0)) return layoutWith(';', lines, sample);
-  if (
-    header.length === 0 &&
-    width > 1 &&
-    countsFrom(0, firstCells) &&
-    data[1]?.cells.every((cell) => /[.,]/.test(cell))
-  ) {
-    throw lineError(
-      firstLine,
-      `${quote(firstCells.join())} may be data, or the columns' numbers; put a line of names at the top`,
+  let header = found.length > 0 ? found : headerOfR(rows[start - 1], rowNumbers, width);
+  const headerInComment = header.length === 0;
+  if (headerInComment)
+    header = commentedHeader(
+      sample.comments.filter((each) => each.line < line),
+      separator,
+      width,
     );
+  if (separator === ',' && isDecimalColumn(data, width > 1 && header.length > 0)) return layoutWith(';', sample);
+  const hasDecimals = data[1]?.cells.every((cell) => /[.,]/.test(cell));
+  if (header.length === 0 && width > 1 && countsFrom(0, firstCells) && hasDecimals) {
+    const fix = 'put a line of names at the top';
+    throw lineError(line, `${quote(firstCells.join())} may be data, or the columns' numbers; ${fix}`);
   }
-  const labels = Array.from({ length: width }, (_, column) => header.map(({ cells }) => cells[column]).filter(Boolean));
-  const indexed =
-    header.length > 0 && width > 1 && labels[0].length === 0 && rowNumbers.every((cell) => /^\d+$/.test(cell));
-  return { separator, firstLine, width, labels, labelsInComment, indexed };
+  const firstIsUnnamed = header.length > 0 && width > 1 && header.every(({ cells }) => cells[0] === '');
+  return {
+    separator,
+    firstLine: width === 1 ? firstLineOfColumn(sample, line) : line,
+    width,
+    header: header.map(({ cells }) => cells),
+    headerInComment,
+    preamble: preambleOf(sample, line),
+    shortHeaderLine: found.length === 0 && !headerInComment && !text.includes('"') ? header[0].line : undefined,
+    indexed: firstIsUnnamed && rowNumbers.every((cell) => /^\d+$/.test(cell)),
+  };
 }
 
-/** `text` has LF line ends, and still has its comments. */
-export function findLayout(text: string): Layout {
-  const lines: string[] = [];
-  const content: string[] = [];
-  let [filled, characters] = [0, 0];
-  // Comments and blank lines do not count towards the sample.
-  for (const [line] of text.matchAll(/^.*$/gm)) {
-    if (line.length > longestSampleLine)
-      throw lineError(lines.length + 1, 'expected a row of a table, got over a million characters');
-    if (lines.push(line) > mostLeadingLines) break;
-    content.push(withoutComments(line));
-    const { length } = content[content.length - 1];
-    characters += length;
-    if (length > 0 && ++filled >= 3 && (filled === sampleLines || characters > 2 ** 16)) break;
-  }
-  const sample = content.join('\n');
-  return layoutWith(chooseSeparator(sample), lines, sample);
+/** IPAC's header has names between bars, then perhaps types, units and null values. Its rows have no bars. */
+function ipacLayout(sample: Sample): Layout | undefined {
+  const top = sample.lines.findIndex(({ text }) => /^\s*\|/.test(text));
+  const first = sample.lines.find(({ text }, at) => at > top && !/^\s*\|/.test(text));
+  if (top < 0 || !first || !first.text.split(/\s+/, 100).some(isNumber)) return undefined;
+  // A header has at most four lines, and no numbers above it.
+  if (sample.lines.indexOf(first) - top > 4 || sample.lines.slice(0, top).some(({ text }) => /^\s*[-+.]*\d/.test(text)))
+    return undefined;
+  const { text } = sample.lines[top];
+  const names = text
+    .split('|')
+    .slice(1, -1)
+    .map((name) => name.replace(/^[-\s]+|(?<![-\s])[-\s]+$/g, ''));
+  return {
+    separator: ' ',
+    bars: Array.from(text.matchAll(/\|/g), ({ index }) => index),
+    firstLine: first.line,
+    width: names.length,
+    header: [names],
+    headerInComment: false,
+    preamble: preambleOf(sample, first.line),
+    indexed: false,
+  };
+}
+
+export function findLayout(sample: Sample): Layout {
+  return ipacLayout(sample) ?? layoutWith(chooseSeparator(sample), sample);
 }

@@ -4,7 +4,12 @@ import { inputNames } from '../spec/spec.js';
 /** For an input, the columns of a table or the array of a .npz file that it comes from. */
 export type Picks = Record<string, string[] | undefined>;
 
-export const pickHelp = 'Where a table or a .npz file has each input: `times=mjd,values=mag`, `nodes=x:y,samples=3:4`';
+/** Among the picks, this one says that a table's rows are one curve, whatever its other columns hold. */
+export const oneCurve = 'curves=1';
+
+export const pickHelp =
+  'Where a table or a .npz file has each input: `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. ' +
+  `With \`${oneCurve}\`, all rows of a table are one curve`;
 
 const mostColumns = 3;
 
@@ -14,8 +19,9 @@ export function parsePicks(text = ''): Picks {
   for (const entry of text.split(',').filter(Boolean)) {
     const [, name, sources] = entry.match(/^([^=]*)(?:=(.*))?$/s) ?? [];
     const input = name.trim();
-    if (!inputNames.includes(input) || input in picks) {
-      const detail = `expected INPUT=NAME, once each, with INPUT among ${inputNames.join(', ')}, got ${quote(entry)}`;
+    const known = inputNames.includes(input) || `${input}=${sources?.trim()}` === oneCurve;
+    if (!known || input in picks) {
+      const detail = `expected ${oneCurve} or INPUT=NAME, once each, with INPUT among ${inputNames.join(', ')}, got ${quote(entry)}`;
       throw fieldError('bad_request', 'pick', detail);
     }
     picks[input] = sources?.split(':').map((source) => source.trim());

@@ -1,76 +1,42 @@
-/** Text tables: CSV, TSV, and columns between spaces. */
+/** Text tables: CSV, TSV, IPAC, and columns between spaces. */
+import { quote } from '../spec/errors.js';
+import { findLayout, type Layout } from './layout.js';
+import { type Row, readRows } from './rows.js';
+import { takeSample } from './sample.js';
+import { lineError, TextFile } from './text.js';
 
-import type { ArrayValues } from '../arrays/values.js';
-import { quote, ServiceError } from '../spec/errors.js';
-import { parseCell } from './cells.js';
-import { findLayout, type Layout, withoutComments } from './layout.js';
-import { lineError, type Row, readRows } from './rows.js';
-
-type Sighting = { line: number; cell: string };
-
-/** Makes sure that the commas in a table's numbers are decimal marks, and do not group thousands. */
-class Marks {
-  #point: Sighting | undefined;
-  #comma: Sighting | undefined;
-  #surelyDecimal: boolean;
-
-  constructor(separator: string, width: number) {
-    this.#surelyDecimal = separator === ';' && width > 1;
-  }
-
-  see(line: number, cell: string): void {
-    if (cell.includes('.')) this.#point ??= { line, cell };
-    if (!cell.includes(',')) return;
-    this.#comma ??= { line, cell };
-    this.#surelyDecimal ||= !/^[-+−]?[1-9]\d{0,2},\d{3}$/.test(cell);
-  }
-
-  check(): void {
-    const [point, comma] = [this.#point, this.#comma];
-    if (!comma) return;
-    const fix = 'write numbers with a decimal point, and no thousands separator';
-    if (point) {
-      const other = `line ${point.line} has ${quote(point.cell)}`;
-      throw lineError(comma.line, `${quote(comma.cell)} has a comma, but ${other}; ${fix}`);
-    }
-    if (!this.#surelyDecimal) {
-      throw lineError(comma.line, `the comma in ${quote(comma.cell)} may mark decimals or thousands; ${fix}`);
-    }
-  }
-}
-
-/** pandas writes a missing value in a table of one column as "", to tell it from a blank row. */
-function refuseLoneEmptyCell(text: string, firstLine: number): void {
-  if (!text.includes('""')) return;
-  const lines = text.split('\n');
-  const header = lines.slice(0, firstLine - 1).findLastIndex((line) => /[^"\s]/.test(line));
-  const empty = lines.indexOf('""', header + 1);
-  if (empty >= 0) throw lineError(empty + 1, 'expected a finite number, got an empty cell');
+/** Is given each row of data in turn. It may refuse a row, or at the end the table. */
+export interface RowReader {
+  take(row: Row): void;
+  finish(): void;
 }
 
 export class Table {
   readonly layout: Layout;
-  readonly #text: string;
+  /** The positions of the columns that hold data. */
+  readonly columns: number[];
+  readonly #file: TextFile;
 
-  constructor(file: Buffer) {
-    if (file.includes(0)) {
-      const expected = 'a .npy file, a .npz file or a table in UTF-8';
-      throw new ServiceError('invalid_array', `expected ${expected}, got another format or encoding, such as UTF-16`);
-    }
-    const text = new TextDecoder().decode(file).replace(/\r\n?|[\u2028\u2029]/g, '\n');
-    this.layout = findLayout(text);
-    this.#text = withoutComments(text);
-    if (this.layout.width === 1) refuseLoneEmptyCell(this.#text, this.layout.firstLine);
+  private constructor(file: TextFile, layout: Layout) {
+    const first = layout.indexed ? 1 : 0;
+    this.layout = layout;
+    this.columns = Array.from({ length: layout.width - first }, (_, at) => first + at);
+    this.#file = file;
   }
 
-  /** The positions of the columns that hold data. */
-  get columns(): number[] {
-    return this.layout.labels.map((_, column) => column).slice(this.layout.indexed ? 1 : 0);
+  static async receive(chunks: AsyncIterable<Buffer> | Iterable<Buffer>, maxBytes: number): Promise<Table> {
+    const file = await TextFile.receive(chunks, maxBytes);
+    return new Table(file, findLayout(await takeSample(file)));
+  }
+
+  /** What stands above a column: a name, and perhaps a unit. Empty without a header. */
+  labelsOf(column: number): string[] {
+    return this.layout.header.map((cells) => cells[column]).filter(Boolean);
   }
 
   /** A column's name, or else its number from 1. */
   nameOf(column: number): string {
-    const [label] = this.layout.labels[column];
+    const [label] = this.labelsOf(column);
     return label === undefined ? String(column + 1) : quote(label);
   }
 
@@ -79,35 +45,24 @@ export class Table {
     return `the columns ${names.join(', ')}${this.columns.length > names.length ? ' and more' : ''}`;
   }
 
-  /** These columns as a (rows, columns) array. The others may hold anything. */
-  async read(columns: number[]): Promise<ArrayValues<number[]>> {
-    const { separator, firstLine, width } = this.layout;
-    const marks = new Marks(separator, width);
-    const real: number[] = [];
-    let imag: number[] | undefined;
-
-    const take = ({ line, cells }: Row): void => {
-      // Between spaces, a missing cell would shift its neighbours into the wrong column.
-      if (cells.length > width || (separator === ' ' && cells.length < width)) {
-        throw lineError(line, `expected ${width} columns, as on most lines, got ${cells.length}`);
-      }
-      for (const column of columns) {
-        const cell = cells[column] ?? '';
-        const value = parseCell(cell) ?? Number.NaN;
-        const isReal = typeof value === 'number';
-        if (!(isReal ? Number.isFinite(value) : value.every(Number.isFinite))) {
-          const got = cell === '' ? 'nothing' : quote(cell);
-          throw lineError(line, `expected a finite number in column ${this.nameOf(column)}, got ${got}`);
+  /** Goes through the rows once, for all the readers. */
+  async read(readers: RowReader[]): Promise<void> {
+    const { separator, bars, width } = this.layout;
+    // Between spaces, a missing cell would shift its neighbours into the wrong column.
+    const fewest = separator === ' ' && !bars ? width : 0;
+    for await (const rows of readRows(this.#file, this.layout)) {
+      for (const row of rows) {
+        const { length } = row.cells;
+        if (length > width || length < fewest) {
+          const fix = length < fewest ? '; between spaces, write an empty cell as "", or save as CSV' : '';
+          throw lineError(
+            row.line,
+            `expected ${width} columns, as in the header or on most lines, got ${length}${fix}`,
+          );
         }
-        marks.see(line, cell);
-        if (!isReal) imag ??= real.map(() => 0);
-        real.push(isReal ? value : value[0]);
-        imag?.push(isReal ? 0 : value[1]);
+        for (const reader of readers) reader.take(row);
       }
-    };
-
-    for await (const rows of readRows(this.#text, separator, firstLine)) rows.forEach(take);
-    marks.check();
-    return { shape: [real.length / columns.length, columns.length], real, imag };
+    }
+    for (const reader of readers) reader.finish();
   }
 }

@@ -2,15 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { encodeNpy } from '../arrays/values.js';
 import { chunkBytes } from '../runtime/lend.js';
 import { fieldError, inside, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
-import { operations } from '../spec/operations/index.js';
 import { type JobSpec, operationOf } from '../spec/spec.js';
 import type { Chunks, Upload } from '../store/ingest.js';
 import { type Store, throwStoreError } from '../store/store.js';
-import { curveColumns, findColumn, readInput } from './columns.js';
+import { type NpyFiles, readCurve, readInputs } from './inputs.js';
 import { Npz } from './npz.js';
 import type { Picks } from './picks.js';
 import { Table } from './table.js';
@@ -22,7 +20,6 @@ export type HeldFile = Upload | Npz | Table;
 
 const signatureBytes = 4;
 const roomCheckBytes = 64 * chunkBytes;
-const complexInputs = operations.flatMap(({ inputs }) => Object.keys(inputs).filter((name) => inputs[name].complex));
 
 async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: string; all: AsyncGenerator<Buffer> }> {
   const first: Buffer[] = [];
@@ -62,24 +59,8 @@ export class Unpacker {
   async hold(chunks: AsyncIterator<Buffer>): Promise<HeldFile> {
     const { start, all } = await peek(chunks);
     if ('\x93NUM'.startsWith(start)) return this.#receive(all);
-    return start === 'PK\x03\x04' || start === 'PK\x05\x06' ? this.#holdArchive(all) : this.#holdTable(all);
-  }
-
-  async #holdTable(chunks: AsyncIterable<Buffer>): Promise<Table> {
-    const { maxJsonBytes } = this.#limits;
-    const held: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of chunks) {
-      held.push(chunk);
-      bytes += chunk.length;
-      // It is not text, as Table will say.
-      if (chunk.includes(0)) break;
-      if (bytes > maxJsonBytes) {
-        const detail = `expected at most ${maxJsonBytes} bytes of text (NFFT_MAX_JSON_BYTES); send more as a .npy file`;
-        throw new ServiceError('too_large', detail);
-      }
-    }
-    return new Table(Buffer.concat(held));
+    const isArchive = start === 'PK\x03\x04' || start === 'PK\x05\x06';
+    return isArchive ? this.#holdArchive(all) : Table.receive(all, this.#limits.maxJsonBytes);
   }
 
   /** A zip's index is at its end, so it waits on the store's disk, in a file that is unlinked once it is open. */
@@ -119,11 +100,9 @@ export class Unpacker {
   /** The one array that a file holds for the input `name`. */
   async unpack(file: HeldFile, name: string, picked?: string[]): Promise<Upload> {
     if (file instanceof Table) {
-      return this.#unpackTable(
-        file,
-        name,
-        picked?.map((column) => findColumn(file, column)),
-      );
+      // One stored column is not yet a curve: its job may come with `offsets`.
+      const arrays = await readInputs(file, { [name]: picked }, { checkGroups: false });
+      return this.#receive(arrays[name]);
     }
     if (!(file instanceof Npz)) {
       if (picked)
@@ -139,46 +118,52 @@ export class Unpacker {
     return this.#receive(member).finally(() => member.return(undefined));
   }
 
-  async #unpackTable(table: Table, name: string, columns?: number[]): Promise<Upload> {
-    const values = await readInput(table, { name, complex: complexInputs.includes(name) }, columns);
-    return this.#receive([encodeNpy(values)].values());
-  }
-
   /** A job's uploads. `data` gives the inputs that are picked from it, or that it names and nothing else gives. */
-  async unpackAll(files: Record<string, HeldFile>, picks: Picks, spec: JobSpec): Promise<Record<string, Upload>> {
+  async unpackAll(files: Record<string, HeldFile>, allPicks: Picks, spec: JobSpec): Promise<Record<string, Upload>> {
     const { [dataPart]: data, ...own } = files;
+    const { curves, ...picks } = allPicks;
+    const named = [...new Set([...Object.keys(own), ...Object.keys(picks)])];
+    const picked = named.filter((name) => !(name in own));
+    if (!data && picked.length > 0) {
+      throw fieldError('invalid_spec', 'pick', `${picked[0]} needs a part named ${picked[0]} or ${dataPart}, got none`);
+    }
+    const { inputs } = operationOf(spec);
+    const wanted = Object.keys(inputs).filter((name) => !(named.includes(name) || name in (spec.inputs ?? {})));
+    const options = { checkGroups: !curves && wanted.includes('offsets'), inField: true };
+
     const uploads: Record<string, Upload> = {};
     const add = async (name: string, upload: Promise<Upload>): Promise<void> => {
       uploads[name] = await upload.catch((error) => Promise.reject(inside(`inputs.${name}`, error)));
     };
-    for (const name of new Set([...Object.keys(own), ...Object.keys(picks)])) {
-      const file = own[name] ?? data;
-      if (!file)
-        throw fieldError('invalid_spec', 'pick', `${name} needs a part named ${name} or ${dataPart}, got none`);
-      await add(name, this.unpack(file, name, picks[name]));
-    }
+    const addArrays = async (arrays: NpyFiles): Promise<void> => {
+      for (const [name, npy] of Object.entries(arrays)) await add(name, this.#receive(npy));
+    };
+    const addFrom = async (file: HeldFile, names: string[]): Promise<void> => {
+      if (file instanceof Table) {
+        return addArrays(await readInputs(file, Object.fromEntries(names.map((name) => [name, picks[name]])), options));
+      }
+      for (const name of names) await add(name, this.unpack(file, name, picks[name]));
+    };
+    for (const [name, file] of Object.entries(own)) await addFrom(file, [name]);
     if (!data) return uploads;
 
-    const operation = operationOf(spec);
-    const given = { ...spec.inputs, ...uploads };
-    const wanted = Object.keys(operation.inputs).filter((name) => !(name in given));
-    const wasPicked = Object.keys(picks).some((name) => !(name in own));
     const refuse = (detail: string): ServiceError => fieldError('invalid_array', dataPart, detail);
     if (data instanceof Npz) {
-      const named = wanted.filter((name) => data.names.includes(name));
-      if (named.length === 0 && !wasPicked) {
+      const names = [...picked, ...wanted.filter((name) => data.names.includes(name))];
+      if (names.length === 0) {
         throw refuse(`expected arrays named among ${wanted.join(', ')}, or a pick, got ${data.description}`);
       }
-      for (const name of named) await add(name, this.unpack(data, name));
+      await addFrom(data, names);
     } else if (!(data instanceof Table)) {
       throw refuse("expected a table or a .npz file, got a .npy file, which goes under its input's name");
-    } else if (!wasPicked) {
-      if (!('times' in operation.inputs)) {
-        throw refuse(`expected a pick, such as nodes=1:2,samples=3:4, to give a meaning to ${data.description}`);
-      }
-      for (const [name, columns] of Object.entries(curveColumns(data))) {
-        if (wanted.includes(name)) await add(name, this.#unpackTable(data, name, columns));
-      }
+    } else if (picked.length > 0) {
+      await addFrom(data, picked);
+    } else if ('times' in inputs) {
+      await addArrays(await readCurve(data, wanted, options));
+    } else {
+      throw refuse(
+        `expected a pick, in the form nodes=COLUMN:COLUMN,samples=COLUMN:COLUMN, to give a meaning to ${data.description}`,
+      );
     }
     return uploads;
   }

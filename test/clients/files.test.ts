@@ -45,6 +45,24 @@ test('a light curve goes in as it is', async () => {
   expect(1 / (await caller.output(job)).real[0]).toBeCloseTo(curvePeriod, 2);
 });
 
+test('rows that may be several curves need `offsets`, or the word that they are one', async () => {
+  const lines = curveTable().trim().split('\n');
+  const data = lines.map((line, at) => `${line},${at === 0 ? 'camera' : 'ab'[at > 75 ? 1 : 0]}`).join('\n');
+  const spec = { operation: 'periodogram', frequencies: { max: 3 } };
+  const pick = 'times=t,values=mag';
+  for (const [files, each] of [
+    [{ data }, ''],
+    [{ data }, pick],
+    [{ times: data, values: data }, pick],
+  ] as const) {
+    expectProblem(await send(files, each, spec), 400, 'invalid_array', /several curves, since column "camera"/);
+  }
+  const one = await caller.output(expectStatus(await send({ data }, 'curves=1', spec), 200));
+  expect(1 / one.real[0]).toBeCloseTo(curvePeriod, 2);
+  const two = await caller.output(expectStatus(await send({ data, offsets: '0\n75\n150' }, pick, spec), 200));
+  expect(two.shape[0]).toBe(2);
+});
+
 test('a bad file is named, and leaves nothing behind', async () => {
   const before = service.files();
   const large = encodeNpy({ shape: [100_000], real: new Float64Array(100_000) });

@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { curveColumns, findColumn, readInput } from '../../src/files/columns.js';
 import { csvLines } from '../../src/files/csv.js';
-import { Table } from '../../src/files/table.js';
+import { inputsOf } from './reading.js';
 
-const tableOf = (text: string) => new Table(Buffer.from(text));
-const read = async (text: string, complex = false) => readInput(tableOf(text), { name: 'samples', complex });
+async function read(text: string, complex = false, pick = '') {
+  const name = complex ? 'samples' : 'nodes';
+  return (await inputsOf(text, pick ? `${name}=${pick}` : name))[name];
+}
 
 describe('gives the clean values', () => {
   test.each(
@@ -95,8 +96,14 @@ test.each([
 
 test('a long table keeps its rows and line numbers, with cells that span lines', async () => {
   const text = `x,note\n${'1.5,"a\nb"\n\n'.repeat(30_000)}`;
-  expect((await tableOf(text).read([0])).shape).toEqual([30_000, 1]);
-  await expect(tableOf(`${text}oops,c`).read([0])).rejects.toThrow('line 90002:');
+  expect((await read(text, false, 'x')).shape).toEqual([30_000]);
+  await expect(read(`${text}oops,c`, false, 'x')).rejects.toThrow('line 90002:');
+});
+
+test('lines, characters and complex cells may lie across the blocks that a file is kept in', async () => {
+  const { real, imag } = await read(`v\r\n${'−1.5\r\n\r\n'.repeat(40_001)}2+3j\r`, true);
+  expect([new Set(real), real.length, imag?.indexOf(3)]).toEqual([new Set([-1.5, 2]), 40_002, 40_001]);
+  await expect(read(`${'1.5\r\n'.repeat(40_000)}oops`)).rejects.toThrow('line 40001:');
 });
 
 test('any text gives finite values or a refusal', async () => {
@@ -107,29 +114,4 @@ test('any text gives finite values or a refusal', async () => {
     else expect(outcome.real.length > 0 && outcome.real.every(Number.isFinite)).toBe(true);
   });
   await fc.assert(property, { seed: 4, numRuns: 1000 });
-});
-
-describe("a light curve's columns", () => {
-  test.each([
-    ['', [0, 1, 2]],
-    ['t,mag,magerr\n', [0, 1, 2]],
-    ['t,mag,magerr,remarks\n', [0, 1, 2]],
-    ['Zeit,Wert,Fehler\n', [0, 1, 2]],
-    ['flux_err,BJD,flux\n', [1, 2, 0]],
-    ['# mag mjd sigma\n', [1, 0, 2]],
-  ])('%j', (header, [times, values, errors]) => {
-    expect(curveColumns(tableOf(`${header}1.5,2,3\n`))).toEqual({ times: [times], values: [values], errors: [errors] });
-  });
-
-  test.each(['t,mag,airmass\n1.5,2,3', 't,mag,err,band\n1.5,2,3,g', 'mjd,jd\n1.5,2', '1.5,2,3,4', '1.5\n2.5'])(
-    'are not guessed in %j',
-    (text) => {
-      expect(() => curveColumns(tableOf(text))).toThrow('times=1,values=2');
-    },
-  );
-
-  test('may stand beside text', async () => {
-    const table = tableOf('id,band,note,MJD\nstar,g,,1.5\nstar,r,ok,2.5\n');
-    expect((await table.read([findColumn(table, 'mjd')])).real).toEqual([1.5, 2.5]);
-  });
 });

@@ -1,0 +1,240 @@
+/** A light curve's table gives the clean file's numbers, or a refusal whose advice gives them. */
+import { describe, expect, test } from 'vitest';
+import { Random } from '../../bench/random.js';
+import { inputsOf } from './reading.js';
+
+const random = new Random(8);
+const points = Array.from({ length: 60 }, (_, at) => {
+  const time = Number((58_300 + 7 * at + 5 * random.uniform()).toFixed(5));
+  const value = Number((15 + 0.1 * Math.sin((2 * Math.PI * time) / 0.6137)).toFixed(4));
+  return { t: time, v: value, e: Number((0.02 + 0.02 * random.uniform()).toFixed(4)), at };
+});
+type Point = (typeof points)[number];
+
+const rows = (write: (point: Point) => string, from = points) => `${from.map(write).join('\n')}\n`;
+const pad = (cell: unknown, width: number) => String(cell).padStart(width);
+const twoColumns = { times: points.map(({ t }) => t), values: points.map(({ v }) => v) };
+const clean = { ...twoColumns, errors: points.map(({ e }) => e) };
+const shuffled = points.map((_, at) => ({ ...points[(at * 37) % 60], at }));
+
+async function curveOf(text: string, pick = '') {
+  return Object.fromEntries(Object.entries(await inputsOf(text, pick)).map(([name, { real }]) => [name, real]));
+}
+
+/** The first pick that the refusal offers. */
+async function adviceFor(text: string, cause: string) {
+  const { message } = await curveOf(text).catch((error) => error);
+  expect(message).toContain(cause);
+  return message.match(/times=[\w.]+(,\w+=[\w.]+)+/)[0];
+}
+
+const ordered = rows(({ t, v, e }) => `${t} ${v} ${e}`);
+const reordered = rows(({ t, v, e }) => `${v} ${e} ${t}`);
+const withColumn = (name: string, cell: (point: Point) => string | number, offset = 0) =>
+  `mjd,mag,magerr,${name}\n${rows((point) => `${point.t},${point.v + offset * (point.at % 2)},${point.e},${cell(point)}`)}`;
+
+describe('reads', () => {
+  test.each(
+    Object.entries({
+      'no header': ordered,
+      'unknown names': `Zeit Wert Fehler\n${ordered}`,
+      'names in another order': `flux flux_err BJD\n${reordered}`,
+      'names in a comment': `# mag sigma mjd\n${reordered}`,
+      'prose in a comment': `# Flux against time\n${ordered}`,
+      'a title with names in it': `Flux time series of RR Lyr\n${ordered}`,
+      'an IPAC header that is not aligned': `|mag|magerr|mjd|\n${reordered}`,
+      'IPAC with keywords, blanks and spaces in cells': `${'\\key = 1 2 3\n'.repeat(400)}\\ note
+|    name|  x|     mag|  magerr|         mjd|
+|    char|int|    real|    real|      double|
+|        |   |     mag|     mag|           d|
+${rows(({ t, v, e, at }) => `   RR Lyr${pad(at % 3 ? at : '', 4)}${pad(v, 9)}${pad(e, 9)}${pad(t, 13)}`)}`,
+      'IPAC with dashes': `|--mag--|-magerr-|---mjd---|\n${reordered}`,
+      'a comment above a commented rule': `# mag magerr mjd\n# --- ------ ---\n#\n${reordered}`,
+      'a comment above one long rule': `# mag magerr mjd\n#----------------\n${reordered}`,
+      'a comment above a bare rule': `# mag magerr mjd\n--- ------ ---\n${reordered}`,
+      'a comment above units and a remark': `# mag magerr mjd\n# mag mag d\n# made in 2020\n${reordered}`,
+      'a header between rules': `=====\nmag magerr mjd\n=== ====== ===\n${reordered}`,
+      'bars between cells': `| mag | magerr | mjd |\n|---|---|---|\n${rows(({ t, v, e }) => `| ${v} | ${e} | ${t} |`)}`,
+      'empty cells between tabs': `x\tmjd\tz\tmag\terr\n${rows(({ t, v, e, at }) => (at % 2 ? `${at}\t${t}\t\t${v}\t${e}` : `\t${t}\t${at}\t${v}\t${e}`))}`,
+      'an empty column between tabs': `# mjd\tx\tmag\terr\n${rows(({ t, v, e }) => `${t}\t\t${v}\t${e}`)}`,
+      'spaces in cells between tabs': `star name\tmag\tmag err\tmjd\n${rows(({ t, v, e }) => `HD 12 34\t${v}\t${e}\t${t}`)}`,
+      'tabs that line up columns': rows(({ t, v, e }) => `${t.toFixed(5)}\t${v.toFixed(4)}\t\t${e}`),
+      'ragged tabs under a header': `t\t\tmag\terr\n${rows(({ t, v, e, at }) => `${t}\t${at % 2 ? '\t' : ''}${v}\t${e}`)}`,
+      'empty cells in ECSV': `# %ECSV 1.0\nx mjd mag err z\n${rows(({ t, v, e, at }) => `"" ${t} ${v} ${e} ${at % 4 ? '""' : at}`)}`,
+      'one band': withColumn('band', () => 'g'),
+      'a number for each exposure': withColumn('expid', ({ at }) => 5000 + at),
+      'quality flags': withColumn('quality', ({ at }) => (at % 5 ? 0 : 128)),
+      remarks: withColumn('remarks', ({ at }) => (at % 5 ? '' : 'cloudy')),
+      'an air mass': withColumn('X', ({ at }) => `1.${at % 7}5`),
+      'an exposure time': withColumn('exptime', ({ at }) => (at % 2 ? 30 : 60)),
+    }),
+  )('%s', async (_name, text) => {
+    expect(await curveOf(text)).toEqual(clean);
+  });
+
+  test.each(['', 'day mag err\n', 'Tag Wert Fehler\n'])('times that count from 1, under %j', async (header) => {
+    const times = points.map(({ at }) => at + 1);
+    expect(await curveOf(header + rows(({ v, e, at }) => `${at + 1} ${v} ${e}`))).toEqual({ ...clean, times });
+  });
+
+  test('times that count, beside values that rise', async () => {
+    expect((await curveOf(rows(({ t, at }) => `${at} ${t}`))).values).toEqual(clean.times);
+  });
+
+  test('times in no order', async () => {
+    expect((await curveOf(rows(({ t, v, e }) => `${t} ${v} ${e}`, shuffled))).times).toEqual(
+      shuffled.map(({ t }) => t),
+    );
+  });
+});
+
+describe('several curves', () => {
+  const cases = Object.entries({
+    instrument: withColumn('instrument', ({ at }) => (at % 2 ? 'east' : 'west'), 1),
+    'a numbered camera': withColumn('camera', ({ at }) => at % 2, 1),
+    'stars of one brightness': withColumn('TIC', ({ at }) => 261_136_679 + (at % 3)),
+    'labels under any name': withColumn('Aufbau', ({ at }) => 'AB'[at % 2]),
+    'codes under any name': withColumn('k', ({ at }) => at % 2),
+    'decimals under any name': withColumn('lambda', ({ at }) => (at % 2 ? 0.55 : 0.65), 1),
+    'a label on every other row': withColumn('k', ({ at }) => (at % 2 ? 'B' : '')),
+    'two rows of another band': withColumn('band', ({ at }) => (at < 2 ? 'r' : 'g')),
+    'a flag that goes with an offset': withColumn('flag', ({ at }) => at % 2, 1),
+    'stars one after another': `mjd,mag,err,k\n${Array.from({ length: 20 }, (_, k) => rows(({ t, v, e }) => `${t},${v},${e},${k}.5`)).join('')}`,
+  });
+
+  test.each(cases)('are refused, picked or not: %s', async (_name, text) => {
+    for (const pick of ['', 'times=mjd,values=mag']) {
+      await expect(curveOf(text, pick)).rejects.toThrow(/several curves, since column "\w+" has .*curves=1/);
+    }
+    const times = text.split('\n').slice(1, -1).map(Number.parseFloat);
+    expect((await curveOf(text, 'curves=1')).times).toEqual(times);
+  });
+
+  test('are read once the rows of one are on their own', async () => {
+    const west = cases[0][1].replace(/.*east\n/g, '');
+    expect((await curveOf(west)).values).toEqual(clean.values.filter((_, at) => at % 2 === 0));
+  });
+
+  test('are refused where their code stands in place of the errors', async () => {
+    const text = rows(({ t, v, at }) => `${t} ${v + (at % 2)} ${1 + (at % 2)}`);
+    await expect(curveOf(text)).rejects.toThrow('several curves, since column 3 has "1", "2"');
+  });
+});
+
+describe('the pick that a refusal offers gives the clean curve', () => {
+  const counter = 'may count or label the rows';
+  const names = 'expected columns of time, value and perhaps error';
+  test.each([
+    ['a row counter', rows(({ t, v, at }) => `${at + 1} ${t} ${v}`), counter],
+    ['a counter with gaps', rows(({ t, v, at }) => `${at * 2 + (at % 2)},${t},${v}`), counter],
+    ['a named counter', `Nr;Zeit;Wert\n${rows(({ t, v, at }) => `${at};${t};${v}`)}`, counter],
+    ["a star's number", rows(({ t, v }) => `1234 ${t} ${v}`), counter],
+    ["pandas' index", `,mjd,mag,airmass\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`, names],
+    [
+      "pandas' index, and names with spaces",
+      `,my time,V mag,X\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`,
+      names,
+    ],
+    ['an air mass in a comment', `# mjd mag airmass\n${ordered}`, names],
+    ['an error of the time', `time time_err flux\n${rows(({ t, v, e }) => `${t} ${e} ${v}`)}`, names],
+    ['an error of another quantity', `mjd mag flux_err\n${ordered}`, names],
+  ])('%s', async (_name, text, cause) => {
+    expect(await curveOf(text, await adviceFor(text, cause))).toEqual(twoColumns);
+  });
+
+  test('among two times and two kinds of value', async () => {
+    const text = `,mjd,hjd,mag,flux,flux_err,mag_err\n${rows(({ t, v, e, at }) => `${at},${t},${t + 1},${v},${1 / v},${e / 2},${e}`)}`;
+    expect(await curveOf(text, await adviceFor(text, names))).toEqual(clean);
+  });
+
+  test('a counter beside dates in no order', async () => {
+    const text = rows(({ t, v, at }) => `${at} ${t} ${v}`, shuffled);
+    expect((await curveOf(text, await adviceFor(text, counter))).times).toEqual(shuffled.map(({ t }) => t));
+  });
+});
+
+describe('asks which column is which', () => {
+  const valuesLast = rows(({ t, v, e }) => `${t} ${e} ${v}`);
+  test.each([
+    ['times in the last column', reordered, 'column 3 is in order', 'times=3,values=1,errors=2'],
+    ['names with spaces', `Julian date  mag error  V mag\n${valuesLast}`, 'line 1', 'times=1,values=3,errors=2'],
+    [
+      'a line for each name',
+      `# 1 MJD\n# 2 MAGERR_AUTO\n# 3 MAG_AUTO\n${valuesLast}`,
+      'line 1',
+      'times=1,values=3,errors=2',
+    ],
+    [
+      'four columns',
+      rows(({ t, v, e, at }) => `${at} ${t} ${v} ${e}`),
+      'columns 1, 2, 3, 4',
+      'times=2,values=3,errors=4',
+    ],
+    ['a name in prose', `# my time series\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
+  ])('%s', async (_name, text, cause, pick) => {
+    await expect(curveOf(text)).rejects.toThrow(new RegExp(`${cause}.*times=COLUMN`));
+    expect(await curveOf(text, pick)).toEqual(clean);
+  });
+});
+
+describe('an empty cell in a column that is used is refused', () => {
+  const bands = (empty: string, gap: string) =>
+    rows(({ t, v, at }) => (at % 2 ? [t, v, empty] : [t, empty, v + 1]).join(gap));
+  const noErrors = rows(({ t, v, at }) => `${t}\t${v}\t\t1.${at}1`);
+  test.each([
+    ['two bands between tabs', `t\tg\tr\n${bands('', '\t')}`, 'times=t,values=r', 'line 3'],
+    ['two bands, picked', `t\tg\tr\n${bands('', '\t')}`, 'times=1,values=2', 'line 2'],
+    ['two bands with no header', bands('', '\t'), '', 'line 1'],
+    ['two bands in ECSV', `# %ECSV 1.0\nt g r\n${bands('""', ' ')}`, 'times=1,values=2', 'line 3'],
+    ['no errors, before an air mass', `mjd\tmag\terr\tairmass\n${noErrors}`, '', 'line 2'],
+    ['the same under a comment', `# mjd mag err airmass\n${noErrors}`, '', 'line 2'],
+    ['no time in a short first row', `\t15.5\n${ordered.replaceAll(' ', '\t')}`, '', 'line 1'],
+  ])('%s', async (_name, text, pick, line) => {
+    await expect(curveOf(text, pick)).rejects.toThrow(new RegExp(`${line}: expected a finite number .* got nothing`));
+  });
+});
+
+test.each(
+  Object.entries({
+    'single spaces, as pandas writes': `mjd mag err\n${rows(({ t, v, at }) => (at % 2 ? `${t} ${v} ` : `${t}  ${v}`))}`,
+    'a rule, as astropy writes': `when g r\n---- --- ---\n${rows(({ t, v, at }) => `${t} ${pad(v, at % 2 ? 8 : 16)}`)}`,
+    'aligned names': `# mjd        mag     err    X\n${rows(({ t, v }) => `${t}  ${v}         1.25`)}`,
+  }),
+)('a blank cell in every row between spaces is refused: %s', async (_name, text) => {
+  for (const pick of ['', 'times=1,values=2'])
+    await expect(curveOf(text, pick)).rejects.toThrow('write an empty cell as ""');
+});
+
+test("a title above times that count from 1 is not taken for R's header", async () => {
+  const text = rows(({ v, e, at }) => `${at + 1} ${v} ${e}`);
+  await expect(curveOf(`Light curve\n${text}`)).rejects.toThrow('line 1: this may be a title');
+  expect(await curveOf(`Zeit Wert\n${rows(({ t, v, at }) => `${at + 1} ${t} ${v}`)}`)).toEqual(twoColumns);
+});
+
+describe("pandas' index", () => {
+  const indexed = rows(({ t, v, e, at }) => `${at},${t},${v},${e}`);
+
+  test('is not picked by mistake', async () => {
+    const text = `,a,b,c\n${indexed}`;
+    await expect(curveOf(text, 'times=1,values=2,errors=3')).rejects.toThrow('column 1 holds the row numbers');
+    expect(await curveOf(text, 'times=2,values=3,errors=4')).toEqual(clean);
+  });
+
+  test('may be the times where nothing else can', async () => {
+    const curve = await curveOf(`,mag\n${rows(({ v, at }) => `${at},${v}`)}`, 'times=1,values=2');
+    expect(curve).toEqual({ times: points.map(({ at }) => at), values: clean.values });
+  });
+
+  test('comes with names that count from 0', async () => {
+    const text = `,0,1,2\n${indexed}`;
+    await expect(curveOf(text, 'times=1,values=2')).rejects.toThrow("may be a column's name or its number");
+    expect(await curveOf(text, 'times=0,values=1,errors=2')).toEqual(clean);
+  });
+});
+
+test('a row counter is no real part', async () => {
+  const text = rows(({ v, at }) => `${at} ${v}`);
+  await expect(inputsOf(text, 'samples')).rejects.toThrow('may count the rows; pick samples=2 if');
+  expect((await inputsOf(text, 'samples=2')).samples.real).toEqual(clean.values);
+  expect((await inputsOf(text, 'samples=1:2')).samples.imag).toEqual(clean.values);
+});
