@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { decodeNpy } from '../../src/arrays/values.js';
+import { nginx, startNginx } from '../support/nginx.js';
 import { optionalProgram, type Service, start } from '../support/processes.js';
 import { curvePeriod, curveTable } from './samples.js';
 
@@ -21,6 +22,8 @@ const offline = [
 describe.skipIf(!executablePath)('in a browser', () => {
   let browser: Browser;
   let service: Service;
+  /** Under a path prefix where there is an nginx, since an address that is right there is right at the root too. */
+  let url: string;
   let page: Page;
   const troubles: string[] = [];
 
@@ -29,12 +32,13 @@ describe.skipIf(!executablePath)('in a browser', () => {
       start('serve', { NFFT_API_KEYS: `tests:${key}` }),
       chromium.launch({ executablePath, args: offline }),
     ]);
+    url = `${nginx ? await startNginx(service.url) : service.url}/`;
     page = await browser.newPage({ viewport: { width: 1300, height: 900 } });
     page.setDefaultTimeout(90_000);
     page.on('pageerror', (error) => troubles.push(error.message));
     page.on('console', (message) => /Content Security/.test(message.text()) && troubles.push(message.text()));
     await page.route(
-      ({ origin }) => origin !== service.url,
+      ({ href, protocol }) => protocol !== 'blob:' && !href.startsWith(url),
       (route) => {
         troubles.push(route.request().url());
         return route.abort();
@@ -65,7 +69,7 @@ describe.skipIf(!executablePath)('in a browser', () => {
   }
 
   test('it asks for a key', async () => {
-    await page.goto(service.url);
+    await page.goto(url);
     await page.getByLabel('API key').fill('wrong');
     await click('Use key');
     await page.getByText('this key is not known').waitFor();
@@ -103,7 +107,9 @@ describe.skipIf(!executablePath)('in a browser', () => {
     await expect.poll(() => page.locator('#jobs a').allTextContents(), { timeout: 90_000 }).toEqual(['inverse']);
   });
 
-  test('the reference makes a call', async () => {
+  test.each(['through the proxy', 'at the root'])('the reference makes a call %s', async (where) => {
+    if (where === 'at the root') url = `${service.url}/`;
+    await page.goto(url);
     await page.getByRole('link', { name: 'API reference' }).click();
     await page.getByPlaceholder('api-token').fill(key);
     await click('SET');
