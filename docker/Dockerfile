@@ -13,7 +13,7 @@ RUN apt-get update \
   && install -d -o 1000 -g 1000 /data /store \
   && ln -s /app/dist/cli/main.js /usr/local/bin/nfft
 COPY --from=build /app /app
-ENV NODE_ENV=production NFFT_PREBUILT=1 NFFT_DATA_DIR=/data NFFT_HOST=0.0.0.0
+ENV NODE_ENV=production NFFT_PREBUILT=1 NFFT_DATA_DIR=/data NFFT_HOST=0.0.0.0 NFFT_BACKEND=cpu
 USER 1000:1000
 WORKDIR /data
 EXPOSE 8080

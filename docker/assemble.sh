@@ -17,3 +17,5 @@ npm ci --omit=dev --ignore-scripts
 # These are dependencies only because an install from a git URL builds with them.
 rm --recursive node_modules/{typescript,@typescript,cmake-js}
 chmod +x dist/cli/main.js
+# Files keep the modes of the checkout, whose umask may hide them from the image's user.
+chmod --recursive go=rX .

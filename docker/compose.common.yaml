@@ -1,5 +1,13 @@
 # What compose.yaml and compose.gpu-node.yaml extend. It is not started on its own.
 services:
+  valkey:
+    image: valkey/valkey:9
+
+  valkey-published:
+    extends: valkey
+    ports:
+      - ${NFFT_VALKEY_ADDRESS:-127.0.0.1}:${NFFT_VALKEY_PORT:-6379}:6379
+
   role:
     init: true
     restart: unless-stopped
@@ -7,6 +15,7 @@ services:
     stop_grace_period: 75s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    # Every role reads this file, so a setting that a container depends on stands in `environment`, which wins.
     env_file:
       - path: settings.env
         required: false
@@ -33,6 +42,8 @@ services:
       dockerfile: docker/cuda.Dockerfile
       args:
         NFFT_CUDA_ARCHITECTURES: ${NFFT_CUDA_ARCHITECTURES:-release}
+    environment:
+      NFFT_BACKEND: cuda
     deploy:
       resources:
         reservations:

@@ -1,4 +1,5 @@
 # A further GPU machine for a service that runs elsewhere. See docs/deployment.md.
+# It needs Docker Engine 25 and Compose 2.24, or later.
 name: nfft-gpu-node
 
 services:

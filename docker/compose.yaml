@@ -1,4 +1,5 @@
 # One machine: Valkey, the API and a CPU worker, and with `--profile gpu` a GPU worker. See docs/deployment.md.
+# It needs Docker Engine 25 and Compose 2.24, or later.
 name: nfft
 
 x-local: &local
@@ -17,7 +18,10 @@ x-cpu-image: &cpu-image
 
 services:
   valkey:
-    image: valkey/valkey:9
+    extends:
+      file: compose.common.yaml
+      # Only other machines need a port on the host, where a system's own Redis may have it.
+      service: valkey${NFFT_VALKEY_ADDRESS:+-published}
     restart: unless-stopped
     command:
       - valkey-server
@@ -34,8 +38,6 @@ services:
     healthcheck:
       test: [CMD-SHELL, valkey-cli ping | grep -q PONG]
       interval: 5s
-    ports:
-      - ${NFFT_VALKEY_ADDRESS:-127.0.0.1}:6379:6379
     volumes:
       - queue:/data
 
@@ -45,14 +47,19 @@ services:
     environment:
       <<: *local-environment
       NFFT_API_KEYS: ${NFFT_API_KEYS:?set it in docker/.env}
+      NFFT_HOST: 0.0.0.0
+      NFFT_PORT: 8080
     healthcheck:
       test: [CMD, nfft, health, api]
     ports:
-      - ${NFFT_API_ADDRESS:-127.0.0.1}:8080:8080
+      - ${NFFT_API_ADDRESS:-127.0.0.1}:${NFFT_API_PORT:-8080}:8080
 
   cpu-worker:
     <<: [*local, *cpu-image]
     extends: { file: compose.common.yaml, service: worker }
+    environment:
+      <<: *local-environment
+      NFFT_BACKEND: cpu
 
   gpu-worker:
     <<: *local

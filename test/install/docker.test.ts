@@ -1,5 +1,5 @@
 // No Docker engine is needed: these run the Dockerfiles' one build step, and what the Compose files say to run.
-import { chmodSync, chownSync, cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, chownSync, cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram, thisHost } from '../../src/setup/host.js';
@@ -10,7 +10,11 @@ import { expectRightJob, outsidePath, run, untilReady } from './outside.js';
 const compose = optionalProgram('docker-compose');
 const secrets = { NFFT_REDIS_PASSWORD: 'queue-secret', NFFT_API_KEYS: 'ann:a-secret-that-is-long-enough' };
 
-async function servicesOf(file: string, settings: Record<string, string>) {
+/** `shared` is the text of settings.env. */
+async function servicesOf(file: string, settings: Record<string, string>, shared = '') {
+  const folder = scratchFolder();
+  cpSync(join(projectRoot, 'docker'), join(folder, 'docker'), { recursive: true });
+  writeFileSync(join(folder, 'docker/settings.env'), shared);
   const command = [
     compose!,
     '--env-file',
@@ -23,7 +27,7 @@ async function servicesOf(file: string, settings: Record<string, string>) {
     '--format',
     'json',
   ];
-  return JSON.parse(await run(command, projectRoot, settings)).services;
+  return JSON.parse(await run(command, folder, settings)).services;
 }
 
 /** What .dockerignore lets into a build. */
@@ -32,6 +36,17 @@ function buildContext() {
   const kept = readFileSync(join(projectRoot, '.dockerignore'), 'utf8').match(/(?<=^!).*/gm)!;
   for (const name of kept) cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
   return folder;
+}
+
+/** Runs the images' build step as if the checkout had been made, and the step were run, under this umask. */
+async function assemble(context: string, target: string, umask: '027' | '077', libraries: string) {
+  await run(['chmod', '--recursive', umask === '027' ? 'g=rX,o=' : 'go=', '.'], context);
+  await run(['sh', '-c', `umask ${umask} && docker/assemble.sh cpu "$0"`, target], context, {
+    CMAKE_PREFIX_PATH: libraries,
+    CPATH: join(libraries, 'include'),
+  });
+  const closed = ['(', '!', '-perm', '-o=r', '-o', '-perm', '-u=x', '!', '-perm', '-o=x', ')'];
+  expect(await run(['find', '.', ...closed, '-print', '-quit'], target)).toBe('');
 }
 
 /** The image's libraries from Debian's own packages, unpacked into a folder and not installed. */
@@ -65,14 +80,35 @@ describe.skipIf(!compose)('Docker', () => {
     await expect(servicesOf('compose.yaml', { ...secrets, [name]: '' })).rejects.toThrow(name);
   });
 
+  it('keeps what each container depends on, whatever the shared settings say', async () => {
+    const shared = 'NFFT_DEVICES=1\nNFFT_BACKEND=all\nNFFT_HOST=localhost\nNFFT_PORT=9000';
+    expect(await servicesOf('compose.yaml', secrets, shared)).toMatchObject({
+      api: { environment: { NFFT_HOST: '0.0.0.0', NFFT_PORT: '8080' } },
+      'cpu-worker': { environment: { NFFT_BACKEND: 'cpu' } },
+      'gpu-worker': { environment: { NFFT_BACKEND: 'cuda', NFFT_DEVICES: '1' } },
+    });
+  });
+
+  it("publishes Valkey only when it is given an address, and on ports of the user's choice", async () => {
+    const portsOf = async (settings: Record<string, string>) => {
+      const { api, valkey } = await servicesOf('compose.yaml', { ...secrets, ...settings });
+      return [...api.ports, ...(valkey.ports ?? [])].map((port) => `${port.host_ip}:${port.published}:${port.target}`);
+    };
+    const address = { NFFT_VALKEY_ADDRESS: '192.0.2.7' };
+    expect(await portsOf({})).toEqual(['127.0.0.1:8080:8080']);
+    expect(await portsOf(address)).toEqual(['127.0.0.1:8080:8080', '192.0.2.7:6379:6379']);
+    expect(await portsOf({ ...address, NFFT_API_PORT: '81', NFFT_VALKEY_PORT: '6380' })).toEqual([
+      '127.0.0.1:81:8080',
+      '192.0.2.7:6380:6379',
+    ]);
+  });
+
   const isImageSystem = /VERSION_CODENAME=bookworm/.test(readFileSync('/etc/os-release', 'utf8'));
 
   it.skipIf(!isImageSystem)("runs a job from the CPU image's files, as its user, with Compose's commands", async () => {
     const [libraries, context, root] = [await unpackDebianLibraries(), buildContext(), scratchFolder()];
-    await run(['docker/assemble.sh', 'cpu', join(root, 'app')], context, {
-      CMAKE_PREFIX_PATH: libraries,
-      CPATH: join(libraries, 'include'),
-    });
+    await assemble(context, join(root, 'other'), '027', libraries);
+    await assemble(context, join(root, 'app'), '077', libraries);
     expect(await run(['ldd', 'app/build/cpu/nfft_cpu.node'], root)).toMatch(new RegExp(`libhwy.* => ${libraries}`));
 
     // The image's user can write only its two volumes.
@@ -84,7 +120,7 @@ describe.skipIf(!compose)('Docker', () => {
       if (asUser.length > 0) chownSync(volume, 1000, 1000);
     }
 
-    const services = await servicesOf('compose.yaml', secrets);
+    const services = await servicesOf('compose.yaml', secrets, 'NFFT_DEVICES=0,1');
     const server = findProgram(thisHost(), 'valkey-server', 'redis-server')!;
     const valkey = new Program(
       [server, ...services.valkey.command.slice(1), '--port', '0', '--unixsocket', socket, '--unixsocketperm', '777'],
@@ -98,6 +134,7 @@ describe.skipIf(!compose)('Docker', () => {
       NFFT_DATA_DIR: data,
       NFFT_STORE_URL: store,
       NFFT_REDIS_URL: socket,
+      NFFT_HOST: '127.0.0.1',
       NFFT_PORT: await freePort(),
     };
     const inImage = (name: string, parameters: string[]) =>
