@@ -1,23 +1,11 @@
 /** Who may call: holders of a key, or, with no keys, programs on this machine. */
 import { createHash } from 'node:crypto';
-import { BlockList, isIP } from 'node:net';
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Config } from '../config/settings.js';
 import { type ApiKey, localOwner } from '../config/values.js';
-
+import { isLoopback } from '../runtime/loopback.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
-
-const loopback = new BlockList();
-loopback.addSubnet('127.0.0.0', 8);
-loopback.addAddress('::1', 'ipv6');
-
-function isLoopback(host: string): boolean {
-  if (host === '127.0.0.1' || host.toLowerCase() === 'localhost') return true;
-  const address = host.replace(/^\[(.*)\]$/, '$1');
-  const version = isIP(address);
-  return version !== 0 && loopback.check(address, version === 4 ? 'ipv4' : 'ipv6');
-}
 
 export function checkExposure({ host, apiKeys }: Config): void {
   if (apiKeys || isLoopback(host)) return;

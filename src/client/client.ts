@@ -1,11 +1,20 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import pMap from 'p-map';
-import type { AcceptedBatch, Batch, Job, JobPage, JobStatus, StoredArray, WorkerInfo } from '../spec/resources.js';
+import { codeOf } from '../spec/errors.js';
+import type { AcceptedBatch, Batch, Job, JobStatus, StoredArray, WorkerInfo } from '../spec/resources.js';
 import { type ArrayInput, arrayOfFile, type LocalInput, type NdArray, type Part, partOf } from './arrays.js';
-import { ApiError } from './errors.js';
+import { checkReport, completed } from './outcome.js';
 import { Plan, type PlanOptions } from './plan.js';
 import { type CallOptions, formBody, jsonBody, Transport } from './transport.js';
-import type { Arguments, ArrayResult, JobRequest, OperationName, PeriodogramResult, ResultOf } from './types.js';
+import type {
+  Arguments,
+  ArrayResult,
+  BatchJob,
+  JobRequest,
+  OperationName,
+  PeriodogramResult,
+  ResultOf,
+} from './types.js';
 
 export interface ClientOptions {
   /** NFFT_URL by default, or else this machine's port 8080. */
@@ -26,23 +35,16 @@ const waitingSeconds = 25;
 const jobPath = ({ id }: Identified): string => `/v1/jobs/${encodeURIComponent(id)}`;
 const batchPath = ({ id }: Identified): string => `/v1/batches/${encodeURIComponent(id)}`;
 const isStored = (input: ArrayInput): input is Identified => 'id' in input;
-const isUnfinished = ({ status }: Job): boolean => status === 'queued' || status === 'running';
 
 function inputsOf(request: JobRequest): [string, ArrayInput][] {
   return Object.entries(request.inputs ?? {}).filter(([, input]) => input !== undefined);
 }
 
-/** The job, if it has completed. */
-export function completed(job: Job): Job {
-  if (job.status === 'completed') return job;
-  const canceled = {
-    type: 'about:blank',
-    title: 'Conflict',
-    status: 409,
-    code: 'canceled',
-    detail: 'The job was canceled',
-  } as const;
-  throw new ApiError({ ...(job.error ?? canceled), jobId: job.id });
+/** Deletes what it can, and stops once the service is away. What stays expires by itself. */
+async function tidy(items: Identified[], remove: (item: Identified) => Promise<void>): Promise<void> {
+  const attempt = (item: Identified): Promise<void> =>
+    remove(item).catch((error) => (codeOf(error) === 'not_found' ? undefined : Promise.reject(error)));
+  await pMap(items, attempt, { concurrency: parallelCalls }).catch(() => {});
 }
 
 /** Runs `work`, and if `signal` cuts it short, `cancel` too. */
@@ -130,21 +132,28 @@ export class Client {
   }
 
   /** Resolves once the job has completed, and rejects if it failed or was canceled. Aborting leaves it running. */
-  async wait(given: Job | Identified, { signal, onProgress }: CallOptions = {}): Promise<Job> {
+  async wait(given: BatchJob | Identified, { signal, onProgress }: CallOptions = {}): Promise<Job> {
     let job = 'status' in given ? given : await this.job(given.id);
     const waitSeconds = onProgress ? watchingSeconds : waitingSeconds;
-    while (isUnfinished(job)) {
+    while (job.status === 'queued' || job.status === 'running') {
       onProgress?.({ stage: job.status === 'queued' ? 'queued' : 'running', done: 0, total: 0, ...job.progress });
       job = await this.#transport.json('GET', jobPath(job), { signal, waitSeconds });
     }
     return completed(job);
   }
 
-  async result<Name extends OperationName>(given: Job | Identified, options?: CallOptions): Promise<ResultOf<Name>> {
+  /** Waits and downloads. It rejects if a periodogram's only curve failed, and warns of lesser faults. */
+  async result<Name extends OperationName>(
+    given: BatchJob | Identified,
+    options?: CallOptions,
+  ): Promise<ResultOf<Name>> {
     const job = await this.wait(given, options);
+    checkReport(job);
     const arrays: Record<string, NdArray> = {};
     for (const [name, array] of Object.entries(job.outputs)) arrays[name] = await this.download(array, options);
-    return { ...(arrays.peaks ? arrays : Object.values(arrays)[0]), job } as ResultOf<Name>;
+    if (arrays.peaks) return { ...arrays, job } as ResultOf<Name>;
+    const { residuals, ...main } = arrays;
+    return { ...Object.values(main)[0], ...(residuals && { residuals }), job } as ResultOf<Name>;
   }
 
   job(id: string): Promise<Job> {
@@ -153,13 +162,15 @@ export class Client {
 
   /** This key's jobs, newest first. */
   jobs(status?: JobStatus): AsyncIterable<Job> {
-    return this.#pages('/v1/jobs', { status });
+    return this.#pages<Job>('/v1/jobs', { status });
   }
 
-  async *#pages(path: string, query: { status?: JobStatus }): AsyncIterable<Job> {
+  async *#pages<Item>(path: string, query: { status?: JobStatus }): AsyncIterable<Item> {
     let cursor: string | undefined;
     do {
-      const page = await this.#transport.json<JobPage>('GET', path, { query: { ...query, cursor } });
+      const page = await this.#transport.json<{ jobs: Item[]; next: string | null }>('GET', path, {
+        query: { ...query, cursor },
+      });
       yield* page.jobs;
       cursor = page.next ?? undefined;
     } while (cursor);
@@ -181,8 +192,11 @@ export class Client {
   /** Queues all the jobs or none. An array object or a path that several share travels once. */
   async submitBatch(requests: Iterable<JobRequest>, { signal }: CallOptions = {}): Promise<AcceptedBatch> {
     const uploads = new Map<unknown, Promise<StoredArray>>();
+    let settled = false;
     const idOf = async (name: string, input: ArrayInput): Promise<Identified> => {
       if (isStored(input)) return { id: input.id };
+      // One request has failed while others were under way, and a later upload would never be deleted.
+      if (settled) throw new Error('The batch was given up');
       // A file may give each input something else.
       const key = 'path' in input ? `${name}=${input.path}` : input;
       const upload = uploads.get(key) ?? this.store(input, { signal, pick: name });
@@ -198,24 +212,25 @@ export class Client {
       const jobs = await pMap(requests, specOf, { concurrency: parallelCalls });
       return await this.#transport.json('POST', '/v1/batches', { signal, body: jsonBody({ jobs }) });
     } finally {
+      settled = true;
       // Accepted jobs hold on to their inputs.
       const stored = (await Promise.allSettled(uploads.values())).flatMap((each) =>
         'value' in each ? [each.value] : [],
       );
-      await pMap(stored, (array) => this.deleteArray(array).catch(() => {}), { concurrency: parallelCalls });
+      await tidy(stored, (array) => this.deleteArray(array));
     }
   }
 
-  /** The batch's jobs, in order, once each has ended in whatever way. */
-  async waitBatch(batch: Identified, { signal, onProgress }: CallOptions = {}): Promise<Job[]> {
+  /** The batch's jobs, one for each request and in their order, once each has ended in whatever way. */
+  async waitBatch(batch: Identified, { signal, onProgress }: CallOptions = {}): Promise<BatchJob[]> {
     const call = { signal, query: { limit: 0 }, waitSeconds: onProgress ? watchingSeconds : waitingSeconds };
     for (let unfinished = 1; unfinished > 0; ) {
       const { counts, total } = await this.#transport.json<Batch>('GET', batchPath(batch), call);
       unfinished = counts.queued + counts.running;
       onProgress?.({ stage: 'running', done: total - unfinished, total });
     }
-    const jobs: Job[] = [];
-    for await (const job of this.#pages(batchPath(batch), {})) jobs.push(job);
+    const jobs: BatchJob[] = [];
+    for await (const job of this.#pages<BatchJob>(batchPath(batch), {})) jobs.push(job);
     return jobs;
   }
 
@@ -224,19 +239,24 @@ export class Client {
   }
 
   /** Submits a batch and waits for it. Aborting `signal` cancels it. */
-  async completeBatch(requests: Iterable<JobRequest>, options: CallOptions = {}): Promise<Job[]> {
+  async completeBatch(requests: Iterable<JobRequest>, options: CallOptions = {}): Promise<BatchJob[]> {
     const batch = await this.submitBatch(requests, options);
     return cancelOnAbort(this.waitBatch(batch, options), options.signal, () => this.cancelBatch(batch));
   }
 
-  /** The results of a batch, in order. It rejects with the first failed job's error. */
+  /**
+   * The results of a batch, in order, after which its jobs are deleted unless `keep` is set. It rejects with the first
+   * failed job's error, and then deletes nothing, so that the other results can still be fetched.
+   */
   async map<Request extends JobRequest>(
     requests: Request[],
-    options: CallOptions = {},
+    { keep = false, ...options }: CallOptions & { keep?: boolean } = {},
   ): Promise<ResultOf<Request['operation']>[]> {
     const jobs = requests.length === 0 ? [] : (await this.completeBatch(requests, options)).map(completed);
     const fetch = (job: Job): Promise<ResultOf<Request['operation']>> => this.result(job, { signal: options.signal });
-    return pMap(jobs, fetch, { concurrency: parallelCalls });
+    const results = await pMap(jobs, fetch, { concurrency: parallelCalls });
+    if (!keep) await tidy(jobs, (job) => this.deleteJob(job));
+    return results;
   }
 
   /** `pick` says which input a table or a .npz file is, as in `samples` or `nodes=x:y`. */
@@ -271,8 +291,8 @@ export class Client {
     await this.#transport.download(id, write, options).finally(() => closeSync(file));
   }
 
-  deleteArray({ id }: Identified): Promise<void> {
-    return this.#transport.json('DELETE', `/v1/arrays/${encodeURIComponent(id)}`);
+  deleteArray({ id }: Identified, { signal }: CallOptions = {}): Promise<void> {
+    return this.#transport.json('DELETE', `/v1/arrays/${encodeURIComponent(id)}`, { signal });
   }
 
   async workers(): Promise<WorkerInfo[]> {

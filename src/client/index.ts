@@ -3,4 +3,4 @@ export { Client, type ClientOptions } from './client.js';
 export { ApiError, UnreachableError } from './errors.js';
 export type { Plan, PlanOptions } from './plan.js';
 export type { CallOptions, ClientProgress } from './transport.js';
-export type { Arguments, ArrayResult, JobRequest, OperationName, PeriodogramResult } from './types.js';
+export type { Arguments, ArrayResult, BatchJob, JobRequest, OperationName, PeriodogramResult } from './types.js';

@@ -2,6 +2,7 @@ import type { StoredArray } from '../spec/resources.js';
 import type { ArrayInput, LocalInput } from './arrays.js';
 import type { Client } from './client.js';
 import { ApiError } from './errors.js';
+import { release, releaseWhenDropped } from './release.js';
 import type { CallOptions } from './transport.js';
 import type { Arguments, ArrayResult, JobRequest } from './types.js';
 
@@ -60,18 +61,25 @@ export class Plan {
 
   /** The nodes as they are stored. */
   nodes(): Promise<StoredArray> {
-    this.#stored ??= this.#client.store(this.#nodes, { pick: 'nodes' }).catch((error) => {
-      this.#stored = undefined;
-      throw error;
-    });
+    this.#stored ??= this.#client.store(this.#nodes, { pick: 'nodes' }).then(
+      (nodes) => releaseWhenDropped(this.#client, nodes),
+      (error) => {
+        this.#stored = undefined;
+        throw error;
+      },
+    );
     return this.#stored;
   }
 
-  /** Frees the nodes on the server, which otherwise keeps them until they expire. */
+  /** Frees the nodes on the server, which otherwise happens when the plan is collected or the program ends. */
   async close(): Promise<void> {
     const stored = this.#stored;
     this.#stored = undefined;
-    await stored?.then((nodes) => this.#client.deleteArray(nodes)).catch(() => {});
+    await stored?.then((nodes) => release(nodes.id)).catch(() => {});
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   async #run(
@@ -85,9 +93,10 @@ export class Plan {
       await this.#client.deleteJob(result.job).catch(() => {});
       return result;
     } catch (error) {
-      const expired =
-        error instanceof ApiError && error.code === 'array_not_found' && error.problem.field === 'inputs.nodes';
-      if (!expired || !renewable) throw error;
+      if (!(error instanceof ApiError)) throw error;
+      const { code, field, jobId } = error.problem;
+      if (jobId) await this.#client.deleteJob({ id: jobId }).catch(() => {});
+      if (code !== 'array_not_found' || field !== 'inputs.nodes' || !renewable) throw error;
       if (this.#stored === stored) this.#stored = undefined;
       return this.#run(request, call, false);
     }

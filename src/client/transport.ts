@@ -6,6 +6,7 @@ import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pour } from '../runtime/lend.js';
+import { isLoopback } from '../runtime/loopback.js';
 import { bytesPart, type Part } from './arrays.js';
 import { ApiError, UnreachableError } from './errors.js';
 
@@ -41,6 +42,18 @@ const answerGraceMs = 10_000;
 const connectMs = 10_000;
 const passingCodes = ['rate_limited', 'queue_quota', 'queue_unavailable', 'store_unavailable', 'not_ready'];
 const proxyStatuses = [429, 502, 503, 504];
+
+const agentOptions = { keepAlive: true, timeout: 5000 };
+const directAgents = { plain: new http.Agent(agentOptions), secure: new https.Agent(agentOptions) };
+
+/**
+ * Node's global agents may follow a proxy from the environment. It would read the key of a plain request, and it has
+ * another loopback than ours. So only TLS to another machine, which a proxy merely tunnels, may use one.
+ */
+function agentFor({ protocol, hostname }: URL): http.Agent {
+  if (protocol === 'http:') return directAgents.plain;
+  return isLoopback(hostname) ? directAgents.secure : https.globalAgent;
+}
 
 const textPart = (text: string): Part => bytesPart(Buffer.from(text));
 
@@ -162,7 +175,11 @@ export class Transport {
 
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const secure = url.protocol === 'https:';
-      const request = (secure ? https : http).request(url, { method, headers, timeout: connectMs }, resolve);
+      const request = (secure ? https : http).request(
+        url,
+        { method, headers, agent: agentFor(url), timeout: connectMs },
+        resolve,
+      );
       stopOnAbort(request, signal);
       let connected = false;
       request.once('socket', (socket) => {

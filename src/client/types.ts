@@ -1,5 +1,5 @@
 /** The client's requests and results, derived from the API's schemas. */
-import type { Job } from '../spec/resources.js';
+import type { DeletedJob, Job } from '../spec/resources.js';
 import type { JobSpec } from '../spec/spec.js';
 import type { ArrayInput, FileInput, NdArray } from './arrays.js';
 
@@ -20,7 +20,12 @@ export type JobRequest<Name extends OperationName = OperationName> = WithArrays<
 
 export type Arguments<Name extends OperationName> = Omit<JobRequest<Name>, 'operation'>;
 
+/** What stands in one place of a batch. */
+export type BatchJob = Job | DeletedJob;
+
 export interface ArrayResult extends NdArray {
+  /** Of an inverse whose `iterations` are too many for the report: the residual after each step, then NaN. */
+  residuals?: NdArray;
   job: Job;
 }
 
@@ -28,6 +33,8 @@ export interface PeriodogramResult {
   /** (curves, n, 2): frequency and power, highest first. */
   peaks: NdArray;
   power?: NdArray;
+  /** When the curves are too many for the report: for each, 0 or the number of its error. */
+  failures?: NdArray;
   job: Job;
 }
 

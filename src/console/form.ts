@@ -11,15 +11,18 @@ interface Schema {
   properties?: Record<string, Schema>;
 }
 
-const mainFields = ['modes', 'units', 'frequencies', 'power'];
+const mainFields = ['modes', 'units', 'period', 'frequencies', 'power'];
 
 function toNumber(text: string): number | string {
   // What is no number goes as it is, for the service to explain.
   return Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
+const toNumbers = (text: string): (number | string)[] => text.split(/[\sx×,]+/).map(toNumber);
+
 const parsers: Record<string, (text: string) => unknown> = {
-  modes: (text) => text.split(/[\sx×,]+/).map(toNumber),
+  modes: toNumbers,
+  period: (text) => (toNumbers(text).length > 1 ? toNumbers(text) : toNumber(text)),
   frequencies: (text) => ({ max: toNumber(text) }),
 };
 
@@ -39,7 +42,10 @@ function settingField([name, { type, description = '', enum: choices }]: [string
   );
   const control = values
     ? element('select', { name }, ...options)
-    : element('input', { name, placeholder: { modes: '256x256', frequencies: '24' }[name] ?? '' });
+    : element('input', {
+        name,
+        placeholder: { modes: '256x256', period: '10 or 10x20', frequencies: '24' }[name] ?? '',
+      });
   return element('label', { title: description }, name === 'frequencies' ? 'highest frequency' : name, control);
 }
 

@@ -75,6 +75,33 @@ test('a batch writes what succeeded, and fails for the rest', async () => {
   expectClose(decodeNpy(fileOf('results/1-coefficients.npy')), problem.exact());
 });
 
+test('a batch keeps the place of a job that is deleted, and fails for it', async () => {
+  const inputs = { nodes: 'many.npy', samples: 'many.npy' };
+  const slow = { operation: 'adjoint', modes: [1e6], method: 'direct', inputs };
+  const good = { ...problem.spec, inputs: { nodes: 'nodes.npy', samples: 'samples.npy' } };
+  writeFileSync(join(folder, 'jobs.json'), JSON.stringify([slow, good]));
+  const running = run('batch jobs.json --out-dir places', 1);
+  const listed = async () => (await service.caller.get('/v1/jobs?limit=2')).body.jobs;
+  const { id } = await until(async () => (await listed()).find((job) => job.spec.method === 'direct'));
+  await service.caller.call('DELETE', `/v1/jobs/${id}`);
+  expect(await running).toMatch(/^0 +adjoint +deleted/m);
+  expect(readdirSync(join(folder, 'places'))).toEqual(['1-coefficients.npy']);
+});
+
+test.each([
+  ['10', 10],
+  ['10,20', [10, 20]],
+])('--period %s', async (text, period) => {
+  expect(JSON.parse(await run(`${adjoint} --period ${text} --json`)).spec.period).toEqual(period);
+});
+
+test('an inverse writes its image whatever else it has, and warns if it has not converged', async () => {
+  const inverse = 'inverse --nodes nodes.npy --samples samples.npy --modes 3x2 --json --out fit.npy --iterations';
+  expect(await run(`${inverse} 1`)).toMatch(/^nfft: warning: .*not converged/m);
+  expect(JSON.parse(await run(`${inverse} 1001`)).outputs).toHaveProperty('residuals');
+  expect(decodeNpy(fileOf('fit.npy')).shape).toEqual([3, 2]);
+});
+
 test.each([
   [`${adjoint} --tolerance 5`, '--tolerance: expected a number <= 0.1'],
   [`${adjoint} --out missing/image.npy`, 'the folder missing'],

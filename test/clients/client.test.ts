@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { Client, decodeNpy, type NdArray, UnreachableError } from '../../src/index.js';
 import { freePort, scratchFolder, start } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
@@ -100,6 +100,61 @@ test('map keeps the order, and sends a shared array once', async () => {
   const results = await client.map(signs.map((sign) => ({ operation: 'adjoint' as const, modes, sign, inputs })));
   for (const [index, result] of results.entries()) expectClose(parts(result), problem.exact(signs[index]));
   expect(results[0].job.spec.inputs).toEqual(results[2].job.spec.inputs);
+});
+
+test('a deleted job keeps its place in a batch', async () => {
+  const batch = await client.submitBatch([1, 2, 3].map(() => ({ operation: 'adjoint' as const, modes, inputs })));
+  await client.deleteJob(batch.jobs[1]);
+  const jobs = await client.waitBatch(batch);
+  expect(jobs).toMatchObject(batch.jobs);
+  expect(jobs.map(({ status }) => status)).toEqual(['completed', 'deleted', 'completed']);
+  await expect(client.result(jobs[1])).rejects.toMatchObject({ code: 'not_found', problem: { jobId: jobs[1].id } });
+});
+
+function watchWarnings() {
+  const spy = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => spy.mockRestore());
+  return spy.mock.calls;
+}
+
+test('one curve that fails rejects, and among many it warns', async () => {
+  const warnings = watchWarnings();
+  const [times, sound, broken] = [
+    [0, 1.1, 2.3, 3.2, 4.6],
+    [1, 3, 2, 5, 4],
+    [1, 3, Number.NaN, 5, 4],
+  ];
+  const search = (curves: number[][]) => {
+    const offsets = Array.from({ length: curves.length + 1 }, (_, curve) => 5 * curve);
+    const given = { times: curves.flatMap(() => times), values: curves.flat(), offsets };
+    return client.periodogram({ inputs: given, frequencies: { max: 1 } });
+  };
+  await expect(search([broken])).rejects.toMatchObject({ name: 'ApiError', code: 'non_finite_input' });
+  await search([sound, sound]);
+  expect(warnings).toEqual([]);
+  const { failures } = await search([sound, ...Array(120).fill(broken)]);
+  expect(warnings).toEqual([[expect.stringMatching(/^120 of 121 curves.*curve 1:/), { code: 'NFFT_FAILED_CURVES' }]]);
+  expect([...failures!.data]).toEqual([0, ...Array(120).fill(2)]);
+});
+
+test('an inverse warns only if it has not converged', async () => {
+  const warnings = watchWarnings();
+  const { shape, residuals } = await client.inverse({ modes: [3, 2], inputs, iterations: 1001 });
+  expect([shape, residuals?.shape, warnings]).toEqual([[3, 2], [1001], []]);
+  await client.inverse({ modes, inputs, iterations: 2 });
+  expect(warnings).toEqual([[expect.stringContaining('2 steps'), { code: 'NFFT_NOT_CONVERGED' }]]);
+});
+
+test("a plan's period holds for each of its operations", async () => {
+  const period = [10, 20];
+  const stretched = { ...problem.nodes, real: problem.nodes.real.map((node, at) => node * period[at % 2]) };
+  const plan = client.plan(stretched, { modes, period });
+  const image = await plan.adjoint(problem.data);
+  expectClose(parts(image), problem.exact());
+  watchWarnings();
+  for (const { job } of [await plan.forward(image), await plan.density(), await plan.inverse(problem.data)]) {
+    expect(job.spec).toMatchObject({ period });
+  }
 });
 
 test('a lost answer makes no second job', async () => {

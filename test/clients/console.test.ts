@@ -107,6 +107,17 @@ describe.skipIf(!executablePath)('in a browser', () => {
     await expect.poll(() => page.locator('#jobs a').allTextContents(), { timeout: 90_000 }).toEqual(['inverse']);
   });
 
+  test('a period is a number for each axis', async () => {
+    await page.locator('[name=operation]').selectOption('density');
+    const buffer = Buffer.from('x,y\n1,7\n-4,2\n3,-9\n');
+    await page.locator('[name=nodes]').setInputFiles({ name: 'nodes.csv', mimeType: 'text/csv', buffer });
+    await page.locator('[name=modes]').fill('4x4');
+    await page.locator('[name=period]').fill('10, 20');
+    await click('Run');
+    await page.getByAltText('Weights').waitFor();
+    expect(await page.getByRole('row', { name: /^period/ }).textContent()).toContain('[10, 20]');
+  });
+
   test.each(['through the proxy', 'at the root'])('the reference makes a call %s', async (where) => {
     if (where === 'at the root') url = `${service.url}/`;
     await page.goto(url);

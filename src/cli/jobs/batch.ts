@@ -3,14 +3,15 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { parallelCalls } from '../../client/client.js';
-import type { JobRequest } from '../../client/types.js';
+import { ApiError } from '../../client/errors.js';
+import { convergenceWarning } from '../../client/outcome.js';
+import type { BatchJob, JobRequest } from '../../client/types.js';
 import { messageOf } from '../../spec/errors.js';
-import type { Job } from '../../spec/resources.js';
 import { UsageError } from './exit.js';
 import { arrayInput, fileInput } from './flags.js';
 import { writeOutput } from './outputs.js';
 import { curveFailures, formatTable } from './report.js';
-import type { Session } from './session.js';
+import { type Session, warn } from './session.js';
 
 export interface BatchFlags {
   outDir: string;
@@ -38,8 +39,27 @@ function readRequests(file: string): JobRequest[] {
   }
 }
 
-function failureOf(job: Job): string | undefined {
-  return job.status === 'completed' ? curveFailures(job) : (job.error?.detail ?? job.status);
+/** What became of one place of the batch. */
+interface Outcome {
+  job: BatchJob;
+  files: string[];
+  failure?: string | undefined;
+}
+
+async function writeOutputs(session: Session, job: BatchJob, pathOf: (output: string) => string): Promise<Outcome> {
+  const files: string[] = [];
+  if (job.status !== 'completed') return { job, files, failure: job.error?.detail ?? job.status };
+  try {
+    for (const [name, output] of Object.entries(job.outputs)) {
+      await writeOutput({ ...session, onProgress: undefined }, job, output, pathOf(name));
+      files.push(pathOf(name));
+    }
+    return { job, files, failure: curveFailures(job) };
+  } catch (error) {
+    // An output that was deleted or lost since the job ended must not cost the others theirs.
+    if (!(error instanceof ApiError) || ![404, 410].includes(error.problem.status)) throw error;
+    return { job: { ...job, error: error.problem }, files, failure: error.message };
+  }
 }
 
 export function prepareBatch(file: string, { outDir, format, json }: BatchFlags): (session: Session) => Promise<void> {
@@ -49,27 +69,25 @@ export function prepareBatch(file: string, { outDir, format, json }: BatchFlags)
   return async (session) => {
     const jobs = await session.client.completeBatch(requests, session);
     let done = 0;
-    const writeAll = async (job: Job, index: number): Promise<string[]> => {
-      const paths: string[] = [];
-      for (const [name, output] of Object.entries(job.outputs)) {
-        const path = join(outDir, `${String(index).padStart(digits, '0')}-${name}.${format}`);
-        await writeOutput({ ...session, onProgress: undefined }, job, output, path);
-        paths.push(path);
-      }
+    const finish = async (job: BatchJob, index: number): Promise<Outcome> => {
+      const pathOf = (name: string): string => join(outDir, `${String(index).padStart(digits, '0')}-${name}.${format}`);
+      const outcome = await writeOutputs(session, job, pathOf);
+      const warning = job.status === 'completed' && convergenceWarning(job);
+      if (warning) warn(`job ${index}: ${warning}`);
       session.onProgress?.({ stage: 'download', done: ++done, total: jobs.length });
-      return paths;
+      return outcome;
     };
-    const files = await pMap(jobs, writeAll, { concurrency: parallelCalls });
-    const rows = jobs.map((job, index) => [
+    const outcomes = await pMap(jobs, finish, { concurrency: parallelCalls });
+    const rows = outcomes.map(({ job, files, failure }, index) => [
       String(index),
-      job.spec.operation,
+      requests[index].operation,
       job.status,
-      failureOf(job) ?? files[index].join(' '),
+      failure ?? files.join(' '),
     ]);
     session.print(
-      json ? JSON.stringify(jobs.map((job, index) => ({ ...job, files: files[index] }))) : formatTable(rows, false),
+      json ? JSON.stringify(outcomes.map(({ job, files }) => ({ ...job, files }))) : formatTable(rows, false),
     );
-    const failed = jobs.filter(failureOf).length;
+    const failed = outcomes.filter(({ failure }) => failure).length;
     if (failed > 0) throw new Error(`${failed} of ${jobs.length} jobs failed`);
   };
 }

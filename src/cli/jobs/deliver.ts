@@ -1,10 +1,11 @@
 /** What a command does with a completed job: files, a picture, and the report. */
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
+import { convergenceWarning } from '../../client/outcome.js';
 import type { Job } from '../../spec/resources.js';
 import { checkTarget, formats, peakColumns, peakRows, replaceFile, writeOutput } from './outputs.js';
 import { curveFailures, describeJob, formatTable } from './report.js';
-import type { Session } from './session.js';
+import { type Session, warn } from './session.js';
 
 export interface DeliveryFlags {
   out?: string;
@@ -47,6 +48,8 @@ export async function deliver(session: Session, job: Job, { out, plot, json, pow
   } else {
     print(describeJob(job) + (rows ? `\n\n${describePeaks(rows)}` : ''));
   }
+  const warning = convergenceWarning(job);
+  if (warning) warn(warning);
   const failures = curveFailures(job);
   if (failures) throw new Error(failures);
 }

@@ -22,6 +22,8 @@ export function toNumber(text: string): number {
   return Number(text);
 }
 
+const toNumbers = (text: string): number[] => text.split(/[x,]/).map(toNumber);
+
 function toGrid(text: string): object {
   const [start, step, count, ...rest] = text.split(',').map(toNumber);
   if (count === undefined || rest.length > 0) throw new InvalidArgumentError('Expected START,STEP,COUNT.');
@@ -30,9 +32,10 @@ function toGrid(text: string): object {
 
 /** The fields that are more than one word. */
 const compoundFlags: Record<string, () => Option[]> = {
-  modes: () => [
-    new Option('--modes <sizes>', 'The modes on each axis, such as 256x256').argParser((text) =>
-      text.split(/[x,]/).map(toNumber),
+  modes: () => [new Option('--modes <sizes>', 'The modes on each axis, such as 256x256').argParser(toNumbers)],
+  period: () => [
+    new Option('--period <lengths>', "The period in the nodes' own unit, such as 10, or 10,20 for each axis").argParser(
+      (text) => (/[x,]/.test(text) ? toNumbers(text) : toNumber(text)),
     ),
   ],
   window: () => [

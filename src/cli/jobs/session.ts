@@ -26,6 +26,11 @@ function clearBar(): void {
   if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
 }
 
+export function warn(text: string): void {
+  clearBar();
+  console.error(`nfft: warning: ${text}`);
+}
+
 function progressBar(): (progress: ClientProgress) => void {
   let drawnAt = 0;
   return ({ stage, done, total }) => {
