@@ -64,13 +64,13 @@ test('periodogram sizes its spectra by the data, and reports a bad curve', async
 
 test('many bad curves leave a small record, and an array that marks them', async () => {
   const count = 50_000;
-  const offsets = encodeNpy({ shape: [count + 1], real: [0, ...new Array(count).fill(80)] });
+  const offsets = encodeNpy({ shape: [count + 1], real: [0, ...new Uint8Array(count).fill(80)] });
   const spec = { operation: 'periodogram', frequencies: { max: 0.02 }, peaks: 1 };
   const job = await caller.run({ ...spec, inputs: { times: curves.times, values: curves.values } }, { offsets });
   expect(JSON.stringify(job).length).toBeLessThan(20_000);
   expect(job.report.failedCurves).toBe(count - 1);
   expect(Object.keys(job.outputs)).toEqual(['peaks', 'failures']);
-  const marks = [0, ...new Array(count - 1).fill(1)];
+  const marks = [0, ...new Uint8Array(count - 1).fill(1)];
   const path = `/v1/arrays/${job.outputs.failures.id}`;
   expect([...decodeNpy((await caller.get(path)).bytes).real]).toEqual(marks);
   expect((await caller.get(`${path}?format=json`)).body).toMatchObject({ dtype: 'uint8', real: marks });
@@ -80,7 +80,7 @@ test('`failures` counts against the quota', async () => {
   const { caller } = await start('serve', { NFFT_MAX_STORED_BYTES: 150_000 });
   // One byte for each curve in `offsets`, and one in `failures`. There are no peaks.
   const submit = (count: number) => {
-    const offsets = encode({ ...line([0, ...new Array(count).fill(80)]), descr: '|u1' }).file;
+    const offsets = encode({ ...line([0, ...new Uint8Array(count).fill(80)]), descr: '|u1' }).file;
     const inputs = { times: curves.times, values: curves.values };
     const frequencies = { start: 1, step: 1, count: 1 };
     return caller.submit({ operation: 'periodogram', frequencies, peaks: 0, inputs }, { offsets }, wait);
