@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
 import type { Logger } from 'pino';
-import { dataBytes } from '../arrays/dtype.js';
 import { encodeNpy } from '../arrays/values.js';
 import type { Config } from '../config/settings.js';
-import { addArray, type KeptArray, storageQuotaError, storedBytes } from '../queue/arrays.js';
+import { addArray, type KeptArray, outputBytes } from '../queue/arrays.js';
 import { type Ledger, UnansweredError } from '../queue/ledger.js';
 import { laneOf, poolsServing } from '../queue/routing.js';
 import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
@@ -16,6 +15,7 @@ import type { AcceptedBatch, Job } from '../spec/resources.js';
 import { inputsOf, type JobSpec, parseBatch, parseSpec } from '../spec/spec.js';
 import { type Chunks, ingest, type Upload } from '../store/ingest.js';
 import type { Store } from '../store/store.js';
+import { DraftQuota } from './draft-quota.js';
 import { replayOf } from './fingerprint.js';
 import { Preflight, type Proposal } from './preflight.js';
 
@@ -34,8 +34,6 @@ interface Request extends Proposal {
 
 /** A job of about a millisecond or less. */
 const lightWeight = 100_000;
-/** Smaller uploads meet the quota only when they are recorded, which saves them a round trip. */
-const earlyQuotaBytes = 4 * 2 ** 20;
 
 /** Takes arrays and jobs in, for the API and the producer alike. What it accepts is on disk by the time it returns. */
 export class Intake {
@@ -44,6 +42,7 @@ export class Intake {
   readonly #store: Store;
   readonly #turns: Turns;
   readonly #preflight: Preflight;
+  readonly #quota: DraftQuota;
 
   constructor(config: Config, ledger: Ledger, store: Store, log: Logger) {
     this.#config = config;
@@ -51,21 +50,20 @@ export class Intake {
     this.#store = store;
     this.#turns = new Turns(ledger, log);
     this.#preflight = new Preflight(config, ledger);
+    this.#quota = new DraftQuota(ledger, config.maxStoredBytes);
   }
 
   /** Streams an upload into a draft, for `keepArray` or `submitJob` to take over. */
   receive({ owner, idempotencyKey }: Caller, chunks: Chunks): Promise<Upload> {
-    const { maxArrayBytes, maxStoredBytes } = this.#config;
-    const admit = async (bytes: number): Promise<void> => {
-      const stored = bytes > earlyQuotaBytes ? await storedBytes(this.#ledger, owner) : 0;
-      // A replay adds no bytes, and that it is one shows only once it has all arrived.
-      if (bytes > maxStoredBytes - (idempotencyKey ? 0 : stored))
-        throw storageQuotaError(bytes, stored, maxStoredBytes);
-    };
-    return ingest(this.#store, chunks, { maxArrayBytes, checksum: idempotencyKey !== undefined, admit });
+    const { maxArrayBytes } = this.#config;
+    const mayReplay = idempotencyKey !== undefined;
+    return this.#quota.hold(owner, mayReplay, (admit) =>
+      ingest(this.#store, chunks, { maxArrayBytes, checksum: mayReplay, admit }),
+    );
   }
 
   async discard(uploads: Upload[]): Promise<void> {
+    this.#quota.release(uploads);
     // What cannot be removed now is swept later.
     await this.#store.remove(uploads.map(({ id }) => id)).catch(() => {});
   }
@@ -80,6 +78,8 @@ export class Intake {
     } catch (error) {
       if (!(error instanceof UnansweredError)) await this.discard(drafts);
       throw error;
+    } finally {
+      this.#quota.release(drafts);
     }
   }
 
@@ -116,7 +116,7 @@ export class Intake {
       request = parse();
       const { caller, specs, batchId } = request;
       if (caller.idempotencyKey !== undefined) {
-        replay = replayOf(caller.owner, caller.idempotencyKey, batchId ? specs : specs[0], uploads);
+        replay = await replayOf(caller.owner, caller.idempotencyKey, batchId ? specs : specs[0], uploads);
       }
       // A replay holds even when its stored inputs have gone since.
       const [earlier, plans] = await Promise.allSettled([
@@ -166,7 +166,7 @@ export class Intake {
       lane: laneOf(spec.backend),
       priority: spec.priority ?? defaultPriority,
       light: plan.weight <= lightWeight,
-      reservedBytes: Object.values(plan.outputs).reduce((sum, output) => sum + dataBytes(output), 0),
+      reservedBytes: outputBytes(plan),
     };
   }
 

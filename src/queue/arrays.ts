@@ -1,8 +1,9 @@
 /** The ledger's record of stored arrays. */
-import { dtypeOf } from '../arrays/dtype.js';
-import { fileBytes } from '../arrays/npy.js';
+import { dataBytes, dtypeOf } from '../arrays/dtype.js';
+import { encodeNpyHeader, fileBytes } from '../arrays/npy.js';
 import { ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
+import type { JobPlan } from '../spec/operation.js';
 import type { ArrayReference } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { answerWithinMs, checkVersion, type Ledger, list, script } from './ledger.js';
@@ -11,7 +12,7 @@ export interface ArrayFields {
   v: string;
   id: string;
   header: string;
-  expiresAt: string;
+  keptUntil: number;
 }
 
 export interface KeptArray extends ArrayRecord {
@@ -25,11 +26,17 @@ export function encodeArray(array: ArrayRecord): { id: string; header: string; b
 
 export function decodeArray(fields: ArrayFields): KeptArray {
   checkVersion('array', fields);
-  return { id: fields.id, ...JSON.parse(fields.header), expiresAt: new Date(Number(fields.expiresAt)).toISOString() };
+  return { id: fields.id, ...JSON.parse(fields.header), expiresAt: new Date(fields.keptUntil).toISOString() };
 }
 
 export function referenceTo({ id, shape, descr }: ArrayRecord): ArrayReference {
   return { id, shape, dtype: dtypeOf(descr).name };
+}
+
+/** What a job's outputs will count for in its owner's quota. */
+export function outputBytes({ outputs }: JobPlan): number {
+  const layouts = Object.values(outputs).map((output) => ({ ...output, fortranOrder: false }));
+  return layouts.reduce((sum, layout) => sum + encodeNpyHeader(layout).length + dataBytes(layout), 0);
 }
 
 export function storageQuotaError(wanted: number, stored: number, limit: number): ServiceError {
@@ -43,7 +50,8 @@ const addScript = script(
   local stored = storedBytes(args.owner)
   if stored + args.array.bytes > args.maxStoredBytes then return { stored = stored } end
   addArray(args.array, args.owner, args.keepMs)
-  return { array = load('array', args.array.id) }`,
+  return { array = shown(load('array', args.array.id)) }`,
+  { newWork: true },
 );
 
 export async function addArray(
@@ -69,7 +77,7 @@ const findScript = script(
   'find-arrays',
   /* lua */ `
   local found = {}
-  for _, id in ipairs(args.ids) do found[#found + 1] = loadOwn('array', id) end
+  for _, id in ipairs(args.ids) do found[#found + 1] = shown(loadOwn('array', id)) end
   return found`,
 );
 

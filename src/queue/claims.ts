@@ -3,10 +3,10 @@
  * end the job, so a job ends once however many workers have tried it.
  */
 import { randomUUID } from 'node:crypto';
-import type { Problem } from '../spec/errors.js';
+import { type Problem, ServiceError } from '../spec/errors.js';
 import type { Device, Progress } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
-import { type ArrayFields, encodeArray } from './arrays.js';
+import { type ArrayFields, encodeArray, storageQuotaError } from './arrays.js';
 import type { JobFields, JobResult } from './job-record.js';
 import { type Ledger, list, script } from './ledger.js';
 
@@ -43,12 +43,12 @@ const claimScript = script(
   /* lua */ `
   -- Owners take turns; within an owner's jobs, priority and then age decide.
   local function lowest(prefix, suffix)
-    local best
+    local best, bestLane
     for _, lane in ipairs(args.lanes) do
       local head = call('ZRANGE', key(prefix, lane, unpack(suffix)), 0, 0, 'WITHSCORES')
-      if head[1] and (not best or tonumber(head[2]) < tonumber(best[2])) then best = head end
+      if head[1] and (not best or tonumber(head[2]) < tonumber(best[2])) then best, bestLane = head, lane end
     end
-    return best and best[1]
+    return best and best[1], bestLane
   end
   local function backlog()
     local total = 0
@@ -56,24 +56,29 @@ const claimScript = script(
     return total
   end
   local claims, arrays = {}, {}
-  while #claims < args.count do
-    local owner = lowest('owners', {})
-    if not owner then break end
-    local job = load('job', lowest('ready', { owner }))
+  -- Says whether the worker may take more.
+  local function claim(job)
     local heavy = job.light ~= '1'
-    if args.holding ~= 'nothing' and tonumber(job.attempts) > 0 then break end
-    if args.holding == 'heavy' and backlog() < args.peers then break end
-    if heavy and (args.holding == 'light' or #claims > 0) or failIfLate(job) then break end
+    if args.holding ~= 'nothing' and tonumber(job.attempts) > 0 then return false end
+    if args.holding == 'heavy' and backlog() < args.peers then return false end
+    if heavy and (args.holding == 'light' or #claims > 0) or failIfLate(job) then return false end
 
+    for id in job.inputs:gmatch('%S+') do arrays[id] = arrays[id] or shown(load('array', id)) end
     move(job, 'running', { token = args.token .. job.id, worker = args.worker, device = args.device, startedAt = now,
       attempts = job.attempts + 1, progress = '' })
     call('ZADD', key('leases'), now + args.leaseMs, job.id)
     local served = call('INCR', key('sequence'))
-    call('HSET', key('owner', owner), 'served', served)
-    for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, owner) end
-    for id in words(job.inputs) do arrays[id] = arrays[id] or load('array', id) end
+    call('HSET', key('owner', job.owner), 'served', served)
+    for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, job.owner) end
     claims[#claims + 1] = job
-    if heavy then break end
+    return not heavy
+  end
+  for _ = 1, args.count do
+    local owner = lowest('owners', {})
+    if not owner then break end
+    local id, lane = lowest('ready', { owner })
+    local ok, more = withJob(id, claim)
+    if not ok then dequeue({ id = id, lane = lane, owner = owner }) elseif not more then break end
   end
   return { jobs = claims, arrays = arrays, backlog = backlog() }`,
 );
@@ -104,8 +109,7 @@ export type Outcome =
 const settleScript = script(
   'settle',
   /* lua */ `
-  local function settle(ending)
-    local job = load('job', ending.id)
+  local function settle(job, ending)
     if not heldBy(job, ending.token) or failIfLate(job) then
       -- Outputs that are recorded came from this very call, sent before over a connection that broke.
       for _, array in ipairs(ending.outputs or {}) do
@@ -116,7 +120,7 @@ const settleScript = script(
     if ending.kind == 'completed' then
       local own = { job.ownArrays }
       for i, array in ipairs(ending.outputs) do
-        addArray(array, job.owner, job.keepMs)
+        addArray(array, job.owner, job.keepMs, job.batch)
         own[i + 1] = array.id
       end
       finish(job, 'completed', { result = ending.result, ownArrays = table.concat(own, ' ') })
@@ -130,7 +134,10 @@ const settleScript = script(
     return true
   end
   local held = {}
-  for i, ending in ipairs(args.endings) do held[i] = settle(ending) end
+  for i, ending in ipairs(args.endings) do
+    local ok, ours = withJob(ending.id, function(job) return settle(job, ending) end)
+    held[i] = ok and ours
+  end
   return held`,
 );
 
@@ -152,12 +159,39 @@ export function settleJobs(ledger: Ledger, endings: readonly Ending[]): Promise<
   return ledger.run(settleScript, { endings: endings.map(encodeEnding) }, patienceMs);
 }
 
+const reserveScript = script(
+  'reserve',
+  /* lua */ `
+  local job = load('job', args.id)
+  if not heldBy(job, args.token) then return { lost = true } end
+  local stored, limit = storedBytes(job.owner) - job.reservedBytes, tonumber(job.maxStoredBytes or args.maxStoredBytes)
+  if stored + args.bytes > limit then return { stored = stored, limit = limit } end
+  addBytes(job.owner, args.bytes - job.reservedBytes)
+  save('job', job, { reservedBytes = args.bytes })
+  return {}`,
+);
+
+/**
+ * Charges the owner for outputs that have proved larger than was known at submission, or throws `storage_quota`.
+ * `maxStoredBytes` serves for a record that has none. Safe to repeat.
+ */
+export async function reserveBytes(ledger: Ledger, claim: Claim, bytes: number, maxStoredBytes: number): Promise<void> {
+  const args = { id: claim.job.id, token: claim.token, bytes, maxStoredBytes };
+  const { lost, stored, limit } = await ledger.run<{ lost?: true; stored?: number; limit: number }>(
+    reserveScript,
+    args,
+    patienceMs,
+  );
+  if (lost) throw new ServiceError('canceled', "The job is no longer this worker's");
+  if (stored !== undefined) throw storageQuotaError(bytes, stored, limit);
+}
+
 const progressScript = script(
   'progress',
   /* lua */ `
   local job = load('job', args.id)
   if not heldBy(job, args.token) then return end
-  save(job, { progress = args.progress })
+  save('job', job, { progress = args.progress })
   announce(job)`,
 );
 

@@ -49,7 +49,7 @@ const heartbeatScript = script(
   end
   local lost = {}
   for _, held in ipairs(args.held) do
-    local state = call('HMGET', key('job', held.id), 'status', 'token')
+    local state = redis.pcall('HMGET', key('job', held.id), 'status', 'token')
     if heldBy({ status = state[1], token = state[2] }, held.token) then
       call('ZADD', key('leases'), now + args.leaseMs, held.id)
     else
@@ -82,8 +82,9 @@ const retireScript = script(
   /* lua */ `
   call('ZADD', key('worker-expiry'), 0, args.id)
   for _, id in ipairs(call('ZRANGE', key('leases'), 0, -1)) do
-    local job = load('job', id)
-    if job.worker == args.id then retry(job, { cause = 'lost' }) end
+    withJob(id, function(job)
+      if job.worker == args.id then retry(job, { cause = 'lost' }) end
+    end)
   end`,
 );
 

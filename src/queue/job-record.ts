@@ -18,6 +18,8 @@ export interface JobFields {
   ownArrays: string;
   /** '1' when a worker may take it along with others. */
   light: string;
+  /** What its outputs count for in the owner's quota until they exist. */
+  reservedBytes: string;
   requestId?: string;
   batch?: string;
   device?: string;
@@ -26,11 +28,11 @@ export interface JobFields {
   /** A worker's account of a failure. */
   error?: string;
   /** A failure that the ledger itself found. */
-  cause?: 'deadline' | 'lost';
+  cause?: 'deadline' | 'lost' | 'damaged';
   createdAt: string;
   startedAt?: string;
   finishedAt?: string;
-  expiresAt?: string;
+  keptUntil?: number;
 }
 
 export type JobResult = Pick<Job, 'settings' | 'timings' | 'outputs' | 'report'>;
@@ -39,7 +41,7 @@ function parse(text: string | undefined) {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-function isoTime(ms: string): string {
+function isoTime(ms: string | number): string {
   return new Date(Number(ms)).toISOString();
 }
 
@@ -54,14 +56,15 @@ function problemOf(fields: JobFields, spec: Job['spec']): Problem | null {
         'worker_lost',
         `The worker crashed, hung or vanished on each of ${fields.attempts} attempts`,
       ).toProblem();
+    case 'damaged':
+      return new ServiceError('internal_error', "The job's record in the queue is damaged").toProblem();
     default:
       return parse(fields.error) ?? null;
   }
 }
 
-export function decodeJob(fields: JobFields): Job {
-  checkVersion('job', fields);
-  const { id, status, batch, startedAt, finishedAt, expiresAt } = fields;
+function decode(fields: JobFields): Job {
+  const { id, status, batch, startedAt, finishedAt, keptUntil } = fields;
   const spec = JSON.parse(fields.spec);
   const result: JobResult = parse(fields.result) ?? { settings: null, timings: {}, outputs: {}, report: {} };
   // A job that is back in the queue still has the fields of its last attempt.
@@ -78,6 +81,17 @@ export function decodeJob(fields: JobFields): Job {
     ...(batch && { batchId: batch }),
     createdAt: isoTime(fields.createdAt),
     ...(started && startedAt && { startedAt: isoTime(startedAt) }),
-    ...(finishedAt && expiresAt && { finishedAt: isoTime(finishedAt), expiresAt: isoTime(expiresAt) }),
+    ...(finishedAt && keptUntil && { finishedAt: isoTime(finishedAt), expiresAt: isoTime(keptUntil) }),
   };
+}
+
+/** A record that cannot be read shows as a failed job, so that it does not hide the others of its page. */
+export function decodeJob(fields: JobFields): Job {
+  checkVersion('job', fields);
+  try {
+    return decode(fields);
+  } catch {
+    const { id, batch, attempts } = fields;
+    return decode({ id, batch, attempts, status: 'failed', cause: 'damaged', spec: '{}', createdAt: '0' } as JobFields);
+  }
 }

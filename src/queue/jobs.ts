@@ -1,5 +1,6 @@
 /** Reading, canceling and deleting an owner's jobs and batches. */
-import { type Batch, type Job, type JobPage, type JobStatus, jobStatuses } from '../spec/resources.js';
+import { notFound } from '../spec/errors.js';
+import { type Batch, batchStatuses, type Job, type JobPage, type JobStatus } from '../spec/resources.js';
 import { decodeJob, type JobFields } from './job-record.js';
 import { checkVersion, type Ledger, list, type Script, script } from './ledger.js';
 
@@ -11,7 +12,7 @@ async function runOnJob(action: Script, ledger: Ledger, owner: string, id: strin
   return fields && decodeJob(fields);
 }
 
-const findScript = script('find-job', "return loadOwn('job', args.id)");
+const findScript = script('find-job', "return shown(loadOwn('job', args.id))");
 
 export function findJob(ledger: Ledger, owner: string, id: string): Promise<Job | undefined> {
   return runOnJob(findScript, ledger, owner, id);
@@ -21,8 +22,8 @@ const watchScript = script(
   'watch-job',
   /* lua */ `
   local job = loadOwn('job', args.id)
-  if job and not hasEnded(job) then save(job, { watched = 1 }) end
-  return job`,
+  if job and not hasEnded(job) then save('job', job, { watched = 1 }) end
+  return shown(job)`,
 );
 
 /** Reads a job, and has each of its further steps announced. */
@@ -35,7 +36,7 @@ const listScript = script(
   /* lua */ `
   local jobs = {}
   local ids = call('ZREVRANGEBYSCORE', key('jobs', args.status, args.owner), args.before, '-inf', 'LIMIT', 0, args.count)
-  for i, id in ipairs(ids) do jobs[i] = load('job', id) end
+  for _, id in ipairs(ids) do jobs[#jobs + 1] = shown(load('job', id)) end
   return jobs`,
 );
 
@@ -56,7 +57,7 @@ const cancelScript = script(
   /* lua */ `
   local job = loadOwn('job', args.id)
   if job and not hasEnded(job) then finish(job, 'canceled', {}) end
-  return job`,
+  return shown(job)`,
 );
 
 /** A job that has ended stays as it is. The worker of a running one hears at its next heartbeat. */
@@ -70,7 +71,7 @@ const deleteScript = script(
   local job = loadOwn('job', args.id)
   if not job then return false end
   if not hasEnded(job) then finish(job, 'canceled', {}) end
-  for id in words(job.ownArrays) do deleteArray(id) end
+  for id in words(job.ownArrays) do guarded(id, deleteArray, id) end
   forget(job)
   return true`,
 );
@@ -83,32 +84,37 @@ export function deleteJob(ledger: Ledger, owner: string, id: string): Promise<bo
 const batchScript = script(
   'find-batch',
   /* lua */ `
-  local batch = loadOwn('batch', args.id)
-  if not batch then return nil end
+  if not loadOwn('batch', args.id) then return nil end
   local jobs = {}
   if args.count > 0 then
     for _, id in ipairs(call('LRANGE', key('batch-jobs', args.id), args.start, args.start + args.count - 1)) do
-      jobs[#jobs + 1] = load('job', id)
+      jobs[#jobs + 1] = shown(load('job', id)) or id
     end
   end
-  return { batch = batch, jobs = jobs }`,
+  return { batch = loadBatch(args.id), jobs = jobs }`,
 );
 
-type BatchFields = { v: string; total: string; createdAt: string } & Partial<Record<JobStatus, string>>;
+type BatchFields = { v: string; total: string; createdAt: string } & Partial<Record<keyof Batch['counts'], string>>;
 
-/** The jobs come in the order of their specs, less those that have expired or were deleted. */
+/** A deleted job comes as its id alone. */
+function decodeMember(member: JobFields | string): Batch['jobs'][number] {
+  if (typeof member !== 'string') return decodeJob(member);
+  return { id: member, status: 'deleted', error: notFound('job', member).toProblem() };
+}
+
+/** The jobs come in the order of their specs, and each keeps its place. */
 export async function findBatch(
   ledger: Ledger,
   owner: string,
   id: string,
   query: { cursor?: string; limit: number },
 ): Promise<Batch | undefined> {
-  const jobs: Job[] = [];
+  const jobs: Batch['jobs'] = [];
   let start = Number(query.cursor ?? 0);
   const end = start + query.limit;
   for (;;) {
     const count = Math.min(jobsPerScript, end - start);
-    const page = await ledger.run<{ batch: BatchFields; jobs: JobFields[] } | undefined>(batchScript, {
+    const page = await ledger.run<{ batch: BatchFields; jobs: (JobFields | string)[] } | undefined>(batchScript, {
       owner,
       id,
       start,
@@ -116,12 +122,12 @@ export async function findBatch(
     });
     if (!page) return undefined;
     checkVersion('batch', page.batch);
-    jobs.push(...list(page.jobs).map(decodeJob));
+    jobs.push(...list(page.jobs).map(decodeMember));
     start += count;
     const total = Number(page.batch.total);
     if (start < Math.min(end, total)) continue;
     const counts = Object.fromEntries(
-      jobStatuses.map((status) => [status, Number(page.batch[status] ?? 0)]),
+      batchStatuses.map((status) => [status, Number(page.batch[status] ?? 0)]),
     ) as Batch['counts'];
     const createdAt = new Date(Number(page.batch.createdAt)).toISOString();
     return { id, createdAt, total, counts, jobs, next: start < total ? String(start) : null };
@@ -134,8 +140,9 @@ const cancelBatchScript = script(
   if not loadOwn('batch', args.id) then return 0 end
   local ids = call('LRANGE', key('batch-jobs', args.id), args.start, args.start + args.count - 1)
   for _, id in ipairs(ids) do
-    local job = load('job', id)
-    if job and not hasEnded(job) then finish(job, 'canceled', {}) end
+    withJob(id, function(job)
+      if job and not hasEnded(job) then finish(job, 'canceled', {}) end
+    end)
   end
   return #ids`,
 );

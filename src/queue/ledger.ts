@@ -1,8 +1,12 @@
 import type { Redis } from 'ioredis';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { ServiceError } from '../spec/errors.js';
 import { checkDurability, connect, failFast, type RedisAddress } from './connection.js';
+import { letBullPastMemoryLimit, pastMemoryLimit } from './memory-limit.js';
 import { formatVersion, keyPrefix, prelude } from './prelude.js';
+import { retention } from './retention.js';
+import { transitions } from './transitions.js';
 
 /** A caller hears of a frozen Redis within two seconds. */
 export const answerWithinMs = 1500;
@@ -13,9 +17,13 @@ export interface Script {
   lua: string;
 }
 
-export function script(name: string, body: string): Script {
-  const lua = `${prelude}\nlocal function main()\n${body}\nend\nreturn cjson.encode({ now = now, reply = main() })`;
-  return { name: `nfft:${name}`, lua };
+/** Only a script that takes in `newWork` is refused by a Redis at its memory limit. */
+export function script(name: string, body: string, { newWork = false } = {}): Script {
+  const lua = `${prelude}${retention}${transitions}
+    local function main() ${body}
+    end
+    return cjson.encode({ now = now, reply = main(), damage = damage })`;
+  return { name: `nfft:${name}`, lua: newWork ? lua : pastMemoryLimit(lua) };
 }
 
 /** Lua cannot tell an empty list from an empty table, and encodes both as `{}`. */
@@ -33,7 +41,10 @@ export function checkVersion(kind: string, { v }: { v: string }): void {
 
 const unavailable = 'The queue is not available; try again shortly';
 
-/** A script was sent and no reply came, so it may or may not have run. */
+/** What a server answers while it starts, fails over or cannot write to its disk. */
+const passingRefusal = /\b(LOADING|BUSY|READONLY|MASTERDOWN|NOREPLICAS|TRYAGAIN|MISCONF)\b/;
+
+/** A script was sent and gave no result, so some or all of it may have run. */
 export class UnansweredError extends ServiceError {}
 
 function withTimeout<Result>(pending: Promise<Result>, timeoutMs: number): Promise<Result> {
@@ -49,10 +60,15 @@ type Commands = Record<string, (prefix: string, args: string) => Promise<string>
 /** The record in Redis of all jobs, batches, arrays and workers. Each change is one atomic script. */
 export class Ledger {
   readonly redis: Redis;
+  readonly #log: Logger;
+  /** A fault that every tick meets is logged once a minute. */
+  readonly #logged = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
   #clockOffset: number | undefined;
 
-  private constructor(redis: Redis) {
+  private constructor(redis: Redis, log: Logger) {
     this.redis = redis;
+    this.#log = log;
+    letBullPastMemoryLimit(redis);
   }
 
   static async connect(address: RedisAddress, log: Logger): Promise<Ledger> {
@@ -61,7 +77,7 @@ export class Ledger {
       redis.disconnect();
       throw error;
     });
-    return new Ledger(redis);
+    return new Ledger(redis, log);
   }
 
   /** Redis's clock as last seen, moved on by ours. */
@@ -76,14 +92,34 @@ export class Ledger {
     this.#gatherWrites();
     const sentAt = performance.now();
     const text = await withTimeout(commands[name](keyPrefix, JSON.stringify(args)), timeoutMs).catch((error) => {
-      // A failed command holds its arguments, which have no place in a log.
-      throw new UnansweredError('queue_unavailable', unavailable, { cause: new Error(error.message) });
+      throw this.#restate(name, error);
     });
-    const { now, reply } = JSON.parse(text);
+    const { now, reply, damage } = JSON.parse(text);
+    for (const fault of list<string>(damage)) this.#logOnce(`The script ${name} met a damaged record, ${fault}`);
     const receivedAt = performance.now();
     if (this.#clockOffset === undefined || receivedAt - sentAt < 200)
       this.#clockOffset = now - (sentAt + receivedAt) / 2;
     return reply;
+  }
+
+  /** Only an outage gives `queue_unavailable`, the one error after which another try may help. */
+  #restate(scriptName: string, { name, message }: Error): ServiceError {
+    // The error itself holds the command's arguments, which have no place in a log.
+    const cause = new Error(message);
+    if (name !== 'ReplyError' || passingRefusal.test(message))
+      return new UnansweredError('queue_unavailable', unavailable, { cause });
+    if (/\bOOM\b/.test(message)) {
+      const detail = "The queue's Redis is at its maxmemory, and takes no new work until jobs expire or are deleted";
+      return new ServiceError('queue_unavailable', detail, { cause });
+    }
+    this.#logOnce(`The script ${scriptName} failed: ${message}`);
+    return new UnansweredError('internal_error', "The queue failed; the service's log has the cause", { cause });
+  }
+
+  #logOnce(message: string): void {
+    if (this.#logged.has(message)) return;
+    this.#logged.set(message, true);
+    this.#log.error(message);
   }
 
   /** Commands of one turn of the event loop leave in one write, so Redis syncs once for them all. */

@@ -57,7 +57,7 @@ type Refusal =
 
 const replayLua = /* lua */ `
   local function accepted(id, replayed)
-    if call('EXISTS', key('batch', id)) == 0 then return { id = id, replayed = replayed, job = load('job', id) } end
+    if call('EXISTS', key('batch', id)) == 0 then return { id = id, replayed = replayed, job = shown(load('job', id)) } end
     return { id = id, replayed = replayed, jobIds = call('LRANGE', key('batch-jobs', id), 0, -1) }
   end
   local earlier = args.replay and load('replay', args.replay.key)
@@ -101,9 +101,9 @@ const submitScript = script(
     local rank = string.format('%d', job.priority * 2 ^ 40 + sequence + i)
     call('HSET', key('job', job.id), 'id', job.id, 'spec', job.spec, 'inputs', job.inputs, 'ownArrays', job.ownArrays, 'lane', job.lane,
       'light', job.light, 'reservedBytes', job.reservedBytes, 'sequence', age, 'rank', rank, unpack(shared))
-    for _, array in ipairs(job.newArrays) do addArray(array, owner, args.shared.keepMs) end
+    for _, array in ipairs(job.newArrays) do addArray(array, owner, args.shared.keepMs, args.shared.batch) end
     if job.deadlineMs then
-      save(job, { deadline = now + job.deadlineMs })
+      save('job', job, { deadline = now + job.deadlineMs })
       call('ZADD', key('deadlines'), job.deadline, job.id)
     end
     ids[i], byAge[2 * i - 1], byAge[2 * i] = job.id, age, job.id
@@ -117,13 +117,15 @@ const submitScript = script(
   addAll('ZADD', key('jobs', 'queued', owner), byAge)
   if args.shared.batch then
     addAll('RPUSH', key('batch-jobs', id), ids)
-    call('HSET', key('batch', id), 'v', ${formatVersion}, 'owner', owner, 'createdAt', now, 'total', count, 'kept', count, 'queued', count)
+    call('HSET', key('batch', id), 'v', ${formatVersion}, 'owner', owner, 'createdAt', now, 'total', count, 'keepMs', args.shared.keepMs,
+      'queued', count)
   end
   if args.replay then
     call('HSET', key('replay', args.replay.key), 'id', id, 'fingerprint', args.replay.fingerprint)
     call('HSET', key(args.shared.batch and 'batch' or 'job', id), 'replayKey', args.replay.key)
   end
   return accepted(id, false)`,
+  { newWork: true },
 );
 
 function refusalError(refusal: Refusal, quotas?: Quotas): ServiceError {
@@ -178,7 +180,13 @@ function encodeJob({ spec, inputIds, newArrays, light, ...rest }: NewJob): objec
 /** After an `UnansweredError` the jobs may have been accepted all the same. Any other error means that none was. */
 export async function submitJobs(ledger: Ledger, submission: Submission): Promise<Accepted> {
   const { keepMs, maxAttempts, requestId, batchId, ...terms } = submission;
-  const shared = { keepMs: String(keepMs), maxAttempts: String(maxAttempts), requestId, batch: batchId };
+  const shared = {
+    keepMs: String(keepMs),
+    maxAttempts: String(maxAttempts),
+    maxStoredBytes: String(terms.maxStoredBytes),
+    requestId,
+    batch: batchId,
+  };
   const jobs = submission.jobs.map(encodeJob);
   const timeoutMs = answerWithinMs + jobs.length;
   const args = { ...terms, shared, jobs, notAfter: ledger.now() + timeoutMs - 100 };

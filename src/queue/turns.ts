@@ -12,6 +12,7 @@ import { messageOf } from '../spec/errors.js';
 import { connect, type RedisAddress } from './connection.js';
 import { jobsPerScript } from './jobs.js';
 import type { Ledger } from './ledger.js';
+import { letBullPastMemoryLimit } from './memory-limit.js';
 import { keyPrefix } from './prelude.js';
 
 const prefix = `${keyPrefix}:bull`;
@@ -107,6 +108,7 @@ export class TurnTaker {
     log: Logger,
   ): Promise<TurnTaker> {
     const connection = await connect(address, { maxRetriesPerRequest: null }, log.child({}, { level: 'error' }));
+    letBullPastMemoryLimit(connection);
     const worker = new Worker<number>(pool, ({ data }) => takeTurn(data), {
       connection,
       prefix,

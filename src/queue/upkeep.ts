@@ -3,40 +3,83 @@ import { poolMemoryMs } from './fleet.js';
 import { jobsPerScript } from './jobs.js';
 import { type Ledger, list, script } from './ledger.js';
 
-const dueScript = script(
-  'settle-due',
-  /* lua */ `
+/** Handles a bounded share of the ids that are due by a time, and says whether more may be. */
+const eachDue = /* lua */ `
+  local function eachDue(index, time, handle)
+    local ids = call('ZRANGEBYSCORE', key(index), '-inf', time, 'LIMIT', 0, ${jobsPerScript})
+    for _, id in ipairs(ids) do
+      call('ZREM', key(index), id)
+      guarded(id, handle, id)
+    end
+    return #ids == ${jobsPerScript}
+  end`;
+
+const recoverScript = script(
+  'recover',
+  /* lua */ `${eachDue}
   -- After a silence it was Redis that was away, or everyone: give the workers time to renew.
-  local last = tonumber(call('GETSET', key('last-upkeep'), now) or 0)
+  local last = tonumber(call('GETSET', key('last-lease-check'), now) or 0)
   if now - last > args.leaseMs / 2 then
     for _, id in ipairs(call('ZRANGEBYSCORE', key('leases'), '-inf', now + args.leaseMs)) do
       call('ZADD', key('leases'), now + args.leaseMs, id)
     end
   end
-
-  local more = false
-  local function eachDue(index, handle)
-    local ids = call('ZRANGEBYSCORE', key(index), '-inf', now, 'LIMIT', 0, args.count)
-    for _, id in ipairs(ids) do
-      call('ZREM', key(index), id)
-      handle(id)
-    end
-    more = more or #ids == args.count
-  end
-  eachDue('deadlines', function(id) failIfLate(load('job', id)) end)
-  eachDue('leases', function(id) retry(load('job', id), { cause = 'lost' }) end)
-  eachDue('job-expiry', function(id) forget(load('job', id)) end)
-  eachDue('array-expiry', deleteArray)
-  eachDue('worker-expiry', function(id) call('HDEL', key('workers'), id) end)
   call('ZREMRANGEBYSCORE', key('pools'), '-inf', now - ${poolMemoryMs})
-  return more`,
+  return eachDue('deadlines', now, function(id) withJob(id, failIfLate) end)
+    or eachDue('leases', now, function(id) withJob(id, function(job) retry(job, { cause = 'lost' }) end) end)
+    or eachDue('worker-expiry', now, function(id) call('HDEL', key('workers'), id) end)`,
 );
 
-/** Fails late jobs, frees those of vanished workers, and drops what has expired. */
-export async function settleDue(ledger: Ledger, leaseMs: number): Promise<void> {
-  while (await ledger.run<boolean>(dueScript, { leaseMs, count: jobsPerScript })) {
+/** Fails late jobs, and frees those of vanished workers. */
+export async function recoverJobs(ledger: Ledger, leaseMs: number): Promise<void> {
+  while (await ledger.run<boolean>(recoverScript, { leaseMs })) {
     // One script does a bounded share, and other callers get in between.
   }
+}
+
+const expireScript = script(
+  'expire',
+  /* lua */ `${eachDue}
+  call('MSET', key('last-upkeep'), now, key('downtime'), downtime)
+
+  local function expireBatch(id)
+    local replayKey = call('HGET', key('batch', id), 'replayKey')
+    if replayKey then call('DEL', key('replay', replayKey)) end
+    call('UNLINK', key('batch', id), key('batch-jobs', id))
+  end
+  local function expireJob(id)
+    local job = load('job', id)
+    local expiry = expiryOf(job)
+    if expiry <= uptime then return forget(job) end
+    save('job', job, { expiresAt = expiry })
+    call('ZADD', key('job-expiry'), expiry, id)
+    for arrayId in words(job.inputs .. ' ' .. job.ownArrays) do
+      local array = load('array', arrayId)
+      if array then keepWith(job, array) end
+    end
+  end
+  local function expireArray(id)
+    local expiry = expiryOf(load('array', id))
+    if expiry <= uptime then deleteArray(id) else call('ZADD', key('array-expiry'), expiry, id) end
+  end
+  -- In this order: a batch goes before any of its jobs, and a job that stays keeps its arrays.
+  return eachDue('batch-expiry', uptime, expireBatch) or eachDue('job-expiry', uptime, expireJob)
+    or eachDue('array-expiry', uptime, expireArray)`,
+);
+
+/** An API's upkeep, which also drops what has expired. Uptime passes only while this is called: no API, no downloads. */
+export async function settleDue(ledger: Ledger, leaseMs: number): Promise<void> {
+  await recoverJobs(ledger, leaseMs);
+  while (await ledger.run<boolean>(expireScript, {})) {
+    // As in recoverJobs.
+  }
+}
+
+const uptimeScript = script('uptime', 'return uptime');
+
+/** A clock in ms that stands still while the service is down. */
+export function readUptime(ledger: Ledger): Promise<number> {
+  return ledger.run(uptimeScript, {});
 }
 
 const trashScript = script(

@@ -9,6 +9,10 @@ import { JobSpec } from './spec.js';
 
 const Id = Type.String({ pattern: idPattern });
 const Time = Type.String({ format: 'date-time' });
+const Expiry = Type.String({
+  format: 'date-time',
+  description: 'The earliest that it can expire. A job that uses it, an unfinished batch or downtime puts this off.',
+});
 const Backend = OneOf(['cuda', 'cpu']);
 export type Backend = Static<typeof Backend>;
 
@@ -17,7 +21,7 @@ const arrayFields = { id: Id, shape: Shape, dtype: OneOf(dtypeNames) };
 export const ArrayReference = Type.Object(arrayFields, { title: 'ArrayReference' });
 export type ArrayReference = Static<typeof ArrayReference>;
 
-export const StoredArray = Type.Object({ ...arrayFields, expiresAt: Time }, { title: 'StoredArray' });
+export const StoredArray = Type.Object({ ...arrayFields, expiresAt: Expiry }, { title: 'StoredArray' });
 export type StoredArray = Static<typeof StoredArray>;
 
 const Values = Type.Array(Type.Union([Type.Number(), Type.Null()]), {
@@ -121,7 +125,7 @@ export const Job = Type.Object(
     createdAt: Time,
     startedAt: Type.Optional(Time),
     finishedAt: Type.Optional(Time),
-    expiresAt: Type.Optional(Time),
+    expiresAt: Type.Optional(Expiry),
   },
   { title: 'Job' },
 );
@@ -146,13 +150,16 @@ export const DeletedJob = Type.Object(
 );
 export type DeletedJob = Static<typeof DeletedJob>;
 
+export const batchStatuses = [...jobStatuses, 'deleted'] as const;
+
 export const Batch = Type.Object(
   {
     id: Id,
     createdAt: Time,
     total: Type.Integer(),
-    counts: Type.Object(fieldsNamed(jobStatuses, Type.Integer())),
-    ...page,
+    counts: Type.Object(fieldsNamed(batchStatuses, Type.Integer()), { description: 'They add up to `total`' }),
+    jobs: Type.Array(Type.Union([Job, DeletedJob]), { description: 'In the order of the specs' }),
+    next: page.next,
   },
   { title: 'Batch' },
 );

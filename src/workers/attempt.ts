@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { dataBytes } from '../arrays/dtype.js';
 import { encodeNpyHeader } from '../arrays/npy.js';
-import { decodeArray, referenceTo } from '../queue/arrays.js';
+import { decodeArray, outputBytes, referenceTo } from '../queue/arrays.js';
 import type { Claim, Outcome } from '../queue/claims.js';
 import { checkVersion } from '../queue/ledger.js';
 import { fieldError } from '../spec/errors.js';
@@ -15,6 +15,9 @@ import type { ArrayRecord } from '../store/ingest.js';
 import { type LocalFile, type Store, storeError } from '../store/store.js';
 import type { ArrayFile, CunfftOptions, EngineRequest, EngineResult, OutputFile } from './addon-types.js';
 import type { EngineLine } from './engine-line.js';
+
+/** A job's record lives in Redis, so its size must not grow with the job's. */
+const maxReportedLaunches = 100;
 
 export interface Bench {
   line: EngineLine;
@@ -28,6 +31,8 @@ export interface AttemptHooks {
   onProgress: (done: number, total: number) => void;
   /** The device is free for the next job, while this one's outputs are still being stored. */
   onComputed: () => void;
+  /** Charges the outputs to the owner's quota, or throws. */
+  reserve: (bytes: number) => Promise<void>;
 }
 
 function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
@@ -67,7 +72,12 @@ export class Attempt {
     }
   }
 
-  async #run({ signal, onProgress, onComputed }: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
+  async #run({
+    signal,
+    onProgress,
+    onComputed,
+    reserve,
+  }: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
     const { line, store, limits, options } = this.#bench;
     const { job } = this.#claim;
     const startedAt = performance.now();
@@ -85,6 +95,8 @@ export class Attempt {
       const survey = await line.run(lineJob, { ...plan.request, inputs, outputs: {} } as EngineRequest);
       plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, records, options, limits);
     }
+    const bytes = outputBytes(plan);
+    if (bytes > Number(job.reservedBytes)) await reserve(bytes);
     const outputs = await this.#draftOutputs(plan);
     // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
     const nodesId = records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined;
@@ -150,6 +162,7 @@ export class Attempt {
     const { operation: _, ...resolved } = request;
     const asked = 'window' in request ? request.window : undefined;
     const window = settings.window && { ...asked, ...settings.window };
-    return { ...resolved, ...settings, window, peakBytes, computeMs, options: this.#bench.options };
+    const launches = settings.launches?.slice(0, maxReportedLaunches);
+    return { ...resolved, ...settings, window, launches, peakBytes, computeMs, options: this.#bench.options };
   }
 }

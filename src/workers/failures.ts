@@ -18,6 +18,9 @@ const callersFaults: string[] = [
   'out_of_memory',
 ] satisfies ErrorCode[];
 
+/** The error is kept in the job's record, and a driver's message has no bound. */
+const longestDetail = 2000;
+
 function restate(error: unknown): ServiceError {
   if (error instanceof ServiceError) return error;
   const code = codeOf(error) ?? '';
@@ -39,7 +42,8 @@ function restate(error: unknown): ServiceError {
 }
 
 export function classify(error: unknown): Failure {
-  const problem = restate(error).toProblem();
+  const whole = restate(error).toProblem();
+  const problem = { ...whole, detail: whole.detail.slice(0, longestDetail) };
   if (problem.code === 'store_unavailable') return { outcome: { kind: 'retry', error: problem }, broken: 'store' };
   if (problem.code === 'worker_lost') return { outcome: { kind: 'retry', error: problem }, broken: 'device' };
   return { outcome: { kind: 'failed', error: problem } };

@@ -3,7 +3,7 @@ import { type Fleet, type Heartbeat, readFleet, sendHeartbeat } from '../queue/f
 import type { Ledger } from '../queue/ledger.js';
 import { couldServe, laneAbove, laneOf, poolsServing, type Wish } from '../queue/routing.js';
 import { Turns } from '../queue/turns.js';
-import { settleDue } from '../queue/upkeep.js';
+import { recoverJobs } from '../queue/upkeep.js';
 import type { Backend } from '../spec/resources.js';
 
 /** A worker's standing among the others: that it is alive, and which lanes are its to serve. */
@@ -29,7 +29,7 @@ export class Presence {
   }
 
   async lookAround(leaseMs: number): Promise<void> {
-    await settleDue(this.#ledger, leaseMs);
+    await recoverJobs(this.#ledger, leaseMs);
     const fleet = await readFleet(this.#ledger);
     this.#adopt(fleet);
     await this.#turns.topUp(

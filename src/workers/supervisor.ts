@@ -67,7 +67,9 @@ export class Supervisor {
 
   /** Resolves with the reason why the process ended. */
   #runProcess(id: string, onReady: () => void): Promise<string> {
-    const child = fork(workerMain, { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+    // The store leaves one of Node's four threads free, and three are too few for the outputs' syncs.
+    const env = { UV_THREADPOOL_SIZE: '8', ...process.env };
+    const child = fork(workerMain, { env, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
     this.#child = child;
     let failure: string | undefined;
     const killFrozen = (): void => {

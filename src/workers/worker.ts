@@ -9,6 +9,7 @@ import {
   isRetry,
   type Outcome,
   reportProgress,
+  reserveBytes,
   settleJobs,
 } from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
@@ -16,7 +17,7 @@ import { poolOf, wishOf } from '../queue/routing.js';
 import { TurnTaker } from '../queue/turns.js';
 import { gathered } from '../runtime/gather.js';
 import { pause, repeat, tickMs } from '../runtime/repeat.js';
-import { messageOf } from '../spec/errors.js';
+import { codeOf, messageOf, ServiceError } from '../spec/errors.js';
 import type { Device, WorkerInfo } from '../spec/resources.js';
 import { Attempt, type Bench } from './attempt.js';
 import { classify } from './failures.js';
@@ -61,6 +62,8 @@ export class Worker {
   /** A claim that may bring a retry. No other starts until it is answered. */
   #soleClaim: Promise<unknown> | undefined;
   #storeSuspect = false;
+  /** Resolves when all the jobs so far have left the device. */
+  #allComputed: Promise<unknown> = Promise.resolve();
 
   constructor(parts: WorkerParts) {
     const { id, backend, device, stats } = parts.describe();
@@ -157,14 +160,29 @@ export class Worker {
   }
 
   #compute(claim: Claim): Promise<void> {
-    return new Promise((onComputed) => {
-      const abort = new AbortController();
+    const abort = new AbortController();
+    const computed = new Promise<void>((onComputed) => {
       const settled = this.#see(claim, abort.signal, onComputed).finally(() => {
         this.#held.delete(claim.token);
         onComputed();
       });
       this.#held.set(claim.token, { claim, abort, settled });
     });
+    // A job's time counts from when those before it have left the device.
+    this.#allComputed = this.#allComputed.then(async () => {
+      const timer = setTimeout(() => this.#failOverrun(claim, abort), this.#parts.config.maxJobSeconds * 1000);
+      await computed;
+      clearTimeout(timer);
+    });
+    return computed;
+  }
+
+  /** The failure is recorded at once, since an engine that hangs would take the process down first. */
+  #failOverrun(claim: Claim, abort: AbortController): void {
+    const detail = `The job ran for longer than ${this.#parts.config.maxJobSeconds} s (NFFT_MAX_JOB_SECONDS)`;
+    const error = new ServiceError('time_limit_exceeded', detail);
+    abort.abort(error);
+    void this.#record(claim, classify(error).outcome);
   }
 
   #settlements(): Promise<void>[] {
@@ -173,24 +191,47 @@ export class Worker {
 
   /** Sees a job through to its record in the ledger, however long Redis is away. */
   async #see(claim: Claim, signal: AbortSignal, onComputed: () => void): Promise<void> {
-    const { ledger, bench } = this.#parts;
-    const log = this.#parts.log.child({ jobId: claim.job.id, reqId: claim.job.requestId });
+    const { ledger, bench, config } = this.#parts;
     let reportedAt = performance.now();
     const onProgress = (done: number, total: number): void => {
       if (done >= total || performance.now() - reportedAt < progressEveryMs) return;
       reportedAt = performance.now();
       reportProgress(ledger, claim, { done, total }).catch(() => {});
     };
+    const reserve = (bytes: number): Promise<void> =>
+      this.#despiteOutages(() => reserveBytes(ledger, claim, bytes, config.maxStoredBytes));
     const outcome = await new Attempt(bench, claim)
-      .run({ signal, onProgress, onComputed })
-      .catch((error): Outcome | Promise<Outcome> =>
-        signal.aborted ? { kind: 'returned' } : this.#outcomeOf(error, claim, log),
-      );
-    while (!this.#stopped.signal.aborted) {
-      const ours = await this.#settle({ claim, outcome }).catch(() => undefined);
-      if (ours) return logOutcome(log, outcome, bench.options.MILLI_SEC);
-      if (ours === false)
-        return log.info('job dropped: it was canceled, ran past its deadline or went to another worker');
+      .run({ signal, onProgress, onComputed, reserve })
+      .catch((error): Outcome | Promise<Outcome> => {
+        if (signal.reason instanceof ServiceError) return classify(signal.reason).outcome;
+        return signal.aborted ? { kind: 'returned' } : this.#outcomeOf(error, claim, this.#logOf(claim));
+      });
+    await this.#record(claim, outcome);
+  }
+
+  #logOf({ job }: Claim): Logger {
+    return this.#parts.log.child({ jobId: job.id, reqId: job.requestId });
+  }
+
+  async #record(claim: Claim, outcome: Outcome): Promise<void> {
+    const log = this.#logOf(claim);
+    try {
+      if (await this.#despiteOutages(() => this.#settle({ claim, outcome })))
+        logOutcome(log, outcome, this.#parts.bench.options.MILLI_SEC);
+      else log.info('job dropped: it was canceled, ran past its deadline or went to another worker');
+    } catch (error) {
+      log.error({ err: error }, 'job not recorded: it counts as lost when its lease runs out');
+    }
+  }
+
+  /** Repeats a call for as long as Redis is away. Any other error would only come again. */
+  async #despiteOutages<Result>(call: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await call();
+      } catch (error) {
+        if (codeOf(error) !== 'queue_unavailable' || this.#stopped.signal.aborted) throw error;
+      }
       await pause(250);
     }
   }
@@ -198,7 +239,8 @@ export class Worker {
   async #outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome> {
     const { outcome, broken } = classify(error);
     if (outcome.error.status >= 500) log.error({ err: error }, 'job hit a fault of the service');
-    if (broken === 'store') this.#storeSuspect = true;
+    // While the whole store is away, no job is to blame.
+    if (broken === 'store' && !(await this.#checkStore())) return { kind: 'returned' };
     if (broken === 'device') {
       // The jobs behind it are not to blame, and go back to the queue.
       for (const held of this.#held.values()) held.abort.abort();
@@ -217,13 +259,19 @@ export class Worker {
   async #untilStoreWorks(): Promise<void> {
     while (this.#storeSuspect && !this.#draining.signal.aborted) {
       await pause(1000, this.#draining.signal);
-      try {
-        await this.#parts.bench.store.check();
-        this.#storeSuspect = false;
-      } catch (error) {
-        this.#parts.log.warn(`Taking no jobs: ${messageOf(error)}`);
-      }
+      await this.#checkStore();
     }
+  }
+
+  async #checkStore(): Promise<boolean> {
+    try {
+      await this.#parts.bench.store.check();
+      this.#storeSuspect = false;
+    } catch (error) {
+      this.#storeSuspect = true;
+      this.#parts.log.warn(`Taking no jobs: ${messageOf(error)}`);
+    }
+    return !this.#storeSuspect;
   }
 
   /** Takes no more jobs and lets those in hand end. After `patienceMs` they go back to the queue instead. */

@@ -31,7 +31,7 @@ test('two workers with one API run a batch of 1,000 jobs, and every result is ri
   const specs = Array.from({ length: 1000 }, (_, i) => ({ ...problems[i % 20].spec, tolerance: tolerances[i % 3] }));
   const accepted = await caller.acceptBatch(specs);
   const { counts, jobs } = await caller.endedBatch(accepted.id);
-  expect(counts).toEqual({ queued: 0, running: 0, completed: 1000, failed: 0, canceled: 0 });
+  expect(counts).toEqual({ queued: 0, running: 0, completed: 1000, failed: 0, canceled: 0, deleted: 0 });
   expect(jobs.map(({ id }) => ({ id }))).toEqual(accepted.jobs);
   expect(new Set(jobs.map(({ device }) => device.backend))).toEqual(new Set([backend]));
   expect(new Set(jobs.map(({ device }) => device.worker)).size).toBe(2);
@@ -47,6 +47,19 @@ test("one job's failure does not stop the rest", async () => {
   expect(counts).toMatchObject({ completed: 2, failed: 1 });
   expect(jobs[1].error.code).toBe('node_out_of_range');
   expectClose(await caller.output(jobs[2]), small.exact());
+});
+
+test('a deleted job keeps its place, on every page and to the last', async () => {
+  const { id, jobs: ids } = await caller.acceptBatch(Array(3).fill(small.inline));
+  await caller.endedBatch(id);
+  await caller.call('DELETE', `/v1/jobs/${ids[1].id}`);
+  const { jobs, counts } = await caller.endedBatch(id);
+  expect(jobs).toMatchObject(ids);
+  expect(jobs[1]).toEqual({ ...ids[1], status: 'deleted', error: (await caller.get(`/v1/jobs/${ids[1].id}`)).body });
+  expect(counts).toMatchObject({ completed: 2, deleted: 1 });
+  expect((await caller.get(`/v1/batches/${id}?limit=1&cursor=1`)).body).toMatchObject({ jobs: [jobs[1]], next: '2' });
+  for (const job of ids) await caller.call('DELETE', `/v1/jobs/${job.id}`);
+  expect(await caller.endedBatch(id)).toMatchObject({ jobs: ids, counts: { completed: 0, canceled: 0, deleted: 3 } });
 });
 
 test('one bad spec refuses the whole batch, and is named', async () => {

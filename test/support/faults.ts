@@ -9,6 +9,8 @@ export const faults = {
   crash: { verify: 900_002 },
   hang: { verify: 900_003 },
   poisonOnce: { verify: 900_004 },
+  manyLaunches: { verify: 900_005 },
+  longError: { verify: 900_006 },
 };
 
 /** The NODE_OPTIONS that load these files of this folder first. */

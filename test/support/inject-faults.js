@@ -31,7 +31,11 @@ function withFaults(Engine) {
         onProgress(step, 1e6);
         await sleep(20);
       }
-      return this.#engine.run(request, onProgress);
+      if (fault === 'longError') throw Object.assign(failure('invalid_input'), { message: 'long '.repeat(1e5) });
+      const result = await this.#engine.run(request, onProgress);
+      if (fault === 'manyLaunches')
+        result.settings.launches = Array(2000).fill({ kernel: 'spread', grid: [1, 1, 1], block: [1, 1, 1] });
+      return result;
     }
 
     cancel() {

@@ -7,6 +7,7 @@ import { Closed } from '../../spec/fields.js';
 import { AcceptedBatch, Batch } from '../../spec/resources.js';
 import { BatchSpec } from '../../spec/spec.js';
 import { Cursor, content, IdempotencyKey, IdParameter, json, Prefer, problems } from '../openapi.js';
+import { setLocation } from '../prefix.js';
 import { callerOf } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
 
@@ -31,7 +32,7 @@ export async function batchRoutes(app: FastifyInstance): Promise<void> {
   };
   app.post('/v1/batches', { schema: submitSchema }, async (request, reply) => {
     const batch = await app.services.intake.submitBatch(callerOf(request), request.body);
-    return reply.code(202).header('location', `/v1/batches/${batch.id}`).send(batch);
+    return setLocation(reply.code(202), `/v1/batches/${batch.id}`).send(batch);
   });
 
   const readSchema = {
