@@ -73,10 +73,10 @@ test('a file that is cut short breaks the connection, and one that is empty or g
   await expect(readSlowly(path)).rejects.toThrow(/aborted/);
   await api.printed(/store failed in mid-download/);
   truncateSync(file, 0);
-  expectProblem(await api.caller.get(path), 503, 'store_unavailable', /ENODATA/);
+  expectProblem(await api.caller.get(path), 410, 'array_lost', /missing from the store, or cut short/);
   rmSync(file);
   const answer = await api.caller.get(path, { range: 'bytes=5-' });
-  expectProblem(answer, 503, 'store_unavailable', /a file is missing/);
+  expectProblem(answer, 410, 'array_lost', /missing from the store, or cut short/);
   expect([answer.headers.get('content-range'), answer.headers.get('content-disposition')]).toEqual([null, null]);
 });
 
