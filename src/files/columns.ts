@@ -125,6 +125,7 @@ export function curveColumns(table: Table): CurveColumns {
     named.errors.length === 0 &&
     ((roles.some(Boolean) && !mayBeProse) || means(third, 'condition') || means(third, 'group'));
   const doubtfulOrder = mayBeProse && chosen.some((role, at) => role !== wanted[at]);
-  if (doubtfulErrors || doubtfulOrder || wanted.some((role) => !chosen.includes(role))) throw refuse();
+  const doubtfulTimes = named.times.length === 0 && means(table.labelsOf(columns[chosen.indexOf('times')]), 'aside');
+  if (doubtfulErrors || doubtfulOrder || doubtfulTimes || wanted.some((role) => !chosen.includes(role))) throw refuse();
   return Object.fromEntries(chosen.map((role, at) => [role, columns[at]]));
 }

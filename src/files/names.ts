@@ -9,6 +9,8 @@ const patterns = {
   counter: /^(row|index|idx|id|n|no|nr|num|number|recno|unnamed)([^a-z]|$)/i,
   /** Tells curves apart. */
   group: /band|filt|obj|name|star(?!t)|source|target|curve|instr|camera|telescope|^[tk]ic|^epic|id$|^id/i,
+  /** Is neither a time nor an error, wherever it stands. */
+  aside: /air ?_?mass|seeing|fwhm|weight|flag/i,
   /** Describes one measurement, so that rows of one curve may differ in it. */
   condition: /flag|qual|valid|note|remark|comment|^exp|durat|air ?_?mass|seeing|fwhm|weight|night|^n_?(obs|exp)/i,
 };

@@ -1,49 +1,87 @@
 /** NumPy's .npz: a zip of .npy files. */
+import type { FileHandle } from 'node:fs/promises';
+import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
+import { chunkBytes } from '../runtime/lend.js';
 import { messageOf, quote, ServiceError } from '../spec/errors.js';
+import { closeOnDisk, diskCall, openOnDisk } from '../store/disk.js';
+import { throwStoreError } from '../store/store.js';
 
 const maxMembers = 10_000;
+/** The members' names, comments and extra fields stay in memory, at up to 40 times their size. */
+const maxIndexBytes = 2 ** 20;
+
+/** The zip on the store's disk, whose failures are the store's and not the file's. */
+class DiskReader extends yauzl.RandomAccessReader {
+  readonly #file: FileHandle;
+
+  constructor(file: FileHandle) {
+    super();
+    this.#file = file;
+  }
+
+  async *#pieces(start: number, end: number): AsyncIterable<Buffer> {
+    for (let at = start; at < end; ) {
+      const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, end - at));
+      const { bytesRead } = await diskCall(() => this.#file.read(buffer, 0, buffer.length, at)).catch(throwStoreError);
+      if (bytesRead === 0) return;
+      at += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+
+  override _readStreamForRange(start: number, end: number): Readable {
+    return Readable.from(this.#pieces(start, end), { objectMode: false });
+  }
+}
 
 function damaged(cause: unknown): ServiceError {
+  if (cause instanceof ServiceError) return cause;
   return new ServiceError('invalid_array', `the .npz file is damaged or cut short: ${messageOf(cause)}`);
 }
 
 function listEntries(zip: ZipFile): Promise<Entry[]> {
   const entries: Entry[] = [];
+  let indexBytes = 0;
   return new Promise((resolve, reject) => {
     if (zip.entryCount > maxMembers) throw new Error(`it lists over ${maxMembers} arrays`);
     zip.on('error', reject).on('end', () => resolve(entries));
     zip.on('entry', (entry: Entry) => {
       entries.push(entry);
-      zip.readEntry();
+      indexBytes += entry.fileNameLength + entry.extraFieldLength + entry.fileCommentLength;
+      if (indexBytes <= maxIndexBytes) return zip.readEntry();
+      const expected = `a .npz file whose names and comments take at most ${maxIndexBytes} bytes`;
+      reject(new ServiceError('too_large', `expected ${expected}; save only the arrays that the job needs`));
     });
     zip.readEntry();
   });
 }
 
 export class Npz {
+  readonly #file: FileHandle;
   readonly #zip: ZipFile;
   readonly #members: Map<string, Entry>;
   readonly #maxBytes: number;
   #unpackedBytes = 0;
 
-  private constructor(zip: ZipFile, entries: Entry[], maxBytes: number) {
+  private constructor(file: FileHandle, zip: ZipFile, entries: Entry[], maxBytes: number) {
     const arrays = entries.filter(({ fileName }) => fileName.endsWith('.npy') && !fileName.startsWith('__MACOSX/'));
+    this.#file = file;
     this.#zip = zip;
     this.#members = new Map(arrays.map((entry) => [entry.fileName.slice(0, -'.npy'.length), entry]));
     this.#maxBytes = maxBytes;
   }
 
-  /** All that is read from it may unpack to `maxBytes`. */
-  static async open(path: string, maxBytes: number): Promise<Npz> {
-    let zip: ZipFile | undefined;
+  /** The file has `bytes`. All that is read from it may unpack to `maxBytes`. */
+  static async open(path: string, bytes: number, maxBytes: number): Promise<Npz> {
+    const file = await openOnDisk(path).catch(throwStoreError);
     try {
-      zip = await promisify<string, yauzl.Options, ZipFile>(yauzl.open)(path, { lazyEntries: true, autoClose: false });
-      return new Npz(zip, await listEntries(zip), maxBytes);
+      const zip = await yauzl.fromRandomAccessReaderPromise(new DiskReader(file), bytes, { autoClose: false });
+      return new Npz(file, zip, await listEntries(zip), maxBytes);
     } catch (error) {
-      zip?.close();
+      closeOnDisk(file).catch(() => {});
       throw damaged(error);
     }
   }
@@ -81,5 +119,6 @@ export class Npz {
 
   close(): void {
     this.#zip.close();
+    closeOnDisk(this.#file).catch(() => {});
   }
 }

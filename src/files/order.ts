@@ -89,7 +89,7 @@ function checkPreamble(table: Table, timesAreOrdered: boolean): void {
   const timeIsLater = roles[0] !== 'times' && !timesAreOrdered;
   const thirdIsNoError =
     (roles.includes('errors') && roles.lastIndexOf('errors') < roles.lastIndexOf('values')) ||
-    /air ?_?mass|seeing|fwhm|weight|flag/i.test(heading?.text ?? '');
+    means([heading?.text ?? ''], 'aside');
   if (timeIsLater || (thirdIsNoError && table.columns.length === 3)) {
     const [{ line, text }] = naming;
     const doubt = `${quote(text)} is no header of ${table.columns.length} names, but suggests another order`;

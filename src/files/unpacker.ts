@@ -1,11 +1,10 @@
 /** Turns a request's files into .npy drafts. What a table or a .npz file holds depends on a spec that may come later. */
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
 import { chunkBytes } from '../runtime/lend.js';
 import { fieldError, inside, ServiceError } from '../spec/errors.js';
-import type { Limits } from '../spec/limits.js';
+import type { Limits, Quotas } from '../spec/limits.js';
 import { type JobSpec, operationOf } from '../spec/spec.js';
+import { writeNewFile } from '../store/disk.js';
 import type { Chunks, Upload } from '../store/ingest.js';
 import { type Store, throwStoreError } from '../store/store.js';
 import { type NpyFiles, readCurve, readInputs } from './inputs.js';
@@ -41,11 +40,11 @@ export class Unpacker {
   /** Every draft that was made, for the caller to keep or discard. */
   readonly drafts: Upload[] = [];
   readonly #store: Store;
-  readonly #limits: Limits;
+  readonly #limits: Limits & Quotas;
   readonly #receive: (chunks: Chunks) => Promise<Upload>;
   readonly #archives: Npz[] = [];
 
-  constructor(store: Store, limits: Limits, receive: (chunks: Chunks) => Promise<Upload>) {
+  constructor(store: Store, limits: Limits & Quotas, receive: (chunks: Chunks) => Promise<Upload>) {
     this.#store = store;
     this.#limits = limits;
     this.#receive = async (chunks) => {
@@ -65,9 +64,9 @@ export class Unpacker {
 
   /** A zip's index is at its end, so it waits on the store's disk, in a file that is unlinked once it is open. */
   async #holdArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
-    const [id, store, { maxArrayBytes }] = [randomUUID(), this.#store, this.#limits];
+    const [id, store, { maxArrayBytes, maxStoredBytes }] = [randomUUID(), this.#store, this.#limits];
+    let [bytes, cleared] = [0, 0];
     async function* guarded(): AsyncIterable<Buffer> {
-      let [bytes, cleared] = [0, 0];
       for await (const chunk of chunks) {
         bytes += chunk.length;
         if (bytes > maxArrayBytes) {
@@ -75,6 +74,10 @@ export class Unpacker {
             'too_large',
             `expected a .npz file of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`,
           );
+        }
+        if (bytes > maxStoredBytes) {
+          const limit = `the ${maxStoredBytes} bytes that a key may store (NFFT_MAX_STORED_BYTES)`;
+          throw new ServiceError('storage_quota', `expected a .npz file of at most ${limit}`);
         }
         if (bytes > cleared) {
           const ahead = Math.min(bytes, roomCheckBytes);
@@ -85,14 +88,12 @@ export class Unpacker {
       }
     }
     const path = await store.draft(id, 0);
-    const file = createWriteStream(path, { flags: 'wx', highWaterMark: 4 * chunkBytes });
     try {
-      await pipeline(guarded(), file).catch(throwStoreError);
-      const archive = await Npz.open(path, maxArrayBytes);
+      await writeNewFile(path, guarded()).catch(throwStoreError);
+      const archive = await Npz.open(path, bytes, maxArrayBytes);
       this.#archives.push(archive);
       return archive;
     } finally {
-      if (!file.closed) await new Promise<void>((resolve) => file.once('close', () => resolve()));
       await store.remove([id]).catch(() => {});
     }
   }

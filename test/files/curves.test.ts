@@ -232,6 +232,10 @@ describe("pandas' index", () => {
   });
 });
 
+test('an air mass does not stand in for the times', async () => {
+  await expect(curveOf(`airmass mag magerr\n${ordered}`)).rejects.toThrow('expected columns of time, value');
+});
+
 test('a row counter is no real part', async () => {
   const text = rows(({ v, at }) => `${at} ${v}`);
   await expect(inputsOf(text, 'samples')).rejects.toThrow('may count the rows; pick samples=2 if');
