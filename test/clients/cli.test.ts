@@ -57,6 +57,10 @@ test('periodogram takes a table as it is', async () => {
   expect(fileOf('power.csv').toString()).toContain(`\n${peaks[0].frequency},${peaks[0].power}\n`);
 });
 
+test("a peak's frequency is printed to the step of a fine grid", async () => {
+  expect(await run('periodogram curve.csv --frequencies 1.250000000125,1e-12,2')).toMatch(/ 1\.25000000012[56] /);
+});
+
 test('a job is submitted, listed, fetched and deleted', async () => {
   const id = await run(`${adjoint} --sign -1 --no-wait`);
   await run(`jobs get ${id} --out image.json`);

@@ -15,6 +15,8 @@ export interface DeliveryFlags {
 }
 
 const shownPeaks = 50;
+/** Enough to tell the steps of a pulsar search apart. */
+const frequencyDigits = 13;
 
 export function addDeliveryFlags(command: Command): Command {
   return command
@@ -31,7 +33,12 @@ export function checkDelivery({ out, plot }: DeliveryFlags): void {
 function describePeaks(rows: number[][]): string {
   const cells = rows
     .slice(0, shownPeaks)
-    .map(([curve, ...values]) => [String(curve), ...values.map((value) => value.toPrecision(9))]);
+    .map(([curve, frequency, period, power]) => [
+      String(curve),
+      frequency.toPrecision(frequencyDigits),
+      period.toPrecision(frequencyDigits),
+      power.toPrecision(9),
+    ]);
   const more = rows.length > shownPeaks ? `\nand ${rows.length - shownPeaks} more; --out and --json have them all` : '';
   return formatTable([peakColumns, ...cells]) + more;
 }
