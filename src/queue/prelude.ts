@@ -14,6 +14,7 @@
  *   workers, worker-expiry, pools   what each worker last said, and until when it and its pool count as up
  *   replay:DIGEST                what an Idempotency-Key made
  *   trash                        ids whose files are to be removed
+ *   store-mark, store-drafts, orphans   see store-records.ts
  *
  * `now` is Redis's clock, so the machines' own need not agree. `uptime` is that less the downtime, and measures retention.
  */

@@ -97,17 +97,3 @@ export async function emptyTrash(ledger: Ledger, remove: (ids: string[]) => Prom
     await remove(removed);
   } while (removed.length > 0);
 }
-
-const unrecordedScript = script(
-  'unrecorded',
-  /* lua */ `
-  local unknown = {}
-  for _, id in ipairs(args.ids) do
-    if call('EXISTS', key('array', id)) == 0 then unknown[#unknown + 1] = id end
-  end
-  return unknown`,
-);
-
-export async function unrecordedArrays(ledger: Ledger, ids: string[]): Promise<string[]> {
-  return list(await ledger.run<string[]>(unrecordedScript, { ids }));
-}

@@ -1,6 +1,6 @@
 /** One attempt at a job: check it, fetch its inputs, run the engine, and store the outputs. */
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { dataBytes } from '../arrays/dtype.js';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeArray, outputBytes, referenceTo } from '../queue/arrays.js';
@@ -11,8 +11,9 @@ import type { Limits } from '../spec/limits.js';
 import type { JobDefaults, JobPlan } from '../spec/operation.js';
 import type { Timings } from '../spec/resources.js';
 import { inputsOf, type JobSpec, parseSpec, planJob } from '../spec/spec.js';
+import { diskCall } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
-import { type LocalFile, type Store, storeError } from '../store/store.js';
+import { type LocalFile, type Store, throwStoreError } from '../store/store.js';
 import type { ArrayFile, CunfftOptions, EngineRequest, EngineResult, OutputFile } from './addon-types.js';
 import type { EngineLine } from './engine-line.js';
 
@@ -147,12 +148,7 @@ export class Attempt {
       const record = { id: randomUUID(), ...layout, offset: header.length };
       const path = await this.#bench.store.draft(record.id, header.length + dataBytes(layout));
       this.#outputs[name] = record;
-      try {
-        // For a hundred bytes, three trips through the thread pool cost far more than the calls themselves.
-        writeFileSync(path, header, { flag: 'wx' });
-      } catch (error) {
-        throw storeError(error);
-      }
+      await diskCall(() => writeFile(path, header, { flag: 'wx' })).catch(throwStoreError);
       files[name] = { path, offset: header.length };
     }
     return files;

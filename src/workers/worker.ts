@@ -19,6 +19,7 @@ import { gathered } from '../runtime/gather.js';
 import { pause, repeat, tickMs } from '../runtime/repeat.js';
 import { codeOf, messageOf, ServiceError } from '../spec/errors.js';
 import type { Device, WorkerInfo } from '../spec/resources.js';
+import { explainFailure } from '../store/store.js';
 import { Attempt, type Bench } from './attempt.js';
 import { classify } from './failures.js';
 import { logOutcome } from './job-log.js';
@@ -269,7 +270,7 @@ export class Worker {
       this.#storeSuspect = false;
     } catch (error) {
       this.#storeSuspect = true;
-      this.#parts.log.warn(`Taking no jobs: ${messageOf(error)}`);
+      this.#parts.log.warn(`Taking no jobs: ${explainFailure(error)}`);
     }
     return !this.#storeSuspect;
   }

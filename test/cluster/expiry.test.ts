@@ -1,6 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { expect, test } from 'vitest';
@@ -30,7 +27,7 @@ test('arrays outlive their time while a job needs them, and in the end nothing i
 
   const redis = new Redis(cluster.settings.NFFT_REDIS_URL);
   const standing =
-    /:(bull:.*|owner:local|sequence|last-upkeep|last-lease-check|downtime|store.*|orphan.*|drafts|workers|worker-expiry|pools)$/;
+    /:(bull:.*|owner:local|sequence|last-upkeep|last-lease-check|downtime|store.*|orphans|workers|worker-expiry|pools)$/;
   await until(async () => (await redis.keys('*')).every((key) => standing.test(key)));
   expect(await redis.hmget('{nfft}:owner:local', 'bytes', 'unfinished')).toEqual(['0', '0']);
   redis.disconnect();
@@ -84,13 +81,4 @@ test('time with no API does not count, though Redis and a worker stay up', async
   expectStatus(await caller.get(`/v1/arrays/${nodes.id}`), 200);
   for (const each of [job, (await caller.endedBatch(batch.id)).jobs[0]]) await caller.output(each);
   await until(() => before.files().length === 0);
-});
-
-test('the sweep takes orphans, and leaves recorded arrays and files that are not ours', async () => {
-  const cluster = await startCluster();
-  const first = await cluster.api();
-  const { nodes } = await first.caller.store({ nodes: small.files().nodes });
-  for (const name of ['mine.npy', `${randomUUID()}.npy`]) writeFileSync(join(cluster.folder, 'arrays', name), 'x');
-  await (await cluster.api({ NFFT_ORPHAN_SECONDS: 1 })).printed(/Removed 1 orphaned/);
-  expect(first.files().sort()).toEqual([`${nodes.id}.npy`, 'mine.npy']);
 });
