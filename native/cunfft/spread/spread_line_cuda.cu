@@ -48,8 +48,9 @@ class LineSums {
     // The first half of the warp takes the real parts, and the second the imaginary ones.
     const Real value = (half_ ? here_.im : here_.re) + __shfl_xor_sync(allLanes, half_ ? here_.re : here_.im, 16);
     const int64_t cell = origin_ + start_ * layerCells + cell_;
-    // A cell that a window covers lies less than a period past the end, and the others are zero.
-    addUnlessZero(reinterpret_cast<Real*>(grid_ + (cell < cells_ ? cell : cell - cells_)) + half_, value);
+    // A cell that a window covers lies less than a period past the end. On a short grid the layer reaches further.
+    const int64_t wrapped = cell < cells_ ? cell : cell - cells_;
+    if (wrapped < cells_) addUnlessZero(reinterpret_cast<Real*>(grid_ + wrapped) + half_, value);
     here_ = next_;
     next_ = {0, 0};
   }

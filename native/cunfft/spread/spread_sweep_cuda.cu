@@ -65,13 +65,14 @@ class SumRing {
   /// Of a step's nodes, each member of a group brings this many.
   static constexpr int memberNodes = Kind::halves ? 2 : 1;
 
-  /// A pair of real vectors has two grids, and each lane adds to one of them.
-  __device__ SumRing(const Sweep<Kind>& sweep, const Tiling& tiling, const Item& item, Real* grid)
+  /// A pair of real vectors has two grids, and each lane adds to one of them. It has a grid in the first `vectors`.
+  __device__ SumRing(const Sweep<Kind>& sweep, const Tiling& tiling, const Item& item, Real* grid, int vectors)
       : sweep_(sweep),
         address_(tiling, item, sweep.corner, grid + (tiling.paired ? Lane{}.group % 2 * volume(tiling.grid) : 0),
                  tiling.realsPerCell >> tiling.paired, 2 * Lane{}.member, 1, Lane{}.group >> tiling.paired,
                  patchReals / 2 >> tiling.paired),
         vectorStride_(volume(tiling.grid) * tiling.realsPerCell),
+        vectors_(vectors),
         halfPatchTaps_(kept(SweepLayout::tapStride * patchReals / 2 / tiling.realsPerCell)),
         partAt_(kept<int>(Lane{}.group % 2 * sizeof(Parts<Kind>))) {}
 
@@ -171,8 +172,8 @@ class SumRing {
       for (int half = 0; half < 2; ++half) {
         for (int row = 0; row < 2; ++row) {
           Real& sum = sums_[layer][vector][patch][half][row];
-          // Skipping zeros spares sparse nodes most of their traffic, and keeps off the vectors past the batch's end.
-          if (layer == 0) {
+          // Skipping zeros spares sparse nodes most of their traffic.
+          if (layer == 0 && vector < vectors_) {
             addUnlessZero(slices[row] + vector * vectorStride_ + address_.inSlice(row, 2 * patch + half), sum);
           }
           sum = layer + 1 < Kind::layers ? sums_[(layer + 1) % Kind::layers][vector][patch][half][row] : 0;
@@ -184,6 +185,7 @@ class SumRing {
   const Sweep<Kind>& sweep_;
   PatchAddress<Kind, Real, 2 * Kind::patches> address_;
   int64_t vectorStride_;
+  int vectors_;
   int halfPatchTaps_;
   /// The offset of the part of a sample, real or imaginary, that the lane's reals take.
   int partAt_;
@@ -207,9 +209,13 @@ __global__ void __maxnreg__(Kind::registersFor(Kind::layers))
     for (int64_t index = blockIndex(); index < Task<Kind::vectors>::count(nodes, arrays); index += blockCount()) {
       const Task<Kind::vectors> task(nodes, arrays, index);
       SampleFeed<Real, Kind::vectors> feed(nodes, arrays, task, tiling.realsPerCell, layout.roundNodes);
+      // The last pair of an odd batch has no second grid.
+      const bool lacksLast =
+          tiling.paired && lane.group % 2 == 1 && 2 * (task.firstVector + task.vectors) > arrays.pairedRows;
       SumRing<Kind> ring(
           sweep, tiling, task.item,
-          static_cast<Real*>(arrays.grids) + task.firstVector * volume(tiling.grid) * tiling.realsPerCell);
+          static_cast<Real*>(arrays.grids) + task.firstVector * volume(tiling.grid) * tiling.realsPerCell,
+          task.vectors - lacksLast);
 
       for (uint32_t done = 0; done < task.item.count; done += layout.roundNodes) {
         const int roundCount = min(static_cast<int>(task.item.count - done), layout.roundNodes);
