@@ -44,7 +44,13 @@ File::File(const std::string& path, Access access, std::string field)
 
 File::~File() {
   if (mapping_ != nullptr) munmap(mapping_, mappedBytes_);
-  close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::close() {
+  if (mapping_ != nullptr) munmap(std::exchange(mapping_, nullptr), std::exchange(mappedBytes_, 0));
+  // Linux frees the descriptor even when the call fails, so it is not repeated.
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
 }
 
 size_t File::size() const {

@@ -22,6 +22,8 @@ class File {
   void write(const void* source, size_t bytes, size_t offset) const;
   /// Sets disk space aside up to `end`, after which threads can write large pieces side by side.
   void reserve(size_t end);
+  /// Throws if what was written did not arrive, which a network file system may report no sooner.
+  void close();
   /// Maps the whole file for reading, until it is closed.
   const std::byte* map();
 

@@ -52,7 +52,7 @@ void storeValues(Device& device, const void* source, Precision arithmetic, const
                   output.offset + block.inArray(piece.first) * storedBytes);
     });
   });
-  device.timeOnHost(Step::store, [&] { file.reset(); });
+  device.timeOnHost(Step::store, [&] { file->close(); });
   if (output.checksRange) refuseUnfit(peaks, output);
 }
 
