@@ -119,8 +119,22 @@ components:
             - cycles
             - radians
             - pixels
-          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
-            are folded
+          description: A period of 1, 2π or N. Without it or `period`, nodes are cycles
+            and must lie within ±0.501
+        period:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 1e+100
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 1e+100
+              minItems: 1
+              maxItems: 3
+          description: "The period in the nodes' own unit, or one for each axis: mode k is
+            the frequency k/period"
         sign:
           type: integer
           enum:
@@ -213,8 +227,22 @@ components:
             - cycles
             - radians
             - pixels
-          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
-            are folded
+          description: A period of 1, 2π or N. Without it or `period`, nodes are cycles
+            and must lie within ±0.501
+        period:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 1e+100
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 1e+100
+              minItems: 1
+              maxItems: 3
+          description: "The period in the nodes' own unit, or one for each axis: mode k is
+            the frequency k/period"
         sign:
           type: integer
           enum:
@@ -376,8 +404,22 @@ components:
             - cycles
             - radians
             - pixels
-          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
-            are folded
+          description: A period of 1, 2π or N. Without it or `period`, nodes are cycles
+            and must lie within ±0.501
+        period:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 1e+100
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 1e+100
+              minItems: 1
+              maxItems: 3
+          description: "The period in the nodes' own unit, or one for each axis: mode k is
+            the frequency k/period"
         backend:
           type: string
           enum:
@@ -442,13 +484,14 @@ components:
           type: number
           minimum: 0
           maximum: 1
-          description: The normal equations' relative residual to stop at; `tolerance` by
-            default
+          description: The normal equations' relative residual to stop at; 1e-12 by
+            default, or 1e-6 in single precision
         tolerance:
           type: number
           exclusiveMinimum: 0
           maximum: 0.1
-          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+          description: The relative error of A; 1e-10 by default, or 0.00001 in single
+            precision
         precision:
           type: string
           enum:
@@ -461,8 +504,22 @@ components:
             - cycles
             - radians
             - pixels
-          description: Left out, nodes are cycles and must lie within ±0.501; stated, they
-            are folded
+          description: A period of 1, 2π or N. Without it or `period`, nodes are cycles
+            and must lie within ±0.501
+        period:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 1e+100
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 1e+100
+              minItems: 1
+              maxItems: 3
+          description: "The period in the nodes' own unit, or one for each axis: mode k is
+            the frequency k/period"
         sign:
           type: integer
           enum:
@@ -917,6 +974,8 @@ components:
         expiresAt:
           type: string
           format: date-time
+          description: The earliest that it can expire. A job that uses it, an unfinished
+            batch or downtime puts this off.
       title: Job
     JobPage:
       type: object
@@ -974,6 +1033,8 @@ components:
         expiresAt:
           type: string
           format: date-time
+          description: The earliest that it can expire. A job that uses it, an unfinished
+            batch or downtime puts this off.
       title: StoredArray
     ArrayJson:
       type: object
@@ -1016,6 +1077,8 @@ components:
         expiresAt:
           type: string
           format: date-time
+          description: The earliest that it can expire. A job that uses it, an unfinished
+            batch or downtime puts this off.
         real:
           type: array
           items:
@@ -1063,6 +1126,24 @@ components:
                 type: string
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
       title: AcceptedBatch
+    DeletedJob:
+      type: object
+      required:
+        - id
+        - status
+        - error
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        status:
+          type: string
+          enum:
+            - deleted
+        error:
+          $ref: "#/components/schemas/Problem"
+      title: DeletedJob
+      description: Holds the place of a batch's job that was deleted
     Batch:
       type: object
       required:
@@ -1089,6 +1170,7 @@ components:
             - completed
             - failed
             - canceled
+            - deleted
           properties:
             queued:
               type: integer
@@ -1100,10 +1182,16 @@ components:
               type: integer
             canceled:
               type: integer
+            deleted:
+              type: integer
+          description: They add up to `total`
         jobs:
           type: array
           items:
-            $ref: "#/components/schemas/Job"
+            anyOf:
+              - $ref: "#/components/schemas/Job"
+              - $ref: "#/components/schemas/DeletedJob"
+          description: In the order of the specs
         next:
           anyOf:
             - type: string
@@ -1244,7 +1332,8 @@ paths:
           name: pick
           required: false
           description: "Where a table or a .npz file has each input:
-            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`"
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
+            all rows of a table are one curve"
         - schema:
             type: string
           in: header
@@ -1549,7 +1638,8 @@ paths:
           name: pick
           required: false
           description: "Where a table or a .npz file has each input:
-            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`"
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
+            all rows of a table are one curve"
       responses:
         "201":
           description: Stored, and on disk

@@ -120,15 +120,11 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
     // A running job keeps its engine from being collected.
     Ref();
 
-    const auto run = [=](Context& context) {
-      if (reports) {
-        context.progress = [=](int64_t done, int64_t total) {
-          channel.NonBlockingCall([=](Napi::Env env, Napi::Function callback) {
-            callback({Napi::Number::New(env, double(done)), Napi::Number::New(env, double(total))});
-          });
-        };
-      }
-      *outcome = job(context);
+    const auto run = [=](Context& context) { *outcome = job(context); };
+    const auto report = [=](double done, double total) {
+      channel.NonBlockingCall([=](Napi::Env env, Napi::Function callback) {
+        callback({Napi::Number::New(env, done), Napi::Number::New(env, total)});
+      });
     };
     const auto finish = [=, this](const std::exception_ptr& thrown) {
       const napi_status status = channel.NonBlockingCall([=, this](Napi::Env env, Napi::Function /*callback*/) {
@@ -137,7 +133,7 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
       });
       if (status == napi_ok) channel.Release();
     };
-    return {run, finish};
+    return {run, finish, reports ? report : cunfft::Progress::Listener()};
   }
 
   Napi::Env env_;

@@ -104,9 +104,13 @@ std::vector<int64_t> readModes(const Fields& request) {
 
 Precision readPrecision(const Fields& request) { return request.choice<Precision>("precision", {"single", "double"}); }
 
-std::optional<Units> readUnits(const Fields& request) {
-  if (!request.has("units")) return std::nullopt;
-  return request.choice<Units>("units", {"cycles", "radians", "pixels"});
+NodeUnits readUnits(const Fields& request) {
+  if (request.has("units")) return {request.choice<Units>("units", {"cycles", "radians", "pixels"})};
+  NodeUnits units;
+  for (size_t axis = 0; request.has("period") && axis < readModes(request).size(); ++axis) {
+    units.lengths.push_back(request.object("period").positive(text(axis).c_str()));
+  }
+  return units;
 }
 
 int readSign(const Fields& request) {

@@ -47,7 +47,7 @@ cunfft::DeviceConfig readDeviceConfig(const Fields& config);
 // Fields that several operations have.
 std::vector<int64_t> readModes(const Fields& request);
 cunfft::Precision readPrecision(const Fields& request);
-std::optional<cunfft::Units> readUnits(const Fields& request);
+cunfft::NodeUnits readUnits(const Fields& request);
 int readSign(const Fields& request);
 bool asksForExactSum(const Fields& request);
 

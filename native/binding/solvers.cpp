@@ -1,5 +1,7 @@
 #include "binding/solvers.h"
 
+#include <span>
+
 namespace binding {
 namespace {
 
@@ -51,11 +53,14 @@ DensityRequest readDensityRequest(const Fields& request) {
 InverseRequest readInverseRequest(const Fields& request) {
   TransformRequest adjoint = readTransformRequest(request, Direction::adjoint);
   adjoint.convention.sign = -adjoint.convention.sign;
+  const Fields outputs = request.object("outputs");
   return {.adjoint = adjoint,
           .sensitivities = optionalInput(request, "sensitivities"),
           .iterations = request.integer("iterations", 1),
           .regularization = fromZero(request, "regularization"),
-          .residual = fromZero(request, "residual")};
+          .residual = request.has("residual") ? std::optional(fromZero(request, "residual")) : std::nullopt,
+          .residuals = outputs.has("residuals") ? std::optional(outputs.outputFile("residuals", Precision::float64))
+                                                : std::nullopt};
 }
 
 PeriodogramRequest readPeriodogramRequest(const Fields& request) {
@@ -85,7 +90,11 @@ PeriodogramRequest readPeriodogramRequest(const Fields& request) {
 Napi::Object toValue(Napi::Env env, const InverseResult& result) {
   auto value = toValue(env, result.job);
   part(value, "settings").Set("toeplitz", result.toeplitz);
-  part(value, "report").Set("residuals", toList(env, result.residuals));
+  part(value, "settings").Set("residual", result.residual);
+  constexpr size_t mostListed = 1000;
+  part(value, "report")
+      .Set("residuals", toList(env, std::span(result.residuals).last(std::min(result.residuals.size(), mostListed))));
+  part(value, "report").Set("steps", static_cast<double>(result.residuals.size()));
   part(value, "report").Set("converged", result.converged);
   return value;
 }

@@ -62,11 +62,12 @@ export const jobFields = {
   ),
 };
 
+export const toleranceRange = { exclusiveMinimum: 0, maximum: 0.1 };
+
 export const accuracyFields = {
   tolerance: Type.Optional(
     Type.Number({
-      exclusiveMinimum: 0,
-      maximum: 0.1,
+      ...toleranceRange,
       description: 'Relative L2 error; 1e-6 by default, or 1e-5 in single precision',
     }),
   ),
@@ -84,13 +85,26 @@ export const Iterations = Type.Optional(
   Type.Integer({ minimum: 1, maximum: 100_000, description: `The most steps; ${defaultIterations} by default` }),
 );
 
-export const conventionFields = {
+/** The bounds leave a double room for the reciprocal and its products. */
+const PeriodLength = Type.Number({ minimum: 1e-100, maximum: 1e100 });
+
+/** Two ways to state the period into which nodes are folded. */
+export const periodFields = {
   units: Type.Optional(
     OneOf(
       ['cycles', 'radians', 'pixels'],
-      'Left out, nodes are cycles and must lie within ±0.501; stated, they are folded',
+      'A period of 1, 2π or N. Without it or `period`, nodes are cycles and must lie within ±0.501',
     ),
   ),
+  period: Type.Optional(
+    Type.Union([PeriodLength, Type.Array(PeriodLength, { minItems: 1, maxItems: 3 })], {
+      description: "The period in the nodes' own unit, or one for each axis: mode k is the frequency k/period",
+    }),
+  ),
+};
+
+export const conventionFields = {
+  ...periodFields,
   sign: Type.Optional(OneOf([-1, 1], 'The sign in the exponent')),
   modeOrder: Type.Optional(OneOf(['centered', 'fft'], '`centered` by default')),
 };

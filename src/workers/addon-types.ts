@@ -126,7 +126,7 @@ export interface InverseRequest
   outputs: { coefficients: OutputFile; residuals?: OutputFile };
   iterations: number;
   regularization: number;
-  residual: number;
+  residual?: number;
 }
 
 export interface FrequencyGrid {
@@ -171,6 +171,8 @@ export interface PlanSettings {
   parts: number;
   /** For `inverse`: whether the steps ran as a convolution, without the nodes. */
   toeplitz?: boolean;
+  /** For `inverse`: the one that it aimed at. */
+  residual?: number;
   /** With PRINT_CONFIG, each distinct launch. */
   launches?: Launch[];
 }

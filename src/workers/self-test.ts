@@ -96,8 +96,7 @@ async function checkProblem(engine: Engine, folder: string, modes: number[]): Pr
       const error = await (operation === 'forward'
         ? largestError(output.path, precision, pair.samples, 1)
         : largestError(output.path, precision, pair.coefficients, count));
-      // A single mode is not noise, so its promise is the bound for any data.
-      if (!(error <= 20 * tolerance)) {
+      if (!(error <= tolerance)) {
         throw new Error(`${name} is wrong: its error is ${error.toExponential(1)} at a tolerance of ${tolerance}.`);
       }
     }

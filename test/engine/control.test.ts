@@ -101,6 +101,22 @@ it('reports the progress of a job in parts', async () => {
   expect(reports.at(-1)).toEqual([settings.parts, settings.parts]);
 });
 
+it.each([
+  { settings: { method: 'direct' }, total: 1 },
+  { settings: { verify: 1e6 }, total: 2 },
+] as const)('reports progress within the exact sums of $settings', async ({ settings, total }) => {
+  const own = ownEngine();
+  const { request } = stage(makeProblem({ operation: 'adjoint', modes: [1000, 1000], count: 1e6 })).prepare(settings);
+  const reports: number[][] = [];
+  const job = own.run(request, (...report) => {
+    if (!Number.isInteger(report[0]) && reports.push(report) === 2) own.cancel();
+  });
+  await expect(job).rejects.toMatchObject({ code: 'canceled' });
+  expect(reports[0][0]).toBeGreaterThan(total - 1);
+  expect(reports[1][0]).toBeGreaterThan(reports[0][0]);
+  expect(reports[1][1]).toBe(total);
+});
+
 describe('stopping', () => {
   /** 4·10¹² terms: hours on a CPU and many seconds on a GPU. */
   const stageEndless = () =>

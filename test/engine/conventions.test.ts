@@ -43,6 +43,21 @@ describe.each(bothWays(smallModes))('$operation on $modes', ({ operation, modes 
     expectWithin(await transform(engine, few, { method: 'direct' }), exactSum(few), 1e-14);
   });
 
+  it('takes mode k as the frequency k/period, however many periods away a node lies', async () => {
+    const random = new Random(4);
+    const period = [86_400.1, 0.003, 7].slice(0, modes.length);
+    const periods = () => (random.below(4) === 0 ? 1e9 * random.normal() : random.uniform());
+    const nodes = nodesFrom(someNodes, modes.length, (_, axis) => periods() * period[axis]);
+    await expectFastAndRight(engine, makeProblem({ operation, modes, nodes, period }), { tolerance: 1e-12 });
+  });
+
+  it('does not take the cached nodes of another period', async () => {
+    for (const length of [1.5, 2.5]) {
+      const problem = makeProblem({ operation, modes, period: modes.map(() => length) });
+      await expectFastAndRight(engine, problem, { tolerance: 1e-6, nodesId: `periods ${modes.join()}` });
+    }
+  });
+
   it('takes nodes up to ±0.501 when no unit is stated', async () => {
     const random = new Random(3);
     const nodes = nodesFrom(

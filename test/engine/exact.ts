@@ -39,12 +39,18 @@ function splitScaled(coordinate: number, reciprocalPeriod: bigint): [number, num
   return [Number(turns >> 102n) / 2 ** 26, Number(BigInt.asUintN(102, turns)) / 2 ** 128];
 }
 
-function positionsOf({ nodes, modes, units = 'cycles' }: Problem): Positions {
-  const reciprocals = modes.map((length) => (units === 'radians' ? reciprocalTwoPi : one / BigInt(length)));
+function reciprocalOf(length: number): bigint {
+  let shift = 0n;
+  for (; !Number.isInteger(length); shift += 32n) length *= 2 ** 32;
+  return (one << shift) / BigInt(length);
+}
+
+function positionsOf({ nodes, modes, units = 'cycles', period }: Problem): Positions {
+  const reciprocals = (period ?? modes).map((length) => (units === 'radians' ? reciprocalTwoPi : reciprocalOf(length)));
   const positions = { coarse: new Float64Array(nodes.real.length), fine: new Float64Array(nodes.real.length) };
   nodes.real.forEach((coordinate, at) => {
     [positions.coarse[at], positions.fine[at]] =
-      units === 'cycles' ? splitCycles(coordinate) : splitScaled(coordinate, reciprocals[at % modes.length]);
+      units === 'cycles' && !period ? splitCycles(coordinate) : splitScaled(coordinate, reciprocals[at % modes.length]);
   });
   return positions;
 }
@@ -164,7 +170,7 @@ export function relativeError(result: Values, reference: Reference): number {
   return error === 0 ? 0 : error / norm(reference.map(({ real, imag }) => Math.hypot(real, imag)));
 }
 
-/** The largest error of one output, over Σ|input|: what the promise for any data bounds by 20 tolerances. */
+/** The largest error of one output, over Σ|input|: what the promise for any data bounds by the tolerance. */
 export function worstError(problem: Problem, result: Values, reference: Reference): number {
   const sizes = weightedInputs(problem).map(({ real, imag }) =>
     real.reduce((total, value, index) => total + Math.hypot(value, imag[index]), 0),

@@ -44,8 +44,8 @@ describe.each([[[61]], [[8, 9]], [[4, 5, 3]], [[7, 1, 6]]])('on %j modes it agre
   it('of least squares', async () => {
     const { report } = await expectDense(problem(modes, 900, { batch: 3 }));
     expect(report.converged).toBe(true);
-    expect(report.residuals!.at(-1)).toBeLessThanOrEqual(1e-10);
-    expect(report.residuals!.at(-2)).toBeGreaterThan(1e-10);
+    expect(report.residuals!.at(-1)).toBeLessThanOrEqual(1e-12);
+    expect(report.residuals!.at(-2)).toBeGreaterThan(1e-12);
   });
 
   it('with coils, λ and the other conventions', () =>
@@ -77,11 +77,13 @@ it.each([1e-4, 1e-6, 1e-8, 1e-11])(
         new Float64Array(2000 * part.length).map((_, at) => part[at % part.length]);
       return { shape: shape.with(axis, 2000 * shape[axis]), real: repeat(real), imag: imag && repeat(imag) };
     };
-    const { outputs } = await invert(
-      { modes, nodes: repeated(nodes, 0), samples: repeated(samples, 1) },
-      { tolerance, residual: 0 },
-    );
-    expect(relativeDifference(outputs.coefficients, denseSolve({ modes, nodes, samples }))).toBeLessThan(2 * tolerance);
+    const given = { modes, nodes: repeated(nodes, 0), samples: repeated(samples, 1) };
+    for (const spec of [{ residual: 0 }, {}, { precision: tolerance < 1e-7 ? 'double' : 'single' }]) {
+      const { outputs } = await invert(given, { tolerance, ...spec });
+      expect(relativeDifference(outputs.coefficients, denseSolve({ modes, nodes, samples }))).toBeLessThan(
+        2 * tolerance,
+      );
+    }
   },
 );
 
@@ -114,6 +116,70 @@ describe.each([[[3001]], [[37, 48]], [[12, 15, 10]]])('with many nodes on %j mod
   });
 });
 
+describe('by default it goes on for as long as the arithmetic bears', () => {
+  /** Samples of known coefficients, on nodes that cover this share of the period. */
+  async function consistent(modes: number[], count: number, cover: number, mean = 0) {
+    const random = new Random(12);
+    const nodes = nodesFrom(count, modes.length, () => cover * (random.uniform() - 0.5));
+    const coefficients = noise(modes, random);
+    const { outputs } = await solve(engine, { operation: 'forward', tolerance: 1e-13 }, { nodes, coefficients });
+    const samples = { ...outputs.samples, real: outputs.samples.real.map((value) => value + mean) };
+    return { coefficients, given: { modes, nodes, samples } };
+  }
+
+  it('whatever the tolerance', async () => {
+    const { coefficients, given } = await consistent([200], 20_000, 0.985);
+    const { outputs, report, settings } = await invert(given, { tolerance: 1e-3 });
+    expect(settings).toMatchObject({ method: 'fast', residual: 1e-12 });
+    expect(report.converged).toBe(true);
+    expect(relativeDifference(outputs.coefficients, coefficients)).toBeLessThan(0.01);
+  });
+
+  it('under a large mean', async () => {
+    const { coefficients, given } = await consistent([200], 20_000, 1, 1e5);
+    const { outputs, report } = await solve(
+      engine,
+      { operation: 'inverse', modes: [200] },
+      { nodes: given.nodes, samples: given.samples },
+    );
+    outputs.coefficients.real[100] -= 1e5;
+    expect(report.converged).toBe(true);
+    expect(relativeDifference(outputs.coefficients, coefficients)).toBeLessThan(1e-6);
+  });
+
+  it.each([
+    { precision: 'double', bound: 1e-6 },
+    { precision: 'single', bound: 1e-3 },
+  ])('across a gap in the nodes, in $precision', async ({ precision, bound }) => {
+    const { coefficients, given } = await consistent([200], 20_000, 0.9745);
+    const { nodes, samples } = given;
+    const { outputs, report } = await solve(
+      engine,
+      { operation: 'inverse', modes: [200], precision, iterations: 300 },
+      { nodes, samples },
+    );
+    expect(report.converged).toBe(true);
+    expect(relativeDifference(outputs.coefficients, coefficients)).toBeLessThan(bound);
+  });
+
+  it('and keeps to single precision where that will do', async () => {
+    const { given } = await consistent([40, 40], 40_000, 1);
+    const { report, settings } = await invert({ ...given, samples: inSingle(given.samples) }, { tolerance: 1e-4 });
+    expect(settings).toMatchObject({ arithmetic: 'single', residual: 1e-6 });
+    expect(report.converged).toBe(true);
+  });
+});
+
+it('reports the last 1,000 residuals, and stores them all', async () => {
+  const { report, outputs } = await invert(problem([1500], 1500), { iterations: 1200, residual: 0 });
+  expect(report).toMatchObject({ steps: 1200, converged: false });
+  expect(report.residuals).toEqual([...outputs.residuals.real.slice(200)]);
+  const early = await invert(problem([8], 100), { iterations: 1001 });
+  expect([...early.outputs.residuals.real]).toEqual(
+    Array.from({ length: 1001 }, (_, step) => early.report.residuals![step] ?? Number.NaN),
+  );
+});
+
 it('takes the exact sum on request', async () => {
   const { settings } = await expectDense(problem([6, 5], 200, { coils: 2 }), { method: 'direct' });
   expect(settings.method).toBe('direct');
@@ -142,19 +208,20 @@ it('says when it ran out of steps, and reports each', async () => {
   const steps: number[][] = [];
   const { report } = await invert(problem([9, 8], 100), { iterations: 4 }, engine, (...step) => steps.push(step));
   expect(report).toMatchObject({ converged: false, residuals: { length: 4 } });
-  expect(steps).toEqual([1, 2, 3, 4].map((done) => [done, 4]));
+  // A slow step repeats the report before it.
+  expect([...new Set(steps.filter(([done]) => done >= 1).map(String))]).toEqual(['1,4', '2,4', '3,4', '4,4']);
 });
 
 it('stops on curvature that is not positive', async () => {
   const given = problem([9, 8], 800);
   const { report, outputs } = await invert({ ...given, weights: mapValues(given.weights!, (weight) => -weight) });
-  expect(report).toEqual({ converged: false, residuals: [1] });
+  expect(report).toEqual({ converged: false, residuals: [1], steps: 1 });
   expect(outputs.coefficients.real.every((value) => value === 0)).toBe(true);
 });
 
 it('gives zeros for no nodes', async () => {
   const { report, outputs } = await invert({ ...problem([3], 0), regularization: 1 });
-  expect(report).toEqual({ converged: true, residuals: [] });
+  expect(report).toEqual({ converged: true, residuals: [], steps: 0 });
   expect([...outputs.coefficients.real]).toEqual([0, 0, 0]);
 });
 

@@ -1,4 +1,5 @@
-import { expect, it, vi } from 'vitest';
+import { truncateSync } from 'node:fs';
+import { expect, it } from 'vitest';
 import type { FrequencyGrid } from '../../src/workers/addon-types.js';
 import { exactPower, exactTwoPhasePower } from './exact-fit.js';
 import { ownEngine, sharedEngine, stage } from './harness.js';
@@ -172,16 +173,15 @@ it('can be canceled', async () => {
 });
 
 it('shows that it is alive while it surveys the times', async () => {
-  const onProgress = vi.fn();
-  const { times } = ordinary();
-  const { request } = stage({
-    ...makeProblem({ operation: 'adjoint', modes: [4], count: 30 }),
-    nodes: line(times),
-  }).prepare();
-  const inputs = { times: request.inputs.nodes, values: request.inputs.nodes };
+  const own = ownEngine();
+  // A file of 2³⁶ zeros, which takes no disk space and minutes to read.
+  const { path } = stage(makeProblem({ operation: 'adjoint', modes: [4], count: 1 })).prepare().request.inputs.nodes;
+  truncateSync(path, 2 ** 37);
+  const times = { path, offset: 2 ** 36, descr: '|u1', shape: [2 ** 36], fortranOrder: false };
   const fields = { normalization: 'standard', peaks: 5, precision: 'double', method: 'direct' } as const;
-  await engine.run({ operation: 'periodogram', frequencies: { max: 1 }, ...fields, inputs, outputs: {} }, onProgress);
-  expect(onProgress).toHaveBeenCalled();
+  const request = { frequencies: { max: 1 }, ...fields, inputs: { times, values: times }, outputs: {} };
+  const job = own.run({ operation: 'periodogram', ...request }, () => own.cancel());
+  await expect(job).rejects.toMatchObject({ code: 'canceled' });
 });
 
 it('counts progress within one curve', async () => {

@@ -17,7 +17,7 @@ export type Operation = TransformRequest['operation'];
 
 /** What the exact answer depends on. */
 export interface Problem
-  extends Pick<TransformRequest, 'operation' | 'modes' | 'batch' | 'sign' | 'modeOrder' | 'units'> {
+  extends Pick<TransformRequest, 'operation' | 'modes' | 'batch' | 'sign' | 'modeOrder' | 'units' | 'period'> {
   nodes: Values;
   data: Values;
   weights?: Values;

@@ -41,7 +41,7 @@ it('any problem meets its tolerance', async () => {
     const outcome = await transform(engine, problem, settings);
     const reference = exactSum(problem);
     expectWithin(outcome, reference, settings.tolerance);
-    expect(worstError(problem, outcome.values, reference)).toBeLessThanOrEqual(20 * settings.tolerance);
+    expect(worstError(problem, outcome.values, reference)).toBeLessThanOrEqual(settings.tolerance);
     if (outcome.settings.method === 'fast') fast++;
   });
   await fc.assert(property, runs);

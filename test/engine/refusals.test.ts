@@ -58,7 +58,9 @@ describe.each(operations)('%s refuses', (operation) => {
 
   it.each([0.5011, -3.14])('a node at %d when no unit is stated', async (value) => {
     const job = transform(engine, { ...problem, nodes: withValue(problem.nodes, 2 * 4321, value) });
-    await expect(job).rejects.toMatchObject(refusal('node_out_of_range', 'inputs.nodes', /4321.*units/s));
+    await expect(job).rejects.toMatchObject(
+      refusal('node_out_of_range', 'inputs.nodes', /4321.*`period`.*`type3`.*`periodogram`.*`units`/s),
+    );
   });
 
   it('complex nodes', async () => {

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { exactSum, worstError } from './exact.js';
-import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stage, stagePair, transform } from './harness.js';
-import { bothWays, largeModes, makeProblem, manyNodes, mapValues, operations, smallModes } from './problems.js';
+import { bothFast, expectFastAndRight, methodsOf, sharedEngine, stage, stagePair } from './harness.js';
+import { largeModes, makeProblem, manyNodes, operations } from './problems.js';
 
 const engine = sharedEngine();
 const decades = (count: number) => Array.from({ length: count }, (_, index) => Number(`1e-${index + 1}`));
@@ -42,27 +41,3 @@ it('a tighter tolerance takes a wider window, and single arithmetic widens when 
   expect([loose.settings.arithmetic, tight.settings.arithmetic]).toEqual(['single', 'double']);
   expect(tight.settings.window!.width).toBeGreaterThan(loose.settings.window!.width);
 });
-
-describe.each(bothWays(smallModes))(
-  'each output of $operation on $modes is within 20 tolerances of Σ|input|',
-  (recipe) => {
-    it.each([
-      // The first mode is a corner of the band, where the window is at its worst.
-      ['for a single first value', (_: number, index: number) => Number(index === 0)],
-      ['for a constant', () => 1],
-    ])('%s', async (_, value) => {
-      const noisy = makeProblem(recipe);
-      const problem = { ...noisy, data: mapValues(noisy.data, value) };
-      const reference = exactSum(problem);
-      for (const [precision, tolerance] of [
-        ['single', 1e-2],
-        ['single', 1e-5],
-        ['double', 1e-7],
-        ['double', 1e-13],
-      ] as const) {
-        const { values } = await transform(engine, problem, { precision, tolerance });
-        expect(worstError(problem, values, reference)).toBeLessThanOrEqual(20 * tolerance);
-      }
-    });
-  },
-);

@@ -15,6 +15,10 @@ struct Restore {
   ~Restore() { flag = value; }
 };
 
+void throwIfCanceled() {
+  if (Seat::current->canceled) throw Error(code::canceled, "the job was canceled");
+}
+
 }  // namespace
 
 Buffer::~Buffer() {
@@ -45,7 +49,7 @@ Buffer Device::allocate(size_t bytes) {
 
 void Device::startComputing() {
   if (Seat::current->computing) return;
-  while (!turn_.try_lock_for(std::chrono::milliseconds(10))) checkCanceled();
+  while (!turn_.try_lock_for(std::chrono::milliseconds(10))) throwIfCanceled();
   Seat::current->computing = true;
   Seat::current->turn = {};
 }
@@ -84,8 +88,9 @@ JobRecord Device::takeRecord() {
   return std::exchange(record, {});
 }
 
-void Device::checkCanceled() const {
-  if (Seat::current->canceled) throw Error(code::canceled, "the job was canceled");
+void Device::checkCanceled(double share) const {
+  throwIfCanceled();
+  Seat::current->progress.advance(share);
 }
 
 void Device::noteTime(Step step, double milliseconds) {

@@ -81,8 +81,8 @@ class Device {
   /// Ends the seat's turn, and returns what the device noted since the last call.
   JobRecord takeRecord();
 
-  /// Long loops call this.
-  void checkCanceled() const;
+  /// Long loops call this. It also shows that the job has not hung, and is `share` of the way through its step.
+  void checkCanceled(double share = 0) const;
 
  protected:
   Device(const DeviceConfig& config, size_t defaultBudgetBytes);

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "cunfft/core/thread_pool.h"
-#include "cunfft/device/job_record.h"
+#include "cunfft/device/progress.h"
 
 namespace cunfft {
 
@@ -16,6 +16,7 @@ struct Seat {
 
   /// Any thread may set this.
   std::atomic<bool> canceled = false;
+  Progress progress;
   JobRecord record;
   bool recording = true;
   /// Whether it is this seat's turn to compute.

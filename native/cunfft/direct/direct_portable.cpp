@@ -89,7 +89,7 @@ void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* 
 
   for (int64_t first = 0; first < total; first += slice) {
     if (first > 0) device.synchronize();
-    device.checkCanceled();
+    device.checkCanceled(static_cast<double>(first) / static_cast<double>(total));
     const int64_t count = std::min(slice, total - first);
     const auto sumOneRun = [=] CUNFFT_PORTABLE(int64_t task) {
       const int64_t flat = first + task % count;

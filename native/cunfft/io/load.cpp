@@ -28,7 +28,9 @@ void refuseOffender(const ArrayReader& array, Range elements, Values values, dou
     }
     throw Error(code::nodeOutOfRange,
                 text(name, ": expected a node within ±", limit, " cycles, got ", std::setprecision(9), value,
-                     "; state `units` (cycles, radians or pixels) to have any node folded into the period"),
+                     ". For times, baselines or other measured positions, state `period`, which makes mode k the "
+                     "frequency k/period; or use `type3` for frequencies of your choice, or `periodogram` to find a "
+                     "period. State `units` only if the nodes are radians, pixels, or cycles that are meant to wrap"),
                 array.field());
   }
 }
@@ -68,14 +70,20 @@ Buffer loadValues(Device& device, const ArrayReader& array, const Block& block, 
   return buffer;
 }
 
-NodeArray::NodeArray(const ArrayFile& file, const std::vector<int64_t>& modes, std::optional<Units> units)
-    : reader_(file), checksRange_(!units) {
+Period NodeUnits::periodOf(int column, int64_t modes) const {
+  if (!lengths.empty()) return Period::ofLength(lengths[column]);
+  if (name == Units::radians) return Period::ofRadians();
+  return Period::ofLength(name == Units::pixels ? static_cast<double>(modes) : 1);
+}
+
+NodeArray::NodeArray(const ArrayFile& file, const std::vector<int64_t>& modes, const NodeUnits& units)
+    : reader_(file), checksRange_(!units.areStated()) {
   layout_.precision = reader_.fitsFloat() ? Precision::float32 : Precision::float64;
   layout_.rowLength = static_cast<int>(modes.size());
   for (int column = 0; column < layout_.rowLength; ++column) {
     if (modes[column] == 1) continue;
     layout_.column[dims_] = column;
-    layout_.period[dims_] = Period(units.value_or(Units::cycles), modes[column]);
+    layout_.period[dims_] = units.periodOf(column, modes[column]);
     modes_[dims_++] = modes[column];
   }
 }

@@ -15,11 +15,23 @@ struct NeedsDouble {};
 /// In float32 it throws NeedsDouble for a row so large or small that sums of it could leave a float's range.
 Buffer loadValues(Device& device, const ArrayReader& array, const Block& block, Values values, Precision precision);
 
+enum class Units { cycles, radians, pixels };
+
+/// What a request says of its nodes' period. If it says nothing, they are cycles and must lie within one period.
+struct NodeUnits {
+  std::optional<Units> name;
+  /// In place of a name: the period of each column.
+  std::vector<double> lengths;
+
+  bool areStated() const { return name || !lengths.empty(); }
+  Period periodOf(int column, int64_t modes) const;
+};
+
 /// The caller's array of nodes, with what is needed to read it.
 class NodeArray {
  public:
-  /// `modes` has an entry for each column. Without `units` they are cycles, and must lie within one period.
-  NodeArray(const ArrayFile& file, const std::vector<int64_t>& modes, std::optional<Units> units);
+  /// `modes` has an entry for each column.
+  NodeArray(const ArrayFile& file, const std::vector<int64_t>& modes, const NodeUnits& units);
 
   int64_t count() const { return reader_.size() / layout_.rowLength; }
   size_t bytesPerNode() const { return layout_.rowLength * realBytes(layout_.precision); }

@@ -5,6 +5,7 @@
 #include "cunfft/job/cadence.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace cunfft {
@@ -20,16 +21,16 @@ constexpr size_t gapsPerStray = 50;
 constexpr double coarsestStepTurns = 0.5;
 /// Noise makes a peak somewhat sharper than the times alone would.
 constexpr double sharpening = 1.25;
-constexpr int64_t comparisonsPerBeat = 1 << 20;
+constexpr int64_t comparisonsPerCheck = 1 << 20;
 
 /// The gaps between neighbouring times, where times that are closer than `shortest` count as one.
-std::vector<double> gapsOf(std::span<const CurvePoint> points, double shortest, Heartbeat& heartbeat) {
+std::vector<double> gapsOf(std::span<const CurvePoint> points, double shortest, const Device& device) {
   std::vector<double> gaps(points.size());
   std::ranges::transform(points, gaps.begin(), &CurvePoint::time);
   if (!std::ranges::is_sorted(gaps)) {
     int64_t comparisons = 0;
     std::ranges::sort(gaps, [&](double left, double right) {
-      if (++comparisons % comparisonsPerBeat == 0) heartbeat.beat();
+      if (++comparisons % comparisonsPerCheck == 0) device.checkCanceled();
       return left < right;
     });
   }
@@ -107,10 +108,10 @@ Aliasing describe(std::span<const CurvePoint> points, double step, double rate, 
 
 }  // namespace
 
-Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& frequencies, Heartbeat& heartbeat) {
+Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& frequencies, const Device& device) {
   // A shorter cadence has its Nyquist frequency past the grid.
   const double shortest = 0.5 / frequencies.at(frequencies.count).high;
-  std::vector<double> gaps = gapsOf(points, gapSlack * shortest, heartbeat);
+  std::vector<double> gaps = gapsOf(points, gapSlack * shortest, device);
   if (gaps.empty()) return {};
   const auto middle = gaps.begin() + std::ssize(gaps) / 2;
   std::ranges::nth_element(gaps, middle);
@@ -122,7 +123,7 @@ Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& f
   for (int64_t parts = 1; static_cast<double>(parts) <= mostParts; ++parts) {
     const std::optional<double> cadence = fitCadence(gaps, median, static_cast<double>(parts));
     if (!cadence) continue;
-    heartbeat.beat();
+    device.checkCanceled();
     const double rate = 1 / *cadence;
     const double loss = aliasLoss(points, rate);
     if (std::isfinite(rate) && loss <= mostAliasLoss) return describe(points, frequencies.step, rate, loss);

@@ -25,9 +25,9 @@ std::vector<double> readReals(const ArrayReader& array, Range range) {
 
 /// Calls `visit` with each stretch of a range that may be long.
 template <class Visit>
-void forEachStretch(Range range, Heartbeat& heartbeat, const Visit& visit) {
+void forEachStretch(Range range, const Device& device, const Visit& visit) {
   for (int64_t done = 0; done < range.count; done += pointsPerStretch) {
-    heartbeat.beat();
+    device.checkCanceled();
     visit(Range{range.first + done, std::min(pointsPerStretch, range.count - done)});
   }
 }
@@ -59,13 +59,8 @@ struct CurveReader::Columns {
   std::vector<double> errors;
 };
 
-CurveReader::CurveReader(Device& device, const PeriodogramRequest& request, Heartbeat& heartbeat)
-    : device_(device),
-      request_(request),
-      heartbeat_(heartbeat),
-      times_(request.times),
-      values_(request.values),
-      offsets_{0, times_.size()} {
+CurveReader::CurveReader(Device& device, const PeriodogramRequest& request)
+    : device_(device), request_(request), times_(request.times), values_(request.values), offsets_{0, times_.size()} {
   expectSize(values_, times_.size());
   if (request.errors) expectSize(errors_.emplace(*request.errors), times_.size());
   if (request.offsets) readOffsets();
@@ -98,7 +93,7 @@ double CurveReader::longestSpan() const {
   device_.threads().run(curves(), [&](int64_t curve, int /*thread*/) {
     double least = INFINITY;
     double most = -INFINITY;
-    forEachStretch({offsets_[curve], lengthOf(curve)}, heartbeat_, [&](Range stretch) {
+    forEachStretch({offsets_[curve], lengthOf(curve)}, device_, [&](Range stretch) {
       for (const double time : readReals(times_, stretch)) {
         if (!std::isfinite(time)) continue;
         least = std::min(least, time);
@@ -112,7 +107,7 @@ double CurveReader::longestSpan() const {
 
 std::vector<double> CurveReader::readFinite(const ArrayReader& array, Range range) const {
   std::vector<double> values(range.count);
-  forEachStretch(range, heartbeat_, [&](Range stretch) {
+  forEachStretch(range, device_, [&](Range stretch) {
     array.read(stretch, Values::real, values.data() + (stretch.first - range.first));
   });
   if (std::isfinite(peakOf(values.data(), range.count))) return values;
@@ -140,7 +135,7 @@ Curve CurveReader::prepare(int64_t curve, const FrequencyGrid& frequencies, Curv
   Curve prepared{.heaviest = std::ranges::min_element(errors) - errors.begin(),
                  .timeRounding = placeTimes(times, frequencies, points)};
   requireFineTimes(times, request_.times, frequencies.at(frequencies.count - 1).high);
-  heartbeat_.beat();
+  device_.checkCanceled();
 
   // Relative to the heaviest point, so that neither a large mean nor the scale costs digits.
   const double finest = errors[prepared.heaviest];
@@ -178,7 +173,7 @@ Curve CurveReader::prepare(int64_t curve, const FrequencyGrid& frequencies, Curv
   if (request_.normalization == Normalization::psd && !holds) {
     throw Error(code::resultOverflow, "the powers are out of the precision's range; scale the values or the errors");
   }
-  if (request_.peakCount > 0) prepared.aliasing = findAliasing({points, points + count}, frequencies, heartbeat_);
+  if (request_.peakCount > 0) prepared.aliasing = findAliasing({points, points + count}, frequencies, device_);
   return prepared;
 }
 

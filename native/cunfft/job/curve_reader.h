@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cunfft/job/heartbeat.h"
 #include "cunfft/job/periodogram.h"
 
 namespace cunfft {
@@ -9,7 +8,7 @@ namespace cunfft {
 class CurveReader {
  public:
   /// Throws if the offsets do not divide the points into curves.
-  CurveReader(Device& device, const PeriodogramRequest& request, Heartbeat& heartbeat);
+  CurveReader(Device& device, const PeriodogramRequest& request);
 
   int64_t curves() const { return std::ssize(offsets_) - 1; }
   int64_t lengthOf(int64_t curve) const { return offsets_[curve + 1] - offsets_[curve]; }
@@ -31,7 +30,6 @@ class CurveReader {
 
   Device& device_;
   const PeriodogramRequest& request_;
-  Heartbeat& heartbeat_;
   ArrayReader times_;
   ArrayReader values_;
   std::optional<ArrayReader> errors_;

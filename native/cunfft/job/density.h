@@ -7,7 +7,7 @@ namespace cunfft {
 struct DensityRequest {
   std::vector<int64_t> modes;
   ArrayFile nodes;
-  std::optional<Units> units;
+  NodeUnits units;
   int64_t iterations = 0;
   OutputFile output;
 };

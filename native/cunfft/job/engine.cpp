@@ -74,8 +74,9 @@ std::exception_ptr Engine::attempt(const Task& task) {
   const std::exception_ptr failure = thrownBy([&] {
     // This also drops what a failed job left in the record.
     device.takeRecord();
+    seat_->progress.start(task.onProgress);
     device.checkCanceled();
-    Context context{device, shared_->cache};
+    Context context{device, shared_->cache, seat_->progress};
     task.run(context);
   });
   const std::exception_ptr lateFailure = thrownBy([&] { device.stopComputing(); });

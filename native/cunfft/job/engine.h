@@ -16,6 +16,7 @@ class Engine {
     std::function<void(Context&)> run;
     /// Called last, on the engine's thread, with what `run` threw or with null.
     std::function<void(std::exception_ptr)> finish;
+    Progress::Listener onProgress;
   };
 
   /// Without `cacheBytes`, the cache may keep a quarter of the device's budget.

@@ -13,6 +13,10 @@ namespace {
 /// Below this tolerance or residual the solver's own vectors are double.
 constexpr double finestSingle = 5e-6;
 constexpr double finestTolerance = 1e-13;
+/// The residuals that the two precisions reach with room to spare.
+constexpr double defaultResidual(Precision precision) { return precision == Precision::float32 ? 1e-6 : 1e-12; }
+/// Long sums may round this many times worse than one value does.
+constexpr double sumRoundings = 1000;
 /// Toeplitz's entries and right sides are this much more exact than A has to be.
 constexpr double toeplitzMargin = 100;
 /// Its setup must pay within this many steps, since a solve may end early.
@@ -31,6 +35,7 @@ class InverseRunner {
         request_(request),
         inputs_(inputs),
         precision_(precision),
+        residual_(request.residual.value_or(defaultResidual(precision))),
         problem_(describe()),
         convention_{-inputs.request.convention.sign, inputs.request.convention.order},
         coils_(loadCoils(sensitivities)) {}
@@ -44,7 +49,8 @@ class InverseRunner {
     divideMemory();
     const int64_t batch = request_.adjoint.batch;
     const int64_t parts = ceilDiv(batch, imagesEach_);
-    InverseResult result{{PlanSettings::of(*plan_, std::max<int64_t>(parts, 1))}, toeplitz_.has_value()};
+    InverseResult result{{PlanSettings::of(*plan_, std::max<int64_t>(parts, 1))}, toeplitz_.has_value(), residual_};
+    context_.progress.expect(parts * request_.iterations);
     for (int64_t part = 0; part < parts; ++part) {
       const Range images{part * imagesEach_, std::min(imagesEach_, batch - part * imagesEach_)};
       const Solutions solutions = solve(images, [&](int64_t done) {
@@ -78,10 +84,7 @@ class InverseRunner {
     problem.realSamples = false;
     // The steps keep their samples in sorted order.
     problem.inRuns = true;
-    // The planner keeps rounding under the tolerance, which a smaller residual needs too.
-    if (request_.residual > 0) {
-      problem.tolerance = std::min(problem.tolerance, std::max(request_.residual, finestTolerance));
-    }
+    if (residual_ > 0) problem.largestRoundoff = std::max(residual_, finestTolerance) / unreachableRoundings;
     return problem;
   }
 
@@ -222,7 +225,10 @@ class InverseRunner {
     const double roundoff = toeplitz_ ? 0 : plan_->choice().rounding.unit;
     const LinearSystems systems{images.count, inputs_.modeCount(),     precision_,
                                 apply,        request_.regularization, roundoff};
-    const StoppingRule rule{request_.iterations, request_.residual, std::max(problem_.tolerance, finestTolerance)};
+    // The planner keeps all rounding under the tolerance, and mostly far under.
+    const double tolerance = std::max(problem_.tolerance, finestTolerance);
+    const double trusted = residual_ > 0 ? std::max(residual_, sumRoundings * roundoff) : tolerance;
+    const StoppingRule rule{request_.iterations, residual_, std::min(trusted, tolerance), !request_.residual};
     return solveByConjugateGradients(device_, systems, rightSides(images), rule, afterStep);
   }
 
@@ -232,6 +238,7 @@ class InverseRunner {
   const TransformInputs& inputs_;
   /// Of the solver's vectors and the sensitivities. A plan's arithmetic may be wider.
   Precision precision_;
+  double residual_;
   Problem problem_;
   /// A's.
   Convention convention_;
@@ -267,12 +274,20 @@ InverseResult runInverse(Context& context, const InverseRequest& request) {
   const auto runIn = [&](Precision precision) {
     return InverseRunner(context, request, inputs, sensitivities ? &*sensitivities : nullptr, precision).run();
   };
-  const bool isFine = adjoint.tolerance < finestSingle || (request.residual > 0 && request.residual < finestSingle);
+  const bool isFine = adjoint.tolerance < finestSingle || (request.residual > 0.0 && request.residual < finestSingle);
   InverseResult result;
   try {
     result = runIn(isFine ? Precision::float64 : adjoint.output.precision);
   } catch (const NeedsDouble&) {
     result = runIn(Precision::float64);
+  }
+  if (request.residuals) {
+    std::vector<double> padded = result.residuals;
+    padded.resize(request.iterations, NAN);
+    OutputFile output = *request.residuals;
+    output.checksRange = false;
+    storeValues(context.device, context.device.copyOf(padded).data(), Precision::float64,
+                Block::ofRow({0, request.iterations}), Values::real, output);
   }
   result.job.record = context.device.takeRecord();
   return result;

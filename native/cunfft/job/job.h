@@ -11,7 +11,7 @@ namespace cunfft {
 struct Context {
   Device& device;
   Cache& cache;
-  std::function<void(int64_t done, int64_t total)> progress = [](int64_t, int64_t) {};
+  Progress& progress;
   /// The solvers load and store through this, so that a benchmark can leave it out.
   std::function<void(const Device::Work&)> transfer = [](const Device::Work& work) { work(); };
 };

@@ -40,9 +40,8 @@ Failure failureOf(const CurveError& error) {
 
 class PeriodogramRunner {
  public:
-  PeriodogramRunner(Context& context, const PeriodogramRequest& request, CurveReader& reader, Heartbeat& heartbeat,
-                    FrequencyGrid frequencies)
-      : heartbeat_(heartbeat), device_(context.device), request_(request), reader_(reader), frequencies_(frequencies) {
+  PeriodogramRunner(Context& context, const PeriodogramRequest& request, CurveReader& reader, FrequencyGrid frequencies)
+      : context_(context), device_(context.device), request_(request), reader_(reader), frequencies_(frequencies) {
     int64_t longest = 0;
     for (int64_t curve = 0; curve < reader.curves(); ++curve) longest = std::max(longest, reader.lengthOf(curve));
     const double curveBytes = bytesPerPower * static_cast<double>(frequencies.count) +
@@ -62,7 +61,8 @@ class PeriodogramRunner {
   }
 
   void run(PeriodogramResult& result) {
-    heartbeat_.expect(reader_.curves() * frequencies_.count);
+    const int64_t total = reader_.curves() * frequencies_.count;
+    context_.progress.expect(total);
     Range curves = readBatch(0, result);
     int64_t parts = 0;
     for (; curves.count > 0; ++parts) {
@@ -73,21 +73,21 @@ class PeriodogramRunner {
       const Spectra spectra{frequencies_,          request_.normalization,       batch.curves.data<Curve>(),
                             powers.data<double>(), pending.data<uint32_t>() + 1, pending.data<uint32_t>()};
       device_.clear(spectra.pendingCount, sizeof(uint32_t));
-      fast_ ? fast_->estimate(batch, spectra, [&] { heartbeat_.beat(); }) : deferAll(device_, batch, spectra);
+      fast_ ? fast_->estimate(batch, spectra) : deferAll(device_, batch, spectra);
       // A GPU works on this batch meanwhile.
       const Range next = readBatch(curves.first + curves.count, result);
       const int64_t done = curves.first * frequencies_.count;
       fitPending(device_, batch, spectra, [&](double share) {
-        heartbeat_.advance(done + static_cast<int64_t>(share * static_cast<double>(count)));
+        context_.progress(done + static_cast<int64_t>(share * static_cast<double>(count)), total);
       });
       if (request_.peakCount > 0) {
         const Peaks peaks = pickPeaks(device_, spectra, curves.count, request_.peakCount, request_.tolerance);
         listEdgePeaks(peaks, curves, result.edgePeaks);
         store(peaks.rows, curves, 2 * request_.peakCount, *request_.peaks);
       }
-      heartbeat_.beat();
+      device_.checkCanceled();
       if (request_.power) store(powers, curves, frequencies_.count, *request_.power);
-      heartbeat_.advance(done + count);
+      context_.progress(done + count, total);
       curves = next;
     }
     if (fast_) result.job.settings = {fast_->geometry(), "curves"};
@@ -125,6 +125,7 @@ class PeriodogramRunner {
     device_.timeOnHost(Step::store, [&] {
       File file(output.path, File::Access::write, output.field);
       file.write(failures.data(), failures.size(), output.offset + curves.first);
+      file.close();
     });
   }
 
@@ -145,7 +146,7 @@ class PeriodogramRunner {
     storeValues(device_, rows.data(), Precision::float64, {curves, {0, length}, length}, Values::real, output);
   }
 
-  Heartbeat& heartbeat_;
+  Context& context_;
   Device& device_;
   const PeriodogramRequest& request_;
   CurveReader& reader_;
@@ -158,12 +159,11 @@ class PeriodogramRunner {
 }  // namespace
 
 PeriodogramResult runPeriodogram(Context& context, const PeriodogramRequest& request) {
-  Heartbeat heartbeat(context);
-  CurveReader reader(context.device, request, heartbeat);
+  CurveReader reader(context.device, request);
   PeriodogramResult result;
   result.frequencies =
       request.frequencies ? *request.frequencies : gridUpTo(request.highestFrequency, reader.longestSpan());
-  if (request.peaks) PeriodogramRunner(context, request, reader, heartbeat, result.frequencies).run(result);
+  if (request.peaks) PeriodogramRunner(context, request, reader, result.frequencies).run(result);
   result.job.record = context.device.takeRecord();
   return result;
 }

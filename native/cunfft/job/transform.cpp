@@ -20,7 +20,9 @@ class PartRunner {
         problem_(problem),
         split_(splitToFit(context, inputs, problem)),
         nodeParts_(std::max<int64_t>(1, ceilDiv(problem.nodes, split_.nodes))),
-        parts_(nodeParts_ * ceilDiv(problem.batch, split_.vectors)) {
+        parts_(nodeParts_ * ceilDiv(problem.batch, split_.vectors)),
+        steps_(parts_ + (inputs.request.verify > 0)) {
+    context.progress.expect(steps_);
     problem_.arithmetic = split_.arithmetic;
   }
 
@@ -66,7 +68,7 @@ class PartRunner {
       plan_->forward(modes.data(), samples.data(), vectors.count, inputs_.request.convention,
                      part + 1 == nodeParts_ ? Input::expendable : Input::kept);
       store(samples, block);
-      context_.progress(++done_, parts_);
+      context_.progress(++done_, steps_);
     }
   }
 
@@ -85,7 +87,7 @@ class PartRunner {
       } else {
         addTo(device_, total.data(), modes.data(), block.size(), plan_->arithmetic());
       }
-      context_.progress(++done_, parts_);
+      context_.progress(++done_, steps_);
     }
     store(total, block);
   }
@@ -97,6 +99,8 @@ class PartRunner {
   Split split_;
   int64_t nodeParts_;
   int64_t parts_;
+  /// The parts, and `verify`.
+  int64_t steps_;
   std::optional<Plan> plan_;
   int64_t plannedPart_ = 0;
   int64_t done_ = 0;
@@ -119,9 +123,10 @@ void expectSize(const ArrayReader& array, int64_t size) {
 
 std::string nodesKey(const TransformRequest& request) {
   if (request.nodesId.empty()) return {};
-  std::string key = text(request.units ? static_cast<int>(*request.units) : -1);
-  for (const int64_t modes : request.modes) key += text(' ', modes);
-  return text(key, " id ", request.nodesId);
+  std::string name = key(request.units.name ? static_cast<int>(*request.units.name) : -1);
+  for (const int64_t modes : request.modes) name += key(modes);
+  for (const double length : request.units.lengths) name += key(length);
+  return text(name, "id ", request.nodesId);
 }
 
 TransformInputs::TransformInputs(const TransformRequest& request)

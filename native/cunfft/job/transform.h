@@ -18,7 +18,7 @@ struct TransformRequest {
   std::string nodesId;
   double tolerance = 0;
   std::optional<GaussianChoice> gaussian;
-  std::optional<Units> units;
+  NodeUnits units;
   Convention convention;
   bool direct = false;
   int64_t verify = 0;

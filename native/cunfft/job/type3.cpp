@@ -18,7 +18,7 @@ constexpr double batchShare = 0.15;
 
 /// Axes of one mode would be left out, so each column gets two.
 NodeArray openPoints(const ArrayFile& file, const Type3Request& request) {
-  return {file, std::vector<int64_t>(request.dimensions, 2), request.units};
+  return {file, std::vector<int64_t>(request.dimensions, 2), {request.units}};
 }
 
 /// Runs a job part by part, each part a run of the batch, from a run of the nodes to a run of the targets.
@@ -45,6 +45,7 @@ class Type3Runner {
   PlanSettings run(Precision arithmetic) {
     arithmetic_ = arithmetic;
     done_ = 0;
+    context_.progress.expect(steps());
     for (int64_t target = 0; target < targets_.count(); target += targetsEach_) {
       plan_.reset();
       for (int64_t vector = 0; vector < request_.batch; vector += vectorsEach_) {
@@ -60,21 +61,21 @@ class Type3Runner {
   }
 
   double measureError() {
-    auto vectors = pickProbes(request_.batch, targets_.count(), request_.verify);
+    ErrorEstimate estimate(device_, request_.output, request_.batch, targets_.count(), request_.verify);
     for (int64_t part = 0; part < nodeParts_; ++part) {
       const Nodes nodes = nodes_.load(device_, nodeRange(part));
-      for (auto& [vector, probes] : vectors) {
+      for (auto& [vector, probes] : estimate.probes) {
         std::vector<double> coordinates;
         NodeView targets = targets_.pick(probes.outputs, coordinates);
         const Buffer onDevice = device_.copyOf(coordinates);
         targets.values = onDevice.data();
         const Buffer samples = loadSamples({vector, 1}, part, Precision::float64);
         probes.add(device_, [&](void* output) {
-          sumType3(device_, nodes.view, targets, request_.sign, samples.data(), output, 1, [&] { report(); });
+          sumType3(device_, nodes.view, targets, request_.sign, samples.data(), output, 1);
         });
       }
     }
-    return storedError(request_.output, request_.batch, targets_.count(), vectors);
+    return estimate.relativeError();
   }
 
  private:
@@ -82,7 +83,8 @@ class Type3Runner {
     return {part * nodesEach_, std::min(nodesEach_, nodes_.count() - part * nodesEach_)};
   }
 
-  void report() const { context_.progress(done_, parts_); }
+  /// The parts, and `verify`.
+  int64_t steps() const { return parts_ + (request_.verify > 0); }
 
   Buffer loadSamples(Range vectors, int64_t part, Precision arithmetic) const {
     return loadValues(device_, samples_, {vectors, nodeRange(part), nodes_.count()}, Values::complex, arithmetic);
@@ -115,14 +117,13 @@ class Type3Runner {
       Buffer samples;
       context_.transfer([&] { samples = loadSamples(block.rows, part, arithmetic_); });
       Buffer values = device_.allocate(block.size() * complexBytes(arithmetic_));
-      plan_->execute(samples.data(), values.data(), block.rows.count, [&] { report(); });
+      plan_->execute(samples.data(), values.data(), block.rows.count);
       if (part == 0) {
         total = std::move(values);
       } else {
         addTo(device_, total.data(), values.data(), block.size(), arithmetic_);
       }
-      ++done_;
-      report();
+      context_.progress(++done_, steps());
     }
     context_.transfer(
         [&] { storeValues(device_, total.data(), arithmetic_, block, Values::complex, request_.output); });

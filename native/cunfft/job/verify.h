@@ -13,12 +13,39 @@ struct Probes {
   void add(Device& device, const std::function<void(void* output)>& sum);
 };
 
-/// About `wanted` of a batch's outputs, by vector.
-std::map<int64_t, Probes> pickProbes(int64_t batch, int64_t outputs, int64_t wanted);
-/// The relative error of those outputs in the file.
-double storedError(const OutputFile& output, int64_t batch, int64_t outputs, const std::map<int64_t, Probes>& vectors);
+/// Estimates ‖result − exact‖₂ / ‖exact‖₂ of a stored result from the exact sums of some of its outputs.
+///
+/// A few outputs may hold most of the result and of its error, and an even sample would miss them. So the largest
+/// outputs are all checked and stand for themselves, and an even sample stands for the rest. The result's own norm
+/// needs no estimate.
+class ErrorEstimate {
+ public:
+  /// Reads the whole result, and picks up to `wanted` of its outputs.
+  ErrorEstimate(Device& device, const OutputFile& output, int64_t batch, int64_t outputs, int64_t wanted);
 
-/// The relative error of a sample of the stored outputs, against the exact sum of the inputs read afresh in double.
+  /// By vector. The caller fills in their exact sums.
+  std::map<int64_t, Probes> probes;
+
+  double relativeError() const;
+
+ private:
+  /// Its range holds the square of any double.
+  using Wide = long double;
+
+  template <class Visit>
+  void forEachStored(const Visit& visit) const;
+  std::vector<int64_t> findLargest(int64_t count) const;
+
+  Device& device_;
+  ArrayReader stored_;
+  int64_t outputs_;
+  /// Flat indices, ascending.
+  std::vector<int64_t> largest_;
+  /// How many outputs each of the even sample stands for.
+  Wide sampleWeight_ = 1;
+};
+
+/// The relative error of the stored result, against the exact sum of the inputs read afresh in double.
 double measureError(Device& device, const TransformInputs& inputs);
 
 }  // namespace cunfft

@@ -54,15 +54,22 @@ CUNFFT_PORTABLE inline Compensated turnsOfHugeAngle(double radians) {
   return sum;
 }
 
-enum class Units { cycles, radians, pixels };
-
 /// Turns a coordinate into a fraction of its axis's period, without rounding it.
 class Period {
  public:
+  /// One cycle.
   Period() = default;
-  Period(Units units, int64_t modes) : units_(units), modes_(static_cast<double>(modes)) {
-    if (units == Units::radians) reciprocal_ = {0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57};
-    if (units == Units::pixels) reciprocal_ = {1 / modes_, std::fma(-1 / modes_, modes_, 1.0) / modes_};
+
+  static Period ofLength(double length) {
+    Period period({1 / length, std::fma(-1 / length, length, 1.0) / length});
+    period.length_ = length;
+    return period;
+  }
+
+  static Period ofRadians() {
+    Period period({0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57});
+    period.isRadians_ = true;
+    return period;
   }
 
   /// Any period. Coordinates must lie within 2⁵⁰ periods of 0.
@@ -70,8 +77,8 @@ class Period {
 
   CUNFFT_PORTABLE Compensated turns(double coordinate) const {
     if (std::fabs(coordinate) * reciprocal_.high > 0x1p20) {
-      if (units_ == Units::radians) return turnsOfHugeAngle(coordinate);
-      if (units_ == Units::pixels) coordinate = std::fmod(coordinate, modes_);
+      if (isRadians_) return turnsOfHugeAngle(coordinate);
+      if (length_ != 1) coordinate = std::fmod(coordinate, length_);
     }
     return fraction(times(reciprocal_, coordinate));
   }
@@ -80,8 +87,9 @@ class Period {
   Compensated reciprocal() const { return reciprocal_; }
 
  private:
-  Units units_ = Units::cycles;
-  double modes_ = 1;
+  bool isRadians_ = false;
+  /// Far coordinates are first reduced by this, exactly, unless it is 1.
+  double length_ = 1;
   Compensated reciprocal_ = {1, 0};
 };
 

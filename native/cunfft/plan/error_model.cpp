@@ -7,6 +7,8 @@ namespace {
 
 /// The FFT, the taps and the conversions together, in roundings.
 constexpr double fixedRoundings = 4;
+/// The same for the unluckiest of many outputs, when one mode fills the whole grid.
+constexpr double peakRoundings = 8;
 /// The share of the target that each of those, and the sums in the grid, may take.
 constexpr double roundingShare = 0.3;
 /// n additions of noise cost about this many roundings times √n; of equal terms, whose errors agree, times n.
@@ -25,10 +27,9 @@ bool RoundingBudget::bears(const Crowding& crowding, int64_t nodes) const {
   const auto additions = static_cast<double>(crowding.additions);
   const double share = std::min(1.0, static_cast<double>(crowding.nodes) / static_cast<double>(nodes));
   const double perAddition = additionRoundings * unit;
-  // Equal terms are no noise, so their drift may use some of the room that the bound on any data leaves; none if all
-  // nodes are in the crowd.
+  // The errors of equal terms agree, so their sum drifts, in proportion to the crowd's share of the input.
   const double drift = perAddition * additions * share;
-  return perAddition * std::sqrt(additions) <= roundingShare * target && drift <= target / std::max(share, 0.25);
+  return perAddition * std::sqrt(additions) <= roundingShare * target && drift <= target;
 }
 
 int64_t RoundingBudget::safeAdditions() const {
@@ -55,6 +56,15 @@ double windowError(const Problem& problem, const WindowQuality& quality) {
   return std::sqrt(square);
 }
 
+double worstWindowError(int dims, const WindowQuality& quality) {
+  // On a lattice every axis can be at its worst offset at once, so their errors add up in full.
+  return std::expm1(dims * std::log1p((1 + WindowQuality::placementShare) * quality.peakError));
+}
+
+double worstRoundingError(const Geometry& geometry) {
+  return peakRoundings * unitRoundoff(geometry.arithmetic) * std::pow(geometry.window->quality.peakGain, geometry.dims);
+}
+
 RoundingBudget roundingBudget(const Geometry& geometry, double target) {
   return {unitRoundoff(geometry.arithmetic) * std::pow(geometry.window->quality.noiseGain, geometry.dims), target};
 }
@@ -69,9 +79,11 @@ bool meetsTolerance(const Problem& problem, const Geometry& geometry) {
   const RoundingBudget budget = roundingBudget(geometry, errorTarget(problem));
   // Unmagnified, a double's rounding may take any share, since the exact sum rounds no less.
   const bool finest = geometry.arithmetic == Precision::float64 && quality.noiseGain < 1.01;
-  return (finest || roundingFits(problem, geometry, budget)) &&
+  const double worst =
+      worstWindowError(problem.dims, quality) + worstRoundingError(geometry) + unitRoundoff(problem.output);
+  return budget.unit <= problem.largestRoundoff && (finest || roundingFits(problem, geometry, budget)) &&
          std::hypot(windowError(problem, quality), fixedRoundings * budget.unit) <= budget.target &&
-         problem.dims * quality.peakError <= 15 * problem.tolerance;
+         worst <= problem.tolerance;
 }
 
 }  // namespace cunfft

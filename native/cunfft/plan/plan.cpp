@@ -20,8 +20,8 @@ std::string geometryKey(const Geometry& geometry) {
 std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
   return key(shapeKey(problem.modes), problem.nodes, problem.batch, int(problem.output), int(problem.arithmetic),
-             problem.tolerance, gaussian.cutOff, gaussian.fast, gaussian.oversampling, problem.direct,
-             problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.inRuns,
+             problem.tolerance, problem.largestRoundoff, gaussian.cutOff, gaussian.fast, gaussian.oversampling,
+             problem.direct, problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.inRuns,
              problem.crowding.nodes, problem.crowding.additions);
 }
 

@@ -69,6 +69,7 @@ std::vector<Geometry> candidates(const Device& device, const Problem& problem, s
   std::vector<Geometry> found;
   for (int width = 2; width <= maxWidth && found.empty(); ++width) {
     const auto window = leastSquaresWindow(width, windowOversamplings[band]);
+    if (worstWindowError(problem.dims, window->quality) > problem.tolerance) continue;
     if (windowError(problem, window->quality) > target) continue;
     std::vector<Shape> grids = gridsFor(device, problem, window->oversampling, width);
     std::erase_if(grids, [&](const Shape& grid) {

@@ -18,6 +18,8 @@ struct Problem {
   Precision arithmetic = Precision::float64;
   /// Used unless there is a `gaussian`, or the exact sum is asked for.
   double tolerance = 1e-6;
+  /// A bound on `RoundingBudget::unit`, for a solver that needs less rounding than the tolerance allows.
+  double largestRoundoff = INFINITY;
   std::optional<GaussianChoice> gaussian;
   bool direct = false;
   /// Only adjoints of real samples will run. The choice says whether they are to be loaded as reals.

@@ -21,7 +21,13 @@ struct StoppingRule {
   double residual;
   /// The relative residual down to which rounding is known to play no part.
   double trustedResidual;
+  /// Whether to throw NeedsDouble if a system stops in single precision, and is too ill-conditioned for that.
+  bool widens;
 };
+
+/// Rounding leaves a part of b, of about this many roundings, that a singular N cannot reach. Steps that chase it blow
+/// the solution up.
+inline constexpr double unreachableRoundings = 8;
 
 struct Solutions {
   Buffer values;

@@ -10,10 +10,12 @@
 namespace cunfft {
 namespace {
 
-/// Rounding leaves a part of b that a singular N cannot reach. Steps that chase it blow the solution up.
-constexpr double unreachableRoundings = 8;
-/// Long sums can round worse than that. Such steps then show by a curvature this many times below all that went before.
+/// Long sums can round worse than `unreachableRoundings`. Steps that chase their errors show by a curvature this many
+/// times below all that went before.
 constexpr double collapse = 10;
+/// The solution's error is up to the condition number times the residual. In single precision, this leaves three
+/// digits.
+constexpr double worstSingleCondition = 1e3;
 /// Scales from 1/n to n leave a float room for the products of a step.
 constexpr double floatScale = 1e18;
 
@@ -23,12 +25,14 @@ struct State {
   /// Squared norms of the residual, at the start and now.
   double first = 0;
   double latest = 0;
-  /// The multiples of the direction that go into the solution, and into the next direction.
-  double stride = 0;
-  double memory = 0;
+  /// The solution moves by α times the direction, and the next direction keeps β times this one.
+  double alpha = 0;
+  double beta = 0;
   /// The largest Rayleigh quotient so far, and the least at a trusted residual.
   double steepest = 0;
   double flattest = INFINITY;
+  /// A lower bound on the condition number, from the quotients so far.
+  double condition = 1;
   bool running = false;
   bool outOfRange = false;
 };
@@ -112,9 +116,10 @@ void measureCurvature(Device& device, Iteration<Real> on, double regularization,
     const double quotient = curvature.along / curvature.squaredNorm;
     state.outOfRange = !isInRange<Real>(std::fabs(quotient));
     if (quotient > state.steepest) state.steepest = quotient;
+    if (quotient > 0) state.condition = std::fmax(state.condition, state.steepest / quotient);
     if (quotient < state.flattest && state.latest > trusted * trusted * state.first) state.flattest = quotient;
     state.running = quotient > roundoff * state.steepest && quotient * collapse > state.flattest;
-    state.stride = state.latest / curvature.along;
+    state.alpha = state.latest / curvature.along;
   };
   reduceRows<Curvature>(device, "cgCurvature", on.count, on.length, term, finish);
 }
@@ -124,31 +129,33 @@ void advance(Device& device, Iteration<Real> on, double stopAt) {
   const auto term = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
     if (!on.states[system].running) return Sum{};
     const int64_t at = system * on.length + index;
-    const auto stride = static_cast<Real>(on.states[system].stride);
-    const Complex<Real> residual = on.residual[at] - on.image[at] * stride;
-    on.solution[at] += on.direction[at] * stride;
+    const auto alpha = static_cast<Real>(on.states[system].alpha);
+    const Complex<Real> residual = on.residual[at] - on.image[at] * alpha;
+    on.solution[at] += on.direction[at] * alpha;
     on.residual[at] = residual;
     return Sum{convertedTo<double>(residual).squaredModulus()};
   };
   reduceRows<Sum>(device, "cgAdvance", on.count, on.length, term, [=] CUNFFT_PORTABLE(int64_t system, Sum norm) {
     State& state = on.states[system];
     if (!state.running) return;
-    state.memory = norm.value / state.latest;
+    state.beta = norm.value / state.latest;
     state.latest = norm.value;
     state.running = norm.value > stopAt * stopAt * state.first;
   });
-  forEachInRows(device, "cgTurn", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
+  forEachInRows(device, "cgDirection", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
     if (!on.states[system].running) return;
     const int64_t at = system * on.length + index;
-    on.direction[at] = on.residual[at] + on.direction[at] * static_cast<Real>(on.states[system].memory);
+    on.direction[at] = on.residual[at] + on.direction[at] * static_cast<Real>(on.states[system].beta);
   });
 }
 
 template <class Real>
-Summary summarize(Device& device, Iteration<Real> on) {
+Summary summarize(Device& device, Iteration<Real> on, bool widens) {
   const auto ofSystem = [=] CUNFFT_PORTABLE(int64_t, int64_t system) {
     const State& state = on.states[system];
-    return Summary{state.first > 0 ? std::sqrt(state.latest / state.first) : 0, state.running, state.outOfRange};
+    const bool tooCoarse = widens && sizeof(Real) == 4 && !state.running && state.condition > worstSingleCondition;
+    return Summary{state.first > 0 ? std::sqrt(state.latest / state.first) : 0, state.running,
+                   state.outOfRange || tooCoarse};
   };
   const Summary summary = rowTotals<Summary>(device, "cgSummary", 1, on.count, ofSystem)[0];
   if (!summary.outOfRange) return summary;
@@ -179,13 +186,13 @@ Solutions solve(Device& device, const LinearSystems& systems, const Buffer& resi
   const double roundoff = std::max(systems.roundoff, unitRoundoff(systems.precision));
 
   start(device, on);
-  Summary summary = summarize(device, on);
+  Summary summary = summarize(device, on, rule.widens);
   for (int64_t step = 1; step <= rule.steps && summary.running; ++step) {
     device.checkCanceled();
     systems.apply(on.direction, on.image);
     measureCurvature(device, on, systems.regularization, unitRoundoff(systems.precision), rule.trustedResidual);
     advance(device, on, std::max(rule.residual, unreachableRoundings * roundoff));
-    summary = summarize(device, on);
+    summary = summarize(device, on, rule.widens);
     solutions.residuals.push_back(summary.residual);
     afterStep(step);
   }

@@ -121,7 +121,7 @@ FastPowers::FastPowers(Device& device, Cache& cache, int64_t frequencies, int64_
   curvesPerPass_ = howManyFit(roomBytes, curveBytes, std::min(wanted, curves));
 }
 
-void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra, const Device::Work& alive) const {
+void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra) const {
   const int64_t modes = geometry_.modes[0];
   const int64_t frequencies = spectra.frequencies.count;
   const auto mostVectors = static_cast<int>(sumCount * std::min(curvesPerPass_, batch.size()));
@@ -138,7 +138,7 @@ void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra, const
       const Pass pass{
           curves, {firstPoint, last.first + last.count - firstPoint}, {first, std::min(modes, frequencies - first)}};
       for (int64_t point = 0; point == 0 || point < pass.points.count; point += pointsPerStretch) {
-        alive();
+        device_.checkCanceled();
         Pass stretch = pass;
         stretch.points = {firstPoint + point, std::min(pointsPerStretch, pass.points.count - point)};
         device_.time(Step::convolution, [&] {

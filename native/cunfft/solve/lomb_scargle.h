@@ -20,8 +20,7 @@ class FastPowers {
   int64_t curvesPerPass() const { return curvesPerPass_; }
 
   /// Sets each power, or lists it as pending if its fit would magnify the sums' errors past the tolerance.
-  /// It calls `alive` often.
-  void estimate(const CurveBatch& batch, const Spectra& spectra, const Device::Work& alive) const;
+  void estimate(const CurveBatch& batch, const Spectra& spectra) const;
 
  private:
   Device& device_;

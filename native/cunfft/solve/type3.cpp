@@ -97,10 +97,10 @@ void Type3Plan::prepareStages(Cache& cache) {
   if (forward_->arithmetic() != arithmetic) throw NeedsDouble{};
 }
 
-void Type3Plan::execute(void* samples, void* values, int64_t vectors, const Device::Work& alive) const {
+void Type3Plan::execute(void* samples, void* values, int64_t vectors) const {
   if (!design_) {
     return device_.time(Step::convolution, [&] {
-      sumType3(device_, points_.nodes.view, points_.targets.view, points_.sign, samples, values, vectors, alive);
+      sumType3(device_, points_.nodes.view, points_.targets.view, points_.sign, samples, values, vectors);
     });
   }
   const Geometry& geometry = *design_->spreading.geometry;
@@ -117,7 +117,6 @@ void Type3Plan::execute(void* samples, void* values, int64_t vectors, const Devi
     });
     forward_->forward(modes.data(), static_cast<std::byte*>(values) + first * targetFactors_.bytes(), count,
                       {frame_.sign});
-    alive();
   }
   device_.time(Step::rollOff, [&] { applyFactors(device_, targetFactors_, values, vectors, geometry.arithmetic); });
 }

@@ -21,8 +21,8 @@ class Type3Plan {
   /// Throws NeedsDouble if the problem's arithmetic is single, and that does not hold or does not pay.
   Type3Plan(Device& device, Cache& cache, Type3Problem problem, Type3Points points);
 
-  /// Complex rows of the problem's arithmetic. The samples are overwritten. `alive` is called now and then.
-  void execute(void* samples, void* values, int64_t vectors, const Device::Work& alive) const;
+  /// Complex rows of the problem's arithmetic. The samples are overwritten.
+  void execute(void* samples, void* values, int64_t vectors) const;
 
   /// Null for the exact sum.
   const Gridder* gridder() const { return gridder_.get(); }

@@ -9,8 +9,8 @@ namespace cunfft {
 namespace {
 
 constexpr std::array oversamplings = {1.25, 1.375, 1.5, 1.75, 2.0, 2.5};
-/// Each of the two windows may take this much of the target. Their errors add in squares.
-constexpr double windowShare = 0.67;
+/// Each of the two windows may take this much of the target, and the rounding takes the rest.
+constexpr double windowShare = 0.45;
 /// The exact sum stands in for grids that do not fit if it takes no longer than this.
 constexpr double fallbackSeconds = 30;
 /// A term's phase is an exact product on each axis, which costs more than a lattice's.
@@ -18,7 +18,7 @@ constexpr double termCost = 2;
 
 /// Points may all lie at the ends of their ranges, so a window is judged by its worst error, at the band's edge.
 bool isFineEnough(const Window& window, int dims, double target) {
-  return std::sqrt(dims) * window.quality.peakError <= windowShare * target;
+  return worstWindowError(dims, window.quality) <= windowShare * target;
 }
 
 std::shared_ptr<const Window> narrowestWindow(double oversampling, int dims, double target) {
@@ -86,14 +86,19 @@ class Designer {
 
   /// Tightens the forward transform's tolerance until its window and its rounding, which the first window's roll-off
   /// magnifies, are small enough.
-  std::optional<Choice> chooseForward(Problem& forward, double gain) const {
+  std::optional<Choice> chooseForward(Problem& forward, const WindowQuality& first) const {
+    const double gain = std::pow(first.noiseGain, problem_.dims);
+    const double peakGain = std::pow(first.peakGain, problem_.dims);
     for (int attempt = 0; attempt < 10; ++attempt, forward.tolerance /= 2) {
       try {
         const Choice choice = choose(device_, forward);
         if (choice.arithmetic() != forward.arithmetic) return std::nullopt;
         if (!choice.geometry) return choice;
         const RoundingBudget magnified{choice.rounding.unit * gain, target_};
-        if (isFineEnough(*choice.geometry->window, problem_.dims, target_) &&
+        const double worst = worstWindowError(problem_.dims, first) +
+                             worstWindowError(problem_.dims, choice.geometry->window->quality) +
+                             peakGain * worstRoundingError(*choice.geometry);
+        if (isFineEnough(*choice.geometry->window, problem_.dims, target_) && worst <= problem_.tolerance &&
             roundingFits({.nodes = 1}, *choice.geometry, magnified)) {
           return choice;
         }
@@ -115,7 +120,7 @@ class Designer {
                     .batch = problem_.batch,
                     .arithmetic = arithmetic,
                     .tolerance = target_ / 2};
-    const auto second = chooseForward(forward, std::pow(window->quality.noiseGain, problem_.dims));
+    const auto second = chooseForward(forward, window->quality);
     if (!second) return;
 
     const auto pointBytes = static_cast<double>(spreading->cost.nodeBytes + second->cost.nodeBytes);

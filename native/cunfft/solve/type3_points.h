@@ -60,6 +60,6 @@ void cellsToModes(Device& device, const Type3Frame& frame, const Geometry& geome
 
 /// The transform by its definition, on rows of Complex<double>. `targets` may be a selection.
 void sumType3(Device& device, const NodeView& nodes, const NodeView& targets, int sign, const void* samples,
-              void* values, int64_t vectors, const Device::Work& afterSlice);
+              void* values, int64_t vectors);
 
 }  // namespace cunfft

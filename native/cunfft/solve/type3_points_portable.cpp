@@ -195,14 +195,14 @@ void cellsToModes(Device& device, const Type3Frame& frame, const Geometry& geome
 }
 
 void sumType3(Device& device, const NodeView& nodes, const NodeView& targets, int sign, const void* samples,
-              void* values, int64_t vectors, const Device::Work& afterSlice) {
+              void* values, int64_t vectors) {
   const NodeView from = nodes;
   const NodeView to = targets;
   const int64_t outputs = vectors * to.count;
   const double secondsEach = device.secondsPerTerm() * static_cast<double>(from.count + 1);
   const auto slice = static_cast<int64_t>(std::clamp(sliceSeconds / secondsEach, 1.0, 1e9));
   for (int64_t first = 0; first < outputs; first += slice) {
-    device.checkCanceled();
+    device.checkCanceled(static_cast<double>(first) / static_cast<double>(outputs));
     const auto term = [=] CUNFFT_PORTABLE(int64_t row, int64_t node) {
       const int64_t vector = (first + row) / to.count;
       const int64_t target = first + row - vector * to.count;
@@ -216,7 +216,6 @@ void sumType3(Device& device, const NodeView& nodes, const NodeView& targets, in
     reduceRows<ComplexSum>(device, "type3Sum", std::min(slice, outputs - first), from.count, term,
                            ValueTable<ComplexSum>{static_cast<ComplexSum*>(values) + first});
     device.synchronize();
-    afterSlice();
   }
 }
 

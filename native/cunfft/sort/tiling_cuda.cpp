@@ -30,8 +30,10 @@ void sizeItems(const CudaDevice& device, const Geometry& geometry, const Workloa
          (tiling.segments() * groups < blocks / 16 || tiling.grid[0] <= 1 << (tiling.segmentShift - 1))) {
     --tiling.segmentShift;
   }
-  // One word will do if its step moves a wave by far less than the window's own error.
-  tiling.positionWords = std::ldexp(1, tiling.cellBits - 32) <= 0.25 * geometry.window->quality.error ? 1 : 2;
+  // One word will do if half its step moves the band's fastest wave by little beside the window's own error.
+  const Window& window = *geometry.window;
+  const double phaseError = std::ldexp(pi / window.oversampling, tiling.cellBits - 33);
+  tiling.positionWords = phaseError <= WindowQuality::placementShare * window.quality.peakError ? 1 : 2;
 }
 
 bool cutAxis(Tiling& tiling, int axis, int warps) {

@@ -24,11 +24,12 @@ enum Half { cosine, sine };
 class BandFit {
  public:
   BandFit(int width, double oversampling) {
-    // Chebyshev points, weighted to stand for an even measure: the error grows fast at the band's edge.
+    // Chebyshev points crowd towards the band's edge, where the error grows fastest. With nearly equal weights on them,
+    // the error ripples at one height across the band, and so its worst is close to the least possible.
     for (int point = 0; point < frequencyCount; ++point) {
       const Wide angle = widePi * (point + 0.5L) / (2 * frequencyCount);
       frequencies_.push_back(std::cos(angle) / (2 * oversampling));
-      weights_.push_back(std::sqrt(std::sin(angle)));
+      weights_.push_back(std::pow(std::sin(angle), -0.05L));
     }
     for (const Half half : {cosine, sine}) {
       const int pairs = half == cosine ? (width + 1) / 2 : width / 2;
@@ -172,13 +173,13 @@ Window design(int width, double oversampling) {
   const auto withTerms = [&](int terms) {
     fitPolynomials(samples, terms, window.taps);
     window.quality = measureQuality(window);
-    return window.quality.error;
+    return window.quality.peakError;
   };
 
   // The lowest degree that costs next to no accuracy.
   const double best = withTerms(Taps<double>::maxTerms);
   int terms = std::max(2, width / 3);
-  while (withTerms(terms) > 1.05 * best) ++terms;
+  while (withTerms(terms) > 1.1 * best) ++terms;
   return window;
 }
 
@@ -194,7 +195,8 @@ void print(std::ostream& out, const Window& window) {
   }
   out << "}},\n .rollOff = {" << rollOff.beta << ", " << rollOff.piWidth << ", {";
   for (const double term : rollOff.polynomial) out << term << ", ";
-  out << "}},\n .quality = {" << quality.error << ", " << quality.peakError << ", " << quality.noiseGain << "}},\n";
+  out << "}},\n .quality = {" << quality.error << ", " << quality.peakError << ", " << quality.noiseGain << ", "
+      << quality.peakGain << "}},\n";
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ namespace cunfft {
 
 inline WindowQuality measureQuality(const Window& window) {
   using Wide = long double;
-  constexpr int intervals = 64;
-  constexpr int offsetCount = 9;
+  constexpr int intervals = 256;
+  constexpr int offsetCount = 17;
   const int width = window.taps.width;
 
   // The taps are symmetric, so offsets from 0 to 1/2 stand for all.
@@ -47,6 +47,7 @@ inline WindowQuality measureQuality(const Window& window) {
   double energy = 0;
   for (const double tap : taps[0]) energy += tap * tap;
   quality.noiseGain = std::max(1.0, std::sqrt(meanSquareRollOff * energy));
+  quality.peakGain = std::max(1.0, window.rollOff(0.5 / window.oversampling) * std::sqrt(energy));
   return quality;
 }
 

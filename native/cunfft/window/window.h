@@ -10,7 +10,7 @@ namespace cunfft {
 /// The factor that undoes the window's damping of a frequency, given in cycles per grid cell:
 /// the reciprocal of a Kaiser–Bessel spectrum (none if `beta` is 0) times the exponential of an even polynomial.
 struct RollOff {
-  static constexpr int terms = 5;
+  static constexpr int terms = 8;
 
   double beta = 0;
   double piWidth = 0;
@@ -123,8 +123,12 @@ struct WindowQuality {
   /// The root mean square and the largest error of a plane wave, over the band.
   double error = 0;
   double peakError = 0;
-  /// How much the roll-off and the taps together magnify rounding errors in the grid.
+  /// How much the roll-off and the taps together magnify rounding errors in the grid: over the band, and at its edge.
   double noiseGain = 1;
+  double peakGain = 1;
+
+  /// A back end may store a node's offset so coarsely that a wave moves by this share of `peakError`.
+  static constexpr double placementShare = 0.125;
 };
 
 struct Window {

@@ -1,23 +1,24 @@
 import { elementCount } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision } from '../accuracy.js';
-import { accuracyFields, conventionFields, defaultIterations, Iterations, Modes } from '../fields.js';
+import { accuracyFields, defaultIterations, Iterations, Modes, periodFields } from '../fields.js';
 import { defineOperation } from '../operation.js';
+import { resolvePeriod } from '../period.js';
 import { checkModes, pointsOf } from '../shapes.js';
 
 export const density = defineOperation({
   name: 'density',
   description: "Pipe and Menon's density compensation: weights that make the adjoint undo the forward on smooth images",
   inputs: { nodes: {} },
-  fields: { modes: Modes, iterations: Iterations, precision: accuracyFields.precision, units: conventionFields.units },
+  fields: { modes: Modes, iterations: Iterations, precision: accuracyFields.precision, ...periodFields },
   plan(spec, inputs, defaults) {
-    const { modes, iterations = defaultIterations, units } = spec;
+    const { modes, iterations = defaultIterations } = spec;
     const nodes = pointsOf('nodes', inputs.nodes);
     checkModes(modes, nodes);
     // Nodes never set the precision, and there is no other input.
     const precision = resolvePrecision(spec, { descr: precisions.double.real }, defaults);
     return {
       outputs: { weights: { descr: precisions[precision].real, shape: nodes.axes } },
-      request: { operation: 'density', modes, iterations, precision, ...(units && { units }) },
+      request: { operation: 'density', modes, iterations, precision, ...resolvePeriod(spec, nodes.dimensions) },
       leastMemory: { field: 'modes', bytes: 16 * elementCount(modes) },
       weight: 2 * iterations * (nodes.count + elementCount(modes)),
     };

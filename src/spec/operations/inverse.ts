@@ -2,13 +2,25 @@ import { Type } from 'typebox';
 import { type ArrayLayout, dataBytes, elementCount, formatShape } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { fieldError } from '../errors.js';
-import { accuracyFields, conventionFields, defaultIterations, Iterations, Modes, methodFields } from '../fields.js';
+import {
+  accuracyFields,
+  conventionFields,
+  defaultIterations,
+  Iterations,
+  Modes,
+  methodFields,
+  toleranceRange,
+} from '../fields.js';
+import { maxReportedSteps } from '../limits.js';
 import { defineOperation } from '../operation.js';
+import { resolvePeriod } from '../period.js';
 import { batchAxes, checkModes, checkWeights, pointsOf, shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
 /** The solution, the residual, the direction and its image. */
 const vectorsOfSolver = 4;
+/** The condition number and a large mean both magnify A's error, so in double it is finer than a transform's. */
+const defaultTolerances = { single: precisions.single.tolerance, double: 1e-10 };
 
 /** The axis that the coils add to the samples, if there are coils. */
 function coilAxes(sensitivities: ArrayLayout | undefined, modes: number[]): number[] {
@@ -35,10 +47,17 @@ export const inverse = defineOperation({
       Type.Number({
         minimum: 0,
         maximum: 1,
-        description: "The normal equations' relative residual to stop at; `tolerance` by default",
+        description:
+          "The normal equations' relative residual to stop at; 1e-12 by default, or 1e-6 in single precision",
       }),
     ),
-    ...accuracyFields,
+    tolerance: Type.Optional(
+      Type.Number({
+        ...toleranceRange,
+        description: `The relative error of A; ${defaultTolerances.double} by default, or ${defaultTolerances.single} in single precision`,
+      }),
+    ),
+    precision: accuracyFields.precision,
     ...conventionFields,
     method: methodFields.method,
   },
@@ -54,15 +73,18 @@ export const inverse = defineOperation({
     const leading = batchAxes('samples', samples, [...coils, ...nodes.axes], source);
 
     const precision = resolvePrecision(spec, samples, defaults);
-    const tolerance = resolveTolerance(spec, precision);
-    const { iterations = defaultIterations, regularization = 0, residual = tolerance } = spec;
-    const { units, sign = -1, modeOrder = 'centered', method = 'fast' } = spec;
+    const tolerance = resolveTolerance({ tolerance: defaultTolerances[precision], ...spec }, precision);
+    const { iterations = defaultIterations, regularization = 0, residual } = spec;
+    const { sign = -1, modeOrder = 'centered', method = 'fast' } = spec;
     const descr = precisions[precision].complex;
     const batch = elementCount(leading);
     const transforms = (2 * iterations + 1) * batch * elementCount(coils);
     const direct = exactTerms(spec, elementCount(modes), transforms * nodes.count);
     return {
-      outputs: { coefficients: { descr, shape: [...leading, ...modes] } },
+      outputs: {
+        coefficients: { descr, shape: [...leading, ...modes] },
+        ...(iterations > maxReportedSteps && { residuals: { descr: precisions.double.real, shape: [iterations] } }),
+      },
       request: {
         operation: 'inverse',
         modes,
@@ -71,11 +93,11 @@ export const inverse = defineOperation({
         ...(method === 'fast' && { tolerance }),
         iterations,
         regularization,
-        residual,
+        ...(residual !== undefined && { residual }),
         sign,
         modeOrder,
         method,
-        ...(units && { units }),
+        ...resolvePeriod(spec, nodes.dimensions),
       },
       direct,
       leastMemory: {

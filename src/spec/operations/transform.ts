@@ -6,6 +6,7 @@ import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, conventionFields, methodFields, Window } from '../fields.js';
 import type { JobDefaults, JobPlan } from '../operation.js';
+import { resolvePeriod } from '../period.js';
 import type { Points } from '../shapes.js';
 
 export const transformFields = {
@@ -60,7 +61,7 @@ export function exactTerms(
 export function planTransform(spec: TransformSpec, geometry: Geometry, defaults: JobDefaults): JobPlan {
   const { operation, nodes, modes, batchAxes, data } = geometry;
   const forward = operation === 'forward';
-  const { units, sign = forward ? -1 : 1, modeOrder = 'centered', method = 'fast', verify = 0 } = spec;
+  const { sign = forward ? -1 : 1, modeOrder = 'centered', method = 'fast', verify = 0 } = spec;
   const accuracy = resolveAccuracy(spec, data, defaults);
   const descr = precisions[accuracy.precision].complex;
   const batch = elementCount(batchAxes);
@@ -80,7 +81,7 @@ export function planTransform(spec: TransformSpec, geometry: Geometry, defaults:
       sign,
       modeOrder,
       method,
-      ...(units && { units }),
+      ...resolvePeriod(spec, nodes.dimensions),
       ...(verify > 0 && { verify }),
     },
     direct,
