@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { relativeDifference } from './exact.js';
 import { ownEngine, sharedEngine } from './harness.js';
 import { makeProblem, mapValues, nodesFrom, type Values } from './problems.js';
@@ -23,16 +23,24 @@ function smoothImage(modes: number[]): Values {
   return { shape: modes, real, imag: new Float64Array(real.length) };
 }
 
-it.each([[[50]], [[24, 17]], [[9, 1, 12]], [[6, 7, 8]]])(
-  'gives each node of a full lattice of %j an equal share',
-  async (modes) => {
-    const count = modes.reduce((a, b) => a * b);
-    const nodes = nodesFrom(count, modes.length, (node, axis) => indicesOf(node, modes)[axis] + 0.3);
-    const weights = await weightsOf(nodes, modes, { units: 'pixels' });
-    expect(weights.shape).toEqual([count]);
-    for (const weight of weights.real) expect(Math.abs(weight * count - 1)).toBeLessThan(0.01);
+describe.each([[[50]], [[24, 17]], [[9, 1, 12]], [[6, 7, 8]], [[2]], [[16, 3]], [[2, 9, 3]]])(
+  'on %j modes',
+  (modes) => {
+    it.each([0, 0.25, 0.3])('each node of a full lattice, shifted by %d, gets an equal share', async (shift) => {
+      const count = modes.reduce((a, b) => a * b);
+      const nodes = nodesFrom(count, modes.length, (node, axis) => indicesOf(node, modes)[axis] + shift);
+      const weights = await weightsOf(nodes, modes, { units: 'pixels' });
+      expect(weights.shape).toEqual([count]);
+      for (const weight of weights.real) expect(Math.abs(weight * count - 1)).toBeLessThan(1e-6);
+    });
   },
 );
+
+it.each([41, 50, 60, 80, 130])('a finer lattice of %i nodes on 40 modes gets equal shares too', async (count) => {
+  const nodes = nodesFrom(count, 1, (node) => node);
+  const weights = await weightsOf(nodes, [40], { period: count });
+  for (const weight of weights.real) expect(Math.abs(weight * count - 1)).toBeLessThan(0.01);
+});
 
 it.each([
   { modes: [64, 64], count: 128 * 101, layout: 'radial' },

@@ -6,16 +6,52 @@ namespace {
 
 using Value = Complex<double>;
 
-/// The smoothing must not resolve a lattice of one node a mode, and should blur no further than that.
-/// With 4 cells such a lattice's weights are 2% off on each axis.
-constexpr int width = 5;
-constexpr int oversampling = 2;
+/// The grid has two cells a mode, or four on an axis so short that the window would not fit.
+constexpr int64_t fewestCells = 8;
+
+/// A window of 4 cells, averaged with itself one cell on. At any offset its even taps then add up to 1/2, and so do its
+/// odd ones. So it cannot resolve a lattice of one node a mode, and blurs little further than that.
+Window smoothingWindow() {
+  const Window narrow = *leastSquaresWindow(4, 2);
+  Window window = narrow;
+  window.taps.width = 5;
+  for (int term = 0; term < narrow.taps.terms; ++term) {
+    const auto outer = narrow.taps.polynomials[0][term];
+    const auto inner = narrow.taps.polynomials[1][term];
+    // The inner taps' even part is taken as 1/2 less the outer's, which makes the four add up to exactly 1.
+    const double half = term + 1 == narrow.taps.terms ? 0.5 : 0;
+    window.taps.polynomials[0][term] = {outer.even / 2, outer.odd / 2};
+    window.taps.polynomials[1][term] = {half / 2, (outer.odd + inner.odd) / 2};
+    window.taps.polynomials[2][term] = {half - outer.even, 0};
+  }
+  return window;
+}
+
+/// On an axis of four cells a mode, a lattice leaves a ripple of that period too. Averaging each cell with those two
+/// cells away removes it. A thread owns one line of the axis.
+void smoothShortAxis(Device& device, const Geometry& geometry, int axis, Value* grid) {
+  constexpr int longest = 2 * fewestCells;
+  const GridStrides strides = device.stridesOf(geometry);
+  const int64_t length = geometry.grid[axis];
+  int64_t step = 1;
+  for (int faster = axis + 1; faster < geometry.dims; ++faster) step *= geometry.grid[faster];
+  forEach(device, "smoothShortAxis", volume(geometry.grid) / length, [=] CUNFFT_PORTABLE(int64_t line) {
+    const int64_t first = line / step * step * length + line % step;
+    double cells[longest];
+    for (int64_t cell = 0; cell < length; ++cell) cells[cell] = grid[strides.offsetOf(first + cell * step)].re;
+    for (int64_t cell = 0; cell < length; ++cell) {
+      const double neighbours = cells[(cell + 2) % length] + cells[(cell + length - 2) % length];
+      grid[strides.offsetOf(first + cell * step)].re = cells[cell] / 2 + neighbours / 4;
+    }
+  });
+}
 
 }  // namespace
 
 Geometry densityGeometry(int dims, const Shape& modes) {
-  Geometry geometry{dims, modes, {1, 1, 1}, leastSquaresWindow(width, oversampling)};
-  for (int axis = 0; axis < dims; ++axis) geometry.grid[axis] = std::max<int64_t>(oversampling * modes[axis], 8);
+  static const auto window = std::make_shared<const Window>(smoothingWindow());
+  Geometry geometry{dims, modes, {1, 1, 1}, window};
+  for (int axis = 0; axis < dims; ++axis) geometry.grid[axis] = (2 * modes[axis] < fewestCells ? 4 : 2) * modes[axis];
   return geometry;
 }
 
@@ -38,6 +74,9 @@ Buffer densityWeights(Device& device, const Geometry& geometry, Gridder* gridder
   for (int64_t step = 1; step <= steps; ++step) {
     device.time(Step::convolution, [&] {
       gridder->spread(samples, nullptr, grid.data(), 1);
+      for (int axis = 0; axis < geometry.dims; ++axis) {
+        if (geometry.grid[axis] > 2 * geometry.modes[axis]) smoothShortAxis(device, geometry, axis, grid.data<Value>());
+      }
       gridder->interpolate(grid.data(), samples, 1);
     });
     forEach(device, "divideWeights", nodes, [=] CUNFFT_PORTABLE(int64_t node) {
