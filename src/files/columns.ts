@@ -90,6 +90,8 @@ function adviseOnCurve(table: Table, named: Record<CurveInput, number[]>): strin
   // Beside a magnitude or a flux, "y" is a position and "count" a number of exposures.
   const values = named.values.find((column) => kindOf(table, column)) ?? named.values.at(0);
   if (times === undefined || values === undefined) return askForPick;
+  // A comment such as "flux time plot" may be a title.
+  if (table.layout.headerInComment && values < times && named.errors.length === 0) return askForPick;
   const fitting = named.errors.filter((column) => isErrorOf(table, values, column));
   const errors = fitting.length === 1 ? fitting[0] : fitting.find((column) => column === values + 1);
   const pick = pickForCurve(table, { times, values, ...(errors !== undefined && { errors }) });
@@ -116,7 +118,7 @@ export function curveColumns(table: Table): CurveColumns {
   const wanted = curveInputs.slice(0, columns.length);
   const unnamed = wanted.filter((role) => !roles.includes(role));
   const chosen = columns.map((_, at) => roles[at] ?? unnamed.shift());
-  // A comment such as "my time series" may have a name in it by chance.
+  // A comment such as "my time plot" may have a name in it by chance.
   const mayBeProse = layout.headerInComment && named.values.length === 0;
   // A third column that is named, but not as an error, may be an air mass or a weight.
   const third = table.labelsOf(columns[2]);

@@ -25,20 +25,26 @@ export interface Layout extends Dialect {
 const countsFrom = (start: number, cells: string[]): boolean => cells.every((cell, at) => cell === String(start + at));
 
 /** The rows of the header, and the index of the first row of data. A damaged row counts as data, to be refused. */
-function findStart(rows: Row[], width: number): { header: Row[]; start: number } {
+function findStart(rows: Row[], width: number, ruleLine: number): { header: Row[]; start: number } {
   const [first] = rows;
   if (width > 1 && first.cells[0] === '' && countsFrom(0, first.cells.slice(1))) return { header: [first], start: 1 };
   const isHeader = (row: Row): boolean => isLabels(row) && row.cells.length === width;
   const sound = rows.findIndex((row) => row.cells.length === width && numberShare(row) > 0.5);
   const above = rows.slice(0, sound >= 0 ? sound : rows.findLastIndex((row) => !isText(row)));
   const lastHeader = sound >= 0 ? above.findLastIndex(isHeader) : above.findIndex(isHeader);
+  // A title such as "Run 7" is told from a damaged row by the rule below it.
+  const isTitle = (row: Row): boolean =>
+    row === first &&
+    row.line < ruleLine &&
+    numberShare(row) <= 0.5 &&
+    rows.every((other) => other === row || other.line > ruleLine || isText(other));
   const isData = (row: Row): boolean => {
     if (row.cells.length !== width && lastHeader < 0) {
       return isMeantAsNumber(row.cells.find(Boolean) ?? '') || row.cells.filter(isNumber).length >= Math.max(width, 2);
     }
     return !isLabels(row) && !row.cells[0].endsWith(':');
   };
-  const start = rows.findIndex((row, at) => at > lastHeader && isData(row));
+  const start = rows.findIndex((row, at) => at > lastHeader && isData(row) && !isTitle(row));
   if (start < 0) throw lineError(first.line, `expected a table of numbers, got ${quote(first.cells.join(' '))}`);
   return { header: rows.slice(0, start).filter(isHeader), start };
 }
@@ -58,7 +64,8 @@ function spacedHeaderWidth(data: Row[], sample: Sample): number {
   if (names.length === sample.ruledColumns) return names.length;
   if (!names.some((name) => roleOf([name]) === 'times')) return 0;
   const lines = sample.lines.filter(({ line }) => line >= firstLine);
-  const singleSpaced = lines.every(({ text }) => text.split(' ', 1001).length === names.length);
+  const singleSpaced =
+    !/\s\s|\s[([]/.test(heading) && lines.every(({ text }) => text.split(' ', 1001).length === names.length);
   return singleSpaced ? names.length : heading.split(/\s{2,}/, 1000).filter((name) => !/^[([]/.test(name)).length;
 }
 
@@ -91,9 +98,12 @@ function commentedHeader(comments: Line[], separator: string, width: number): Ro
   );
   const namesCurve = (row: Row | undefined): boolean => {
     const roles = row?.cells.map((cell) => roleOf([cell])) ?? [];
+
     return roles.includes('times') && roles.includes('values');
   };
   const header = candidates.findLast(namesCurve) ?? candidates.at(-1);
+  // Units, as in "d mag mag", name nothing.
+  if (header && !namesCurve(header) && new Set(header.cells).size < width && comments.length > 1) return [];
   return header ? [header] : [];
 }
 
@@ -131,11 +141,11 @@ function layoutWith(separator: string, sample: Sample): Layout {
     const got = rows.length === 0 ? 'no data' : `text that starts ${quote(text.trimStart())}`;
     throw new ServiceError('invalid_array', `expected a .npy file, a .npz file or a table of numbers, got ${got}`);
   }
-  const { header: found, start } = findStart(rows, width);
+  const { header: found, start } = findStart(rows, width, sample.ruleLine);
   const data = rows.slice(start);
   const [{ line, cells: firstCells }] = data;
   const rowNumbers = data.map(({ cells }) => cells[0]);
-  let header = found.length > 0 ? found : headerOfR(rows[start - 1], rowNumbers, width);
+  let header = found.length > 0 || sample.ruleLine > 0 ? found : headerOfR(rows[start - 1], rowNumbers, width);
   const headerInComment = header.length === 0;
   if (headerInComment)
     header = commentedHeader(

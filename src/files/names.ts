@@ -34,5 +34,5 @@ export function roleOf(labels: string[]): CurveInput | undefined {
 
 /** Whether these words are a phrase, such as "flux against time", and not a list of names. */
 export function isProse(words: string[]): boolean {
-  return words.some((word) => /^(against|versus|vs\.?|of|over|the|for|from|with)$/i.test(word));
+  return words.some((word) => /^(against|versus|vs\.?|of|over|the|for|from|with|series)$/i.test(word));
 }

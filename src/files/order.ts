@@ -101,6 +101,8 @@ function checkPreamble(table: Table, timesAreOrdered: boolean): void {
 export function curveOrderCheck(table: Table, curve: CurveColumns, numbers: Record<string, Numbers>): RowReader {
   const trends = Object.values(numbers).map((each) => ({ column: each.columns[0], trend: new Trend(each) }));
   const isUnnamed = (column: number): boolean => roleOf(table.labelsOf(column)) === undefined;
+  // A comment such as "V magnitude, time in days" need not list the columns in their order.
+  const isUnsure = (column: number): boolean => isUnnamed(column) || table.layout.headerInComment;
   return {
     take(): void {
       for (const { trend } of trends) trend.take();
@@ -115,9 +117,9 @@ export function curveOrderCheck(table: Table, curve: CurveColumns, numbers: Reco
         const fix = `remove it if column 1 is the time, or else pick ${pickForCurve(table, curve)}`;
         throw lineError(shortHeaderLine, `this may be a title, or a header that leaves out the row numbers; ${fix}`);
       }
-      if (!isUnnamed(times.column)) return;
+      if (!isUnsure(times.column)) return;
       const asItStands = `${pickForCurve(table, curve)} if column ${table.nameOf(times.column)} is the time`;
-      if (errors && isUnnamed(values.column) && times.trend.isWhole) {
+      if (errors && isUnnamed(times.column) && isUnnamed(values.column) && times.trend.isWhole) {
         const nextMayBeTime = values.trend.isOrdered || (times.trend.countsRows && values.trend.mayBeJulianDates);
         if (nextMayBeTime || means(table.labelsOf(times.column), 'counter')) {
           const fix = `pick ${pickForCurve(table, { times: values.column, values: errors.column })} if it does`;
@@ -125,7 +127,7 @@ export function curveOrderCheck(table: Table, curve: CurveColumns, numbers: Reco
         }
       }
       if (trends.every(({ column }) => isUnnamed(column))) checkPreamble(table, times.trend.isOrdered);
-      const rival = trends.find(({ column, trend }) => isUnnamed(column) && trend.isOrdered);
+      const rival = trends.find(({ column, trend }) => isUnsure(column) && trend.isOrdered);
       if (rival && !times.trend.isOrdered) {
         const doubt = `column ${table.nameOf(rival.column)} is in order, as times are, and column ${table.nameOf(times.column)} is not`;
         throw invalid(`${doubt}; ${askForPick}`);

@@ -16,6 +16,8 @@ export interface Sample {
   comments: Line[];
   /** How many pieces the last rule above the data has, as 2 in "---- ---". */
   ruledColumns: number;
+  /** The line of the first rule that is no comment, or 0. */
+  ruleLine: number;
 }
 
 const sampleLines = 300;
@@ -58,7 +60,7 @@ const startsWithNumbers = (text: string): boolean =>
 const isIpacNote = (text: string): boolean => /^\\(?:\s|\w+\s*=|$)/.test(text);
 
 export async function takeSample(file: TextFile): Promise<Sample> {
-  const sample: Sample = { lines: [], comments: [], ruledColumns: 0 };
+  const sample: Sample = { lines: [], comments: [], ruledColumns: 0, ruleLine: 0 };
   let [characters, metData] = [0, false];
   const takeNote = (line: number, text: string): void => {
     if (isRule(text)) {
@@ -79,6 +81,7 @@ export async function takeSample(file: TextFile): Promise<Sample> {
         const hasRoom = !metData || sample.comments.length < mostComments;
         if (hasRoom) takeNote(line, whole.replace(commentPattern, '$1'));
       } else if (!metData && isRule(text)) {
+        if (/[-=]/.test(text)) sample.ruleLine ||= line;
         takeNote(line, text);
       } else if (metData || !isIpacNote(text)) {
         metData ||= startsWithNumbers(text);

@@ -42,6 +42,11 @@ describe('reads', () => {
       'names in a comment': `# mag sigma mjd\n${reordered}`,
       'prose in a comment': `# Flux against time\n${ordered}`,
       'a title with names in it': `Flux time series of RR Lyr\n${ordered}`,
+      'a title with a number above a rule': `2020 season\n--- --- ---\n${ordered}`,
+      'a commented title above unknown names': `# Flux time series\n# Zeit Wert Fehler\n${ordered}`,
+      'a commented title': `# Flux time series\n${ordered}`,
+      'commented units below unknown names': `# Zeit Wert Fehler\n# d mag mag\n${ordered}`,
+      'units among names, above wide gaps': `# time (d) mag err (mag)\n${ordered.replaceAll(' ', '  ')}`,
       'an IPAC header that is not aligned': `|mag|magerr|mjd|\n${reordered}`,
       'IPAC with keywords, blanks and spaces in cells': `${'\\key = 1 2 3\n'.repeat(400)}\\ note
 |    name|  x|     mag|  magerr|         mjd|
@@ -170,7 +175,14 @@ describe('asks which column is which', () => {
       'columns 1, 2, 3, 4',
       'times=2,values=3,errors=4',
     ],
-    ['a name in prose', `# my time series\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
+    [
+      'a comment in another order',
+      `# V magnitude, its error, time in days\n${ordered}`,
+      'is in order',
+      'times=1,values=2,errors=3',
+    ],
+    ['two names in prose', `# Flux time plot\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
+    ['a name in prose', `# my time plot\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
   ])('%s', async (_name, text, cause, pick) => {
     await expect(curveOf(text)).rejects.toThrow(new RegExp(`${cause}.*times=COLUMN`));
     expect(await curveOf(text, pick)).toEqual(clean);
