@@ -20,11 +20,16 @@ KEY = "a-secret-of-the-tests"
 
 
 @pytest.fixture(scope="session")
-def url(tmp_path_factory):
+def data_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="session")
+def url(data_folder):
     """A real `nfft serve`, built beforehand by `npm run build`."""
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NFFT_")}
     settings |= {"NFFT_PREBUILT": "1", "NFFT_PORT": "0", "NFFT_BACKEND": "cpu", "NFFT_API_KEYS": f"tests:{KEY}"}
-    settings |= {"NFFT_DATA_DIR": str(tmp_path_factory.mktemp("data")), "NFFT_DRAIN_SECONDS": "1"}
+    settings |= {"NFFT_DATA_DIR": str(data_folder), "NFFT_DRAIN_SECONDS": "1"}
     command = ["node", ROOT / "dist/cli/main.js", "serve"]
     with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:

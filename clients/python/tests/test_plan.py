@@ -43,3 +43,10 @@ def test_scipy_solves_with_the_operator(client, random, nodes):
     truth = noise(random, 40)
     operator = client.plan(nodes, MODES, tolerance=1e-9).linear_operator()
     assert_close(lsqr(operator, matrix(nodes, MODES) @ truth, atol=1e-9, btol=1e-9)[0], truth)
+
+
+def test_nodes_travel_again_when_their_file_is_lost(client, data_folder, nodes):
+    with client.plan(nodes, MODES) as plan:
+        (file,) = data_folder.rglob(f"{plan.nodes.id}*")
+        file.unlink()
+        assert_close(plan.forward(np.ones(MODES)).ravel(), matrix(nodes, MODES).sum(axis=1))

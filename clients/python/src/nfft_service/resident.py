@@ -75,13 +75,21 @@ ForkingPickler.register(ResidentArray, _lend_to_process)
 
 def run_with(client: Client, operation: str, residents: Mapping[str, ResidentArray], **arguments: Any) -> Any:
     """Runs a job on resident inputs. Such jobs come in loops that would fill the store, so the server keeps none."""
-    renewable = {f"inputs.{name}": name for name in residents}
+    renewable = set(residents)
     while True:
         stored = {name: resident.stored() for name, resident in residents.items()}
         try:
             return client.run(operation, keep=False, **stored, **arguments)
         except ServiceError as error:
-            if error.code not in ("array_not_found", "array_lost") or error.field not in renewable:
+            gone = [name for name in renewable if _is_gone(name, stored[name], error)]
+            if not gone:
                 raise
-            name = renewable.pop(error.field)
-            residents[name].forget(stored[name])
+            for name in gone:
+                renewable.remove(name)
+                residents[name].forget(stored[name])
+
+
+def _is_gone(name: str, array: StoredArray, error: ServiceError) -> bool:
+    if error.code == "array_lost":
+        return array.id in error.detail
+    return error.code == "array_not_found" and error.field == f"inputs.{name}"
