@@ -5,6 +5,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Logger } from 'pino';
+import { repairLog } from '../redis/log-repair.js';
+import { messageOf } from '../spec/errors.js';
 import { lockFile } from '../store/lock.js';
 
 const maxSocketPathBytes = 100;
@@ -34,6 +36,8 @@ export class PrivateRedis {
       dir: folder,
       appendonly: 'yes',
       appendfsync: 'always',
+      // Redis would take a damaged length for the log's end, and drop all that follows without keeping a copy.
+      'aof-load-truncated': 'no',
       save: '',
       'maxmemory-policy': 'noeviction',
     };
@@ -61,8 +65,23 @@ export class PrivateRedis {
     return redis;
   }
 
+  async #launch(): Promise<void> {
+    const repair = await repairLog(this.#folder);
+    if (repair) this.#log.warn(repair);
+    if (!this.#stopping) await this.#spawn();
+  }
+
+  #restartAfter(delayMs: number): void {
+    if (this.#stopping) return;
+    const onFailure = (error: unknown): void => {
+      this.#log.error(messageOf(error));
+      this.#restartAfter(8 * restartDelayMs);
+    };
+    this.#restart = setTimeout(() => void this.#launch().catch(onFailure), delayMs);
+  }
+
   /** Resolves when Redis takes connections, and rejects with its last words if it ends first. */
-  #launch(): Promise<void> {
+  #spawn(): Promise<void> {
     // Its own process group keeps Ctrl-C from stopping it before the workers have drained.
     const child = spawn('sh', ['-c', whileParentLives, 'sh', ...this.#command], {
       detached: true,
@@ -70,24 +89,23 @@ export class PrivateRedis {
     });
     this.#child = child;
     const lastLines: string[] = [];
+    let wasReady = false;
     return new Promise((ready, reject) => {
       for (const input of [child.stdout, child.stderr]) {
         if (!input) continue;
         createInterface({ input }).on('line', (line) => {
           if (lastLines.push(line) > 5) lastLines.shift();
-          if (/ready to accept connections/i.test(line)) ready();
+          wasReady ||= /ready to accept connections/i.test(line);
+          if (wasReady) ready();
         });
       }
       child.once('error', reject).once('exit', () => child.stdin?.destroy());
       child.once('close', (status, signal) => {
         if (this.#stopping) return;
         const error = new Error(`The private Redis ended (${signal ?? status}):\n${lastLines.join('\n')}`);
+        if (!wasReady) return reject(error);
         this.#log.error(error.message);
-        this.#restart = setTimeout(
-          () => void this.#launch().catch(() => {}),
-          signal ? restartDelayMs : 8 * restartDelayMs,
-        );
-        reject(error);
+        this.#restartAfter(signal ? restartDelayMs : 8 * restartDelayMs);
       });
     });
   }

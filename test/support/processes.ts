@@ -132,6 +132,7 @@ export async function expectRefusal(role: string, settings: Settings, message: R
   expect(program.output).toMatch(message);
   expect(program.output).not.toMatch(/sesame/);
   expect(await program.exited).toBe(1);
+  return program;
 }
 
 export type Service = Awaited<ReturnType<typeof start>>;
