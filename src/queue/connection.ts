@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
 import { messageOf } from '../spec/errors.js';
@@ -20,16 +21,50 @@ export const failFast: RedisOptions = {
   socketTimeout: 30_000,
 };
 
+/** ioredis prefers the URL to its options, and reads `redis://name@host` as having an empty password. */
+function urlWithPassword({ redisUrl, redisPassword }: RedisAddress): string {
+  const url = URL.canParse(redisUrl) ? new URL(redisUrl) : undefined;
+  if (!url?.username || url.password || !redisPassword) return redisUrl;
+  url.password = encodeURIComponent(redisPassword);
+  return url.href;
+}
+
+/** Node names the server in the handshake only when told to, and a hosted Redis is often routed by that name. */
+async function tlsOptions({ redisUrl, redisCaFile }: RedisAddress): Promise<RedisOptions> {
+  if (!redisUrl.startsWith('rediss://') && !redisCaFile) return {};
+  const host = URL.canParse(redisUrl) ? new URL(redisUrl).hostname : '';
+  const isName = host !== '' && !host.startsWith('[') && !isIP(host);
+  return { tls: { ...(isName && { servername: host }), ...(redisCaFile && { ca: await readFile(redisCaFile) }) } };
+}
+
+/** This process's open connections, with the URL of each. */
+const connections = new Map<Redis, string>();
+
+/**
+ * After a failover the old primary keeps its connections, as a replica, while its name leads to the new one. Only a
+ * write finds that out, so it takes along the connections that only listen.
+ */
+function leaveReplica(redisUrl: string, error: Error): boolean {
+  if (!/(^|-)(READONLY|MASTERDOWN) /.test(error.message)) return false;
+  for (const [redis, url] of connections) {
+    if (url === redisUrl && redis.status === 'ready') redis.disconnect(true);
+  }
+  return true;
+}
+
 /** Connects, and from then on reconnects for ever. */
 export async function connect(address: RedisAddress, options: RedisOptions, log: Logger): Promise<Redis> {
-  const { redisUrl, redisPassword, redisCaFile } = address;
-  const redis = new Redis(redisUrl, {
+  const { redisUrl, redisPassword } = address;
+  const redis = new Redis(urlWithPassword(address), {
     ...options,
     ...(redisPassword && { password: redisPassword }),
-    ...(redisCaFile && { tls: { ca: readFileSync(redisCaFile) } }),
+    ...(await tlsOptions(address)),
+    reconnectOnError: (error) => leaveReplica(redisUrl, error),
     retryStrategy: (attempt) => Math.min(50 * attempt, 500),
     disconnectTimeout: 200,
   });
+  connections.set(redis, redisUrl);
+  redis.once('end', () => connections.delete(redis));
   let down = false;
   redis.on('error', (error) => {
     // The message alone: the error of a refused AUTH carries the password.
@@ -64,10 +99,11 @@ function untilReady(redis: Redis): Promise<void> {
   });
 }
 
-/** Refuses a Redis that would drop jobs to save memory, and warns of one that would lose them in a crash. */
+/** Refuses a replica, and a Redis that would drop jobs to save memory, and warns of one that would lose them in a crash. */
 export async function checkDurability(redis: Redis, log: Logger): Promise<void> {
   const info = await redis.info();
   const field = (name: string): string | undefined => info.match(new RegExp(`^${name}:(\\S+)`, 'm'))?.[1];
+  if (field('role') === 'slave') throw new Error('The Redis at NFFT_REDIS_URL is a replica. Name its primary.');
   const policy = field('maxmemory_policy') ?? 'noeviction';
   if (policy !== 'noeviction' && field('maxmemory') !== '0') {
     throw new Error(`Redis has maxmemory-policy ${policy}, which would evict jobs. Set it to noeviction.`);
