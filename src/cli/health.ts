@@ -1,4 +1,6 @@
 /** `nfft health`: the probe that a container runs on itself, with the settings of the role beside it. */
+import { once } from 'node:events';
+import { get } from 'node:http';
 import { hostname } from 'node:os';
 import { Argument, type Command } from 'commander';
 import { loadConfig, requireRedis } from '../config/load.js';
@@ -9,8 +11,11 @@ const timeoutMs = 5000;
 async function checkApi({ host, port }: Config): Promise<void> {
   const address = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
   const url = `http://${address.includes(':') ? `[${address}]` : address}:${port}/healthz`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(timeoutMs) }).catch(() => undefined);
-  if (!response?.ok) throw new Error(`${url} ${response ? `answers ${response.status}` : 'does not answer'}`);
+  // With an agent of its own, the request never goes to a proxy that the environment names.
+  const request = get(url, { agent: false, signal: AbortSignal.timeout(timeoutMs) });
+  const [response] = await once(request, 'response').catch(() => []);
+  const status = response?.resume().statusCode;
+  if (status !== 200) throw new Error(`${url} ${status ? `answers ${status}` : 'does not answer'}`);
 }
 
 /** A worker has no port. It is well if Redis has heard from it lately, which it has only after its self-test. */

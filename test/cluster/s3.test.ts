@@ -2,11 +2,18 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CreateBucketCommand, ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  CreateBucketCommand,
+  DeleteObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { encodeNpy } from '../../src/arrays/values.js';
 import { expectProblem, expectStatus } from '../support/caller.js';
 import {
+  expectRefusal,
   freePort,
   optionalProgram,
   Program,
@@ -57,7 +64,9 @@ describe.skipIf(!weed)('on S3', () => {
   const ports: number[] = [];
   const put = (Key: string) => s3.send(new PutObjectCommand({ Bucket: 'lab', Key, Body: 'x' }));
   const keys = async () =>
-    ((await s3.send(new ListObjectsV2Command({ Bucket: 'lab' }))).Contents ?? []).map(({ Key }) => Key);
+    ((await s3.send(new ListObjectsV2Command({ Bucket: 'lab' }))).Contents ?? [])
+      .map(({ Key = '' }) => Key)
+      .filter((key) => !key.includes('/probe-'));
   const localBytes = ({ settings }: Service) => {
     const folder = join(settings.NFFT_DATA_DIR, 'cache', '0');
     return readdirSync(folder).reduce(
@@ -115,6 +124,17 @@ describe.skipIf(!weed)('on S3', () => {
     await sweeper.printed(/Removed 1 orphaned/);
     await sweeper.kill();
     expect(await keys()).toEqual(before);
+  });
+
+  test('a missing object is a lost array, and another Redis may not use the prefix', async () => {
+    const problem = transform({ seed: 98 });
+    const inputs = await api.caller.store(problem.files());
+    await s3.send(new DeleteObjectCommand({ Bucket: 'lab', Key: `nfft/${inputs.nodes.id}.npy` }));
+    const job = await api.caller.ended(await api.caller.accept({ ...problem.spec, inputs }));
+    expect(job).toMatchObject({ attempts: 1, error: { code: 'array_lost' } });
+    expectProblem(await api.caller.get(`/v1/arrays/${inputs.nodes.id}`), 410, 'array_lost');
+    const { settings } = await startCluster();
+    await expectRefusal('api', { ...cluster.settings, ...settings }, /s3:\/\/lab\/nfft\/ has a mark/);
   });
 
   test('while the bucket is down uploads get 503 and jobs wait; both go on when it is back', async () => {

@@ -1,11 +1,13 @@
-import { renameSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { renameSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { encodeNpy } from '../../src/arrays/values.js';
-import { expectProblem, wait } from '../support/caller.js';
+import { expectProblem, expectStatus, wait } from '../support/caller.js';
 import { preloading } from '../support/faults.js';
-import { canMount, withMount } from '../support/mounts.js';
-import { killAll, scratchFolder, start, startCluster, until } from '../support/processes.js';
+import { canMount, withMount, withMountsOf } from '../support/mounts.js';
+import { freePort, killAll, scratchFolder, start, startCluster, startRedis, until } from '../support/processes.js';
+import { rawRequest } from '../support/raw-http.js';
 import { expectClose, transform } from '../support/transforms.js';
 
 afterEach(killAll);
@@ -26,6 +28,36 @@ test.skipIf(!canMount)('a disk that fills: clear errors, Redis lives, and deleti
   await caller.call('DELETE', `/v1/arrays/${id}`);
   await until(async () => (await caller.submit(large, undefined, wait)).status === 200);
 });
+
+test.skipIf(!canMount)(
+  'uploads to several processes and outputs share the room, and those that fit succeed',
+  async () => {
+    const disk = scratchFolder();
+    const cluster = await startCluster({ NFFT_STORE_URL: disk, NFFT_MIN_FREE_BYTES: '4MB' });
+    const first = await start('api', cluster.settings, withSmallDisk(disk));
+    const [second] = await Promise.all(
+      (['api', 'worker'] as const).map((role) => start(role, cluster.settings, withMountsOf(first.child.pid))),
+    );
+    const file = encodeNpy({ shape: [625_000], real: new Float64Array(625_000) });
+    const uploads = [first, second, first, second].map(({ url }) => {
+      const { outgoing, answer } = rawRequest(`${url}/v1/arrays`, 'POST', { 'content-type': 'application/x-npy' });
+      outgoing.write(file.subarray(0, 1000));
+      return { outgoing, answer };
+    });
+    const statuses: unknown[] = [];
+    for (const { answer } of uploads) void answer.then(({ status }) => statuses.push(status));
+    // 12.8 MB may be used. Two uploads of 5 MB hold their room, though next to nothing of them has arrived.
+    await until(() => statuses.length === 2, 30_000);
+    const large = { ...small.inline, modes: [500, 500] };
+    expectProblem(await first.caller.submit(large, undefined, wait), 507, 'disk_full');
+    await first.caller.run(small.inline);
+
+    for (const { outgoing } of uploads) outgoing.end(file.subarray(1000));
+    await until(() => statuses.length === 4);
+    expect(statuses).toEqual([507, 507, 201, 201]);
+    await second.caller.store({ rest: encodeNpy({ shape: [300_000], real: new Float64Array(300_000) }) });
+  },
+);
 
 test('the free space that is set aside is never used', async () => {
   const api = await (await startCluster()).api({ NFFT_MIN_FREE_BYTES: '1000TB' });
@@ -59,18 +91,44 @@ test('while the shared folder is gone uploads get 503 and jobs wait; both go on 
   expectClose(await caller.output(jobs[0]), small.exact());
 });
 
-test('a job whose input file has gone fails with the likely cause, and the queue moves on', async () => {
+test('a file that is gone or cut short fails its own jobs at once, and the worker does not pause', async () => {
   const cluster = await startCluster();
-  const [{ caller }] = await Promise.all([cluster.api(), cluster.worker()]);
-  const inputs = await caller.store(small.files());
-  rmSync(join(cluster.folder, 'arrays', `${inputs.samples.id}.npy`));
-  expectProblem(
-    await caller.submit({ ...small.spec, inputs }, undefined, wait),
-    503,
-    'store_unavailable',
-    /same NFFT_STORE_URL/,
-  );
+  const [{ caller }, worker] = await Promise.all([cluster.api(), cluster.worker()]);
+  for (const spoil of [rmSync, (path: string) => truncateSync(path, 0)]) {
+    const inputs = await caller.store(small.files());
+    const { id } = inputs.samples;
+    spoil(join(cluster.folder, 'arrays', `${id}.npy`));
+    const job = await caller.ended(await caller.accept({ ...small.spec, inputs }));
+    expect(job).toMatchObject({ status: 'failed', attempts: 1, error: { status: 410, code: 'array_lost' } });
+    for (const accept of ['application/x-npy', 'application/json', 'text/csv']) {
+      expectProblem(await caller.get(`/v1/arrays/${id}`, { accept }), 410, 'array_lost', new RegExp(id));
+    }
+    expectStatus(await caller.call('DELETE', `/v1/arrays/${id}`), 204);
+  }
   await caller.run(small.inline);
+  expect(worker.output).not.toMatch(/fault of the service|Taking no jobs/);
+});
+
+test('a mount that hangs leaves the API its health check, its job reads and its way back to Redis', async () => {
+  const [folder, port] = [scratchFolder(), await freePort()];
+  const onPort = ['--bind', '127.0.0.1', '--port', `${port}`];
+  const redis = await startRedis(folder, onPort);
+  // A name is looked up on the same pool of threads as file calls run on.
+  const api = await start('api', { NFFT_DATA_DIR: folder, NFFT_REDIS_URL: `redis://localhost:${port}?family=4` });
+  const { caller } = api;
+  const inputs = await caller.store(small.files());
+  const id = await caller.accept({ ...small.spec, inputs });
+  // Opening a pipe that nobody writes to blocks, as any call on a hung mount does.
+  const pipe = join(folder, 'arrays', `${inputs.nodes.id}.npy`);
+  rmSync(pipe);
+  execFileSync('mkfifo', [pipe]);
+  for (let count = 0; count < 8; count++) caller.get(`/v1/arrays/${inputs.nodes.id}`).catch(() => {});
+  await until(async () => /gave no answer/.test((await caller.get('/readyz')).body.detail), 30_000);
+
+  await redis.kill();
+  await startRedis(folder, onPort);
+  await until(async () => (await caller.get(`/v1/jobs/${id}`)).status === 200, 30_000);
+  expectStatus(await caller.get('/healthz'), 200);
 });
 
 test('nothing is acknowledged or completed that could not be synced', async () => {
