@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Config } from '../config/settings.js';
 import { dueOrphans, forgetOrphans } from '../queue/store-records.js';
-import { emptyTrash, settleDue } from '../queue/upkeep.js';
+import { emptyTrash, readUptime, settleDue } from '../queue/upkeep.js';
 import { repeat, tickMs } from '../runtime/repeat.js';
 import { messageOf } from '../spec/errors.js';
 import { explainFailure } from '../store/store.js';
@@ -11,7 +11,7 @@ import type { Services } from './services.js';
 async function sweepOrphans({ ledger, store }: Services, orphanSeconds: number, log: Logger): Promise<void> {
   const graceMs = orphanSeconds * 1000;
   await store.check();
-  const startedAt = ledger.now();
+  const startedAt = await readUptime(ledger);
   for await (const ids of store.list()) {
     const orphans = await dueOrphans(ledger, ids, graceMs);
     await store.remove(orphans);

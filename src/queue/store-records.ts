@@ -129,8 +129,8 @@ const dueOrphansScript = script(
     if isKnown(id) or isDraft[id] then
       if unknownSince then call('ZREM', key('orphans'), id) end
     elseif not unknownSince then
-      call('ZADD', key('orphans'), now, id)
-    elseif now - unknownSince >= args.graceMs then
+      call('ZADD', key('orphans'), uptime, id)
+    elseif uptime - unknownSince >= args.graceMs then
       due[#due + 1] = id
     end
   end
