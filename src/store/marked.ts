@@ -91,10 +91,14 @@ export class MarkedStore implements Store {
   }
 
   async *lend(id: string, range: ByteRange): AsyncIterable<Uint8Array> {
+    const { pieces, first } = await this.#readOrExplain(id, async () => {
+      const pieces = this.#raw.lend(id, range)[Symbol.asyncIterator]();
+      return { pieces, first: await pieces.next() };
+    });
     try {
-      yield* this.#raw.lend(id, range);
-    } catch (error) {
-      await this.#throwReadError(id, error);
+      for (let piece = first; !piece.done; piece = await pieces.next()) yield piece.value;
+    } finally {
+      await pieces.return?.();
     }
   }
 

@@ -9,9 +9,9 @@ import { ignoreMissing } from './store.js';
 export type ShareDrafts = (ids: string[], bytes: number) => Promise<number>;
 
 const shareEveryMs = 500;
-/** Up to this size a draft does not wait for the other processes' word, as long as there is plenty of room. */
+/** Drafts up to this size are told to the others only later, while together they take a small part of the room. */
 const smallBytes = 4 * 2 ** 20;
-const plentyBytes = 2 ** 30;
+const mostUnsharedPart = 1 / 256;
 const readingFreshMs = 100;
 
 interface Draft {
@@ -30,17 +30,14 @@ export class DiskRoom {
   /** What is left for new drafts, as of the last reading. */
   #room = { bytes: 0, readAt: 0 };
   #othersNeed = 0;
-  /** The other processes may hold a figure of ours that is out of date. */
-  #isShareDue = false;
+  #unsharedBytes = 0;
   #lastInLine: Promise<unknown> = Promise.resolve();
 
   constructor(folder: string, minFreeBytes: number, shareDrafts: ShareDrafts) {
     this.#folder = folder;
     this.#minFreeBytes = minFreeBytes;
     this.#shareDrafts = shareDrafts;
-    const renew = async (): Promise<void> => {
-      if (this.#isShareDue) await this.#inTurn(() => this.#share(0));
-    };
+    const renew = (): Promise<void> => this.#inLine(() => this.#share(0));
     void repeat(renew, shareEveryMs, this.#closing.signal, () => {});
   }
 
@@ -48,11 +45,14 @@ export class DiskRoom {
   async take(id: string, path: string, bytes: number): Promise<void> {
     const isSmall = bytes <= smallBytes;
     if (isSmall && performance.now() - this.#room.readAt > readingFreshMs) await this.#readRoom();
-    if (isSmall && this.#room.bytes >= plentyBytes) return this.#hold(id, path, bytes);
+    if (isSmall && this.#unsharedBytes + bytes <= mostUnsharedPart * this.#room.bytes) {
+      this.#unsharedBytes += bytes;
+      return this.#hold(id, path, bytes);
+    }
 
     // The others' figures lag behind their writes, and may include a draft that was refused.
     const askUntil = performance.now() + 3 * shareEveryMs;
-    while (!(await this.#inTurn(() => this.#takeExactly(id, path, bytes)))) {
+    while (!(await this.#inLine(() => this.#takeExactly(id, path, bytes)))) {
       if (bytes > this.#room.bytes + this.#othersNeed || performance.now() > askUntil) {
         const room = Math.max(0, this.#room.bytes);
         throw new ServiceError(
@@ -76,7 +76,7 @@ export class DiskRoom {
     this.#closing.abort();
   }
 
-  #inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
+  #inLine<Result>(step: () => Promise<Result>): Promise<Result> {
     const result = this.#lastInLine.then(step);
     this.#lastInLine = result.catch(() => {});
     return result;
@@ -86,7 +86,6 @@ export class DiskRoom {
     const earlier = this.#drafts.get(id) ?? { bytes: 0, written: 0 };
     this.#drafts.set(id, { path, bytes: earlier.bytes + bytes, written: earlier.written });
     this.#room.bytes -= bytes;
-    this.#isShareDue = true;
   }
 
   /**
@@ -111,7 +110,7 @@ export class DiskRoom {
       // Blocks, since a file that is filled out of order has its full size before it has its room.
       draft.written = 512 * ((await diskCall(() => stat(draft.path)).catch(ignoreMissing))?.blocks ?? 0);
     }
-    this.#isShareDue = this.#drafts.size > 0 || moreBytes > 0;
+    this.#unsharedBytes = 0;
     const sharing = this.#shareDrafts([...this.#drafts.keys()], this.#ownNeed + moreBytes);
     // Running jobs go on while Redis is away.
     this.#othersNeed = await sharing.catch(() => this.#othersNeed);

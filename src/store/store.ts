@@ -45,6 +45,7 @@ export interface RawStore extends Store {
   readonly isMounted: boolean;
   /** Tells apart those who mark at the same moment. All who share a name propose the same mark. */
   readonly markerName: string;
+  lend(id: string, range: ByteRange): AsyncIterable<Uint8Array>;
   exists(): Promise<boolean>;
   has(id: string): Promise<boolean>;
   readMark(): Promise<string | undefined>;
