@@ -7,7 +7,7 @@ import type { ShareDrafts } from './room.js';
 export interface ScratchOptions {
   parent: string;
   minFreeBytes: number;
-  sharingOn(disk: string): ShareDrafts;
+  sharingOn: (disk: string) => ShareDrafts;
 }
 
 /** A process's own local folder, for its drafts and copies of a bucket's arrays. */

@@ -22,7 +22,7 @@ async function followManual(comment: string, variables: { NFFT_DATA_DIR: string 
 
 beforeAll(async () => {
   const service = await start('serve', { NFFT_DATA_DIR: original });
-  for (const _job of [1, 2]) jobIds.push((await service.caller.run(small.inline)).id);
+  while (jobIds.length < 2) jobIds.push((await service.caller.run(small.inline)).id);
   await followManual('Back up a service that runs', { NFFT_DATA_DIR: original });
   await service.kill('SIGTERM');
 });

@@ -228,7 +228,7 @@ describe('the sweep', () => {
     const { outgoing, answer } = rawRequest(`${api.url}/v1/arrays`, 'POST', { 'content-type': 'application/x-npy' });
     outgoing.write(file.subarray(0, 500));
     await until(() => api.files().length > 0);
-    for (const _round of [1, 2]) {
+    for (let round = 0; round < 2; round++) {
       const orphan = join(store, `${randomUUID()}.npy`);
       writeFileSync(orphan, 'x');
       await until(() => !existsSync(orphan));
