@@ -70,7 +70,7 @@ test('neither a key that is gone nor one that is protected jams the later delete
 
 test('a bucket that can only be read is not ready, and each error names its cause', async () => {
   deny((method) => method === 'PUT');
-  await until(async () => (await api.caller.get('/readyz')).status === 503, 30_000);
+  await until(async () => (await api.caller.get('/readyz')).body.code === 'store_unavailable', 30_000);
   expectProblem(await api.caller.call('POST', '/v1/arrays', file), 503, 'store_unavailable', /AccessDenied, HTTP 403/);
   await expectRefusal(
     'worker',
