@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { csvLines } from '../../src/files/csv.js';
 import { Producer } from '../../src/intake/producer.js';
+import { Lanes } from '../../src/queue/lanes.js';
 import { Ledger } from '../../src/queue/ledger.js';
 import { emptyTrash, settleDue } from '../../src/queue/upkeep.js';
 import { pause } from '../../src/runtime/repeat.js';
@@ -113,7 +114,9 @@ const sweeps = growth('sweeps', 500, async ({ servers }) => {
   const ledger = await Ledger.connect({ redisUrl }, pino({ level: 'silent' }));
   const files = await FolderStore.create(storeUrl, 0);
   servers.onStop(() => producer.close().then(() => ledger.close()));
-  const sweep = (): Promise<void> => settleDue(ledger, 1000).then(() => emptyTrash(ledger, (ids) => files.remove(ids)));
+  servers.onStop(() => files.close());
+  const lanes = new Lanes(ledger, 1);
+  const sweep = (): Promise<void> => settleDue(lanes).then(() => emptyTrash(ledger, (ids) => files.remove(ids)));
   const nodes = { shape: [1], real: [0] };
   return async (size) => {
     await producer.submitBatch(

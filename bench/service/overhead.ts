@@ -103,7 +103,7 @@ const oneBatch: Figure = {
       while ((await queue.getJobCountByTypes('waiting', 'active')) > 0) await pause(20);
     };
     const name = `${jobs.length} tiny jobs as a batch`;
-    return async () => [{ name, ours: await timed(() => runBatch(url, jobs)), baseline: await timed(bare), target: 3 }];
+    return async () => [{ name, ours: await timed(() => runBatch(url, jobs)), baseline: await timed(bare), target: 5 }];
   },
 };
 

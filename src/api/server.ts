@@ -33,7 +33,7 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
     store,
     events,
     metrics,
-    intake: new Intake(config, ledger, store, log),
+    intake: new Intake(config, ledger, store),
     closing: closing.signal,
   };
   const app = await buildApp(config, services, log.child({}));

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Config } from '../config/settings.js';
+import { Lanes } from '../queue/lanes.js';
 import { dueOrphans, forgetOrphans } from '../queue/store-records.js';
 import { emptyTrash, readUptime, settleDue } from '../queue/upkeep.js';
 import { repeat, tickMs } from '../runtime/repeat.js';
@@ -25,8 +26,9 @@ async function sweepOrphans({ ledger, store }: Services, orphanSeconds: number, 
 export function startSweeping(services: Services, { leaseSeconds, orphanSeconds }: Config, log: Logger): void {
   const { ledger, store, closing } = services;
   const onError = (error: unknown): void => log.debug(`Sweeping failed, and will be tried again: ${messageOf(error)}`);
+  const lanes = new Lanes(ledger, leaseSeconds);
   const tick = tickMs(leaseSeconds);
-  void repeat(() => settleDue(ledger, leaseSeconds * 1000), tick, closing, onError);
+  void repeat(() => settleDue(lanes), tick, closing, onError);
   let lastFailure: string | undefined;
   const remove = async (ids: string[]): Promise<void> => {
     try {

@@ -6,8 +6,8 @@ import { type ConnectedConfig, requireRedis } from '../config/load.js';
 import type { Config } from '../config/settings.js';
 import { MarkError } from '../store/marks.js';
 import { openStore } from '../store/open.js';
-import { startCrew } from '../workers/crew.js';
 import { chooseSlots } from '../workers/slots.js';
+import { superviseWorkers } from '../workers/supervisor.js';
 import { holdDataFolder, withRecords } from './data-folder.js';
 
 export interface Running {
@@ -30,7 +30,7 @@ export async function startApi(config: Config, log: Logger): Promise<Running> {
 
 export async function startWorkers(config: Config, log: Logger): Promise<Running> {
   const connected = requireRedis(config);
-  return startCrew(await chooseSlots(config.backend ?? 'auto', config.devices, log), connected, log);
+  return superviseWorkers(await chooseSlots(config.backend ?? 'auto', config.devices, log), connected, log);
 }
 
 /** The API listens only once a worker is ready, so the first request that connects can be served. */
@@ -41,9 +41,9 @@ export async function startAll(config: Config, log: Logger): Promise<Running> {
   try {
     // One refusal is clearer than one from each process.
     await withRecords(connected, async (records) => (await openStore(connected, records)).close());
-    const [api, crew] = await Promise.all([createApi(connected, log), startCrew(slots, connected, log)]);
+    const [api, workers] = await Promise.all([createApi(connected, log), superviseWorkers(slots, connected, log)]);
     const stop = async (): Promise<void> => {
-      await api.stop(crew.stop());
+      await api.stop(workers.stop());
       await release();
     };
     return { url: await api.listen(), stop };

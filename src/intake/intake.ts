@@ -1,14 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
-import type { Logger } from 'pino';
 import { encodeNpy } from '../arrays/values.js';
 import type { Config } from '../config/settings.js';
 import { addArray, type KeptArray, outputBytes } from '../queue/arrays.js';
 import { type Ledger, UnansweredError } from '../queue/ledger.js';
-import { laneOf, poolsServing } from '../queue/routing.js';
+import { laneOf } from '../queue/routing.js';
 import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
-import { Turns } from '../queue/turns.js';
-import { codeOf } from '../spec/errors.js';
 import { defaultPriority } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { AcceptedBatch, Job } from '../spec/resources.js';
@@ -17,7 +14,7 @@ import { type Chunks, ingest, type Upload } from '../store/ingest.js';
 import type { Store } from '../store/store.js';
 import { DraftQuota } from './draft-quota.js';
 import { replayOf } from './fingerprint.js';
-import { Preflight, type Proposal } from './preflight.js';
+import { type Proposal, planJobs } from './preflight.js';
 
 export interface Caller {
   owner: string;
@@ -40,16 +37,12 @@ export class Intake {
   readonly #config: Config;
   readonly #ledger: Ledger;
   readonly #store: Store;
-  readonly #turns: Turns;
-  readonly #preflight: Preflight;
   readonly #quota: DraftQuota;
 
-  constructor(config: Config, ledger: Ledger, store: Store, log: Logger) {
+  constructor(config: Config, ledger: Ledger, store: Store) {
     this.#config = config;
     this.#ledger = ledger;
     this.#store = store;
-    this.#turns = new Turns(ledger, log);
-    this.#preflight = new Preflight(config, ledger);
     this.#quota = new DraftQuota(ledger, config.maxStoredBytes);
   }
 
@@ -121,7 +114,7 @@ export class Intake {
       // A replay holds even when its stored inputs have gone since.
       const [earlier, plans] = await Promise.allSettled([
         replay && findReplay(this.#ledger, replay),
-        this.#preflight.plan(request),
+        planJobs(this.#ledger, request, this.#config),
       ]);
       if (earlier.status === 'rejected') throw earlier.reason;
       if (earlier.value) {
@@ -136,11 +129,7 @@ export class Intake {
       await this.discard(drafts);
       throw error;
     }
-    const accepted = await this.#record(drafts, () => this.#enqueue(request, jobs, replay)).catch(async (error) => {
-      // An array has gone since it was last seen, and a new plan names its field.
-      if (codeOf(error) === 'array_not_found') await this.#preflight.planAfresh(request);
-      throw error;
-    });
+    const accepted = await this.#record(drafts, () => this.#enqueue(request, jobs, replay));
     if (accepted.replayed) await this.discard(drafts);
     return accepted;
   }
@@ -170,21 +159,10 @@ export class Intake {
     };
   }
 
-  async #enqueue({ caller, batchId }: Request, jobs: NewJob[], replay: Replay | undefined): Promise<Accepted> {
+  #enqueue({ caller, batchId }: Request, jobs: NewJob[], replay: Replay | undefined): Promise<Accepted> {
     const { retentionSeconds, maxAttempts, maxQueuedJobs, maxStoredBytes } = this.#config;
     const { owner, requestId } = caller;
     const terms = { keepMs: retentionSeconds * 1000, maxAttempts, maxQueuedJobs, maxStoredBytes };
-    const submit = (): Promise<Accepted> =>
-      submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
-    const pools = jobs.flatMap(({ lane }) => poolsServing(lane, this.#preflight.livePools));
-    if (!batchId) {
-      // The turn follows the job down the same connection without waiting, which saves a round trip and a sync.
-      for (const pool of pools) this.#turns.addSoon(pool, jobs[0].light);
-      return submit();
-    }
-    const accepted = await submit();
-    for (const pool of new Set(accepted.replayed ? [] : pools))
-      void this.#turns.add(pool, pools.filter((each) => each === pool).length);
-    return accepted;
+    return submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
   }
 }

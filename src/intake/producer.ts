@@ -55,7 +55,7 @@ export class Producer {
       throw error;
     });
     const events = await JobEvents.connect(config, ledger, log);
-    return new Producer(name, { ledger, events, store, intake: new Intake(config, ledger, store, log) });
+    return new Producer(name, { ledger, events, store, intake: new Intake(config, ledger, store) });
   }
 
   /** Stores the bytes of a .npy file. */

@@ -1,101 +1,36 @@
 /**
- * A worker's side of the ledger. Each attempt at a job has a token, and only the holder of the current token can
- * end the job, so a job ends once however many workers have tried it.
+ * What a worker does with a job that it has started. Each start has a token, and only the holder of the current token
+ * can end the job, so a job ends once however many workers have tried it.
+ *
+ * The ledger changes first and BullMQ follows. If the worker dies in between, the job stalls, and whoever fetches it
+ * next finds from the ledger what is left to do.
  */
-import { randomUUID } from 'node:crypto';
-import { type Problem, ServiceError } from '../spec/errors.js';
-import type { Device, Progress } from '../spec/resources.js';
+import { pause } from '../runtime/repeat.js';
+import { codeOf, type Problem, ServiceError } from '../spec/errors.js';
+import { hasEnded, type JobStatus, type Progress } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type ArrayFields, encodeArray, storageQuotaError } from './arrays.js';
 import type { JobFields, JobResult } from './job-record.js';
-import { type Ledger, list, script } from './ledger.js';
-
-/** Nobody waits on a worker's calls, and giving up on a slow claim would waste an attempt. */
-const patienceMs = 60_000;
+import { type BullJob, backoffMs, closeJob } from './lanes.js';
+import { type Ledger, type Script, script } from './ledger.js';
 
 export interface Claim {
   token: string;
   job: JobFields;
+  bullJob: BullJob;
   arrays: ArrayFields[];
 }
 
-/** Such a job may be what ended its last worker, so a worker holds no other with it, from its claim to its end. */
-export function isRetry({ job }: Claim): boolean {
-  return Number(job.attempts) > 1;
-}
-
-export interface ClaimTerms {
-  lanes: string[];
-  device: Device;
-  leaseMs: number;
-  count: number;
-  /**
-   * What the worker holds: `outputs` are jobs that have left the device and are not yet settled. Beside any job it
-   * takes only first attempts, and beside light jobs only light ones.
-   */
-  holding: 'nothing' | 'outputs' | 'light' | 'heavy';
-  /** Beside a heavy job it takes another only while one waits for each of this many workers. */
-  peers: number;
-}
-
-const claimScript = script(
-  'claim',
-  /* lua */ `
-  -- Owners take turns; within an owner's jobs, priority and then age decide.
-  local function lowest(prefix, suffix)
-    local best, bestLane
-    for _, lane in ipairs(args.lanes) do
-      local head = call('ZRANGE', key(prefix, lane, unpack(suffix)), 0, 0, 'WITHSCORES')
-      if head[1] and (not best or tonumber(head[2]) < tonumber(best[2])) then best, bestLane = head, lane end
-    end
-    return best and best[1], bestLane
-  end
-  local function backlog()
-    local total = 0
-    for _, lane in ipairs(args.lanes) do total = total + (call('HGET', key('backlog'), lane) or 0) end
-    return total
-  end
-  local claims, arrays = {}, {}
-  -- Says whether the worker may take more.
-  local function claim(job)
-    local heavy = job.light ~= '1'
-    if args.holding ~= 'nothing' and tonumber(job.attempts) > 0 then return false end
-    if args.holding == 'heavy' and backlog() < args.peers then return false end
-    if heavy and (args.holding == 'light' or #claims > 0) or failIfLate(job) then return false end
-
-    for id in job.inputs:gmatch('%S+') do arrays[id] = arrays[id] or shown(load('array', id)) end
-    move(job, 'running', { token = args.token .. job.id, worker = args.worker, device = args.device, startedAt = now,
-      attempts = job.attempts + 1, progress = '' })
-    call('ZADD', key('leases'), now + args.leaseMs, job.id)
-    local served = call('INCR', key('sequence'))
-    call('HSET', key('owner', job.owner), 'served', served)
-    for _, lane in ipairs(args.lanes) do call('ZADD', key('owners', lane), 'XX', served, job.owner) end
-    claims[#claims + 1] = job
-    return not heavy
-  end
-  for _ = 1, args.count do
-    local owner = lowest('owners', {})
-    if not owner then break end
-    local id, lane = lowest('ready', { owner })
-    local ok, more = withJob(id, claim)
-    if not ok then dequeue({ id = id, lane = lane, owner = owner }) elseif not more then break end
-  end
-  return { jobs = claims, arrays = arrays, backlog = backlog() }`,
-);
-
-export interface Claimed {
-  claims: Claim[];
-  /** How many jobs remain in the lanes. */
-  backlog: number;
-}
-
-/** Takes the next jobs of these lanes: one heavy job, or up to `count` light ones. */
-export async function claimJobs(ledger: Ledger, { device, ...terms }: ClaimTerms): Promise<Claimed> {
-  const args = { ...terms, token: randomUUID(), worker: device.worker, device: JSON.stringify(device) };
-  type Reply = { jobs: (JobFields & { token: string })[]; arrays: Record<string, ArrayFields>; backlog: number };
-  const { jobs, arrays, backlog } = await ledger.run<Reply>(claimScript, args, patienceMs);
-  const arraysOf = (job: JobFields): ArrayFields[] => job.inputs.split(' ').flatMap((id) => arrays[id] ?? []);
-  return { claims: list(jobs).map((job) => ({ token: job.token, job, arrays: arraysOf(job) })), backlog };
+/** Repeats a script for as long as Redis is away, since giving up would waste an attempt. Other errors would only recur. */
+export async function runPatiently<Reply>(ledger: Ledger, action: Script, args: object): Promise<Reply> {
+  for (;;) {
+    try {
+      return await ledger.run<Reply>(action, args, 60_000);
+    } catch (error) {
+      if (codeOf(error) !== 'queue_unavailable') throw error;
+    }
+    await pause(250);
+  }
 }
 
 export type Outcome =
@@ -127,18 +62,24 @@ const settleScript = script(
     elseif ending.kind == 'failed' then
       finish(job, 'failed', { error = ending.error })
     elseif ending.kind == 'retry' then
-      retry(job, { error = ending.error })
+      retry(job, { error = ending.error }, now + ${backoffMs})
+    elseif (ending.lane or job.lane) == job.lane then
+      requeue(job, job.attempts - 1, now)
     else
       move(job, 'queued', { attempts = job.attempts - 1, lane = ending.lane })
+      enqueue(job.lane, job.owner, { job.rank, job.id })
     end
     return true
   end
-  local held = {}
+  local states = {}
   for i, ending in ipairs(args.endings) do
-    local ok, ours = withJob(ending.id, function(job) return settle(job, ending) end)
-    held[i] = ok and ours
+    local ok, state = withJob(ending.id, function(job)
+      local ours = settle(job, ending)
+      return { ours = ours, status = job and job.status or 'canceled' }
+    end)
+    states[i] = ok and state or { ours = false, status = 'failed' }
   end
-  return held`,
+  return states`,
 );
 
 export interface Ending {
@@ -154,9 +95,21 @@ function encodeEnding({ claim: { job, token }, outcome }: Ending): object {
   return { id: job.id, token, ...outcome, ...details };
 }
 
-/** Records how attempts ended, and says of each whether the job was still this worker's. Safe to repeat. */
-export function settleJobs(ledger: Ledger, endings: readonly Ending[]): Promise<boolean[]> {
-  return ledger.run(settleScript, { endings: endings.map(encodeEnding) }, patienceMs);
+function settleInBull({ claim: { bullJob }, outcome }: Ending, status: JobStatus): Promise<unknown> {
+  if (hasEnded({ status })) return closeJob(bullJob, status);
+  if (outcome.kind === 'retry') return bullJob.moveToFailed(new Error(outcome.error.detail), bullJob.token);
+  const moved = outcome.kind === 'returned' && outcome.lane && outcome.lane !== bullJob.queueName;
+  return moved ? closeJob(bullJob, 'moved') : bullJob.moveToWait(bullJob.token);
+}
+
+/** Records how attempts ended, and says of each whether the job was still this worker's. */
+export async function settleJobs(ledger: Ledger, endings: readonly Ending[]): Promise<boolean[]> {
+  const args = { endings: endings.map(encodeEnding) };
+  const states = await runPatiently<{ ours: boolean; status: JobStatus }[]>(ledger, settleScript, args);
+  ledger.gatherWrites();
+  // BullMQ refuses whatever comes from a worker that has lost the lock.
+  await Promise.allSettled(endings.map((ending, index) => settleInBull(ending, states[index].status)));
+  return states.map(({ ours }) => ours);
 }
 
 const reserveScript = script(
@@ -173,15 +126,12 @@ const reserveScript = script(
 
 /**
  * Charges the owner for outputs that have proved larger than was known at submission, or throws `storage_quota`.
- * `maxStoredBytes` serves for a record that has none. Safe to repeat.
+ * `maxStoredBytes` serves for a record that has none.
  */
 export async function reserveBytes(ledger: Ledger, claim: Claim, bytes: number, maxStoredBytes: number): Promise<void> {
   const args = { id: claim.job.id, token: claim.token, bytes, maxStoredBytes };
-  const { lost, stored, limit } = await ledger.run<{ lost?: true; stored?: number; limit: number }>(
-    reserveScript,
-    args,
-    patienceMs,
-  );
+  type Reply = { lost?: true; stored?: number; limit: number };
+  const { lost, stored, limit } = await runPatiently<Reply>(ledger, reserveScript, args);
   if (lost) throw new ServiceError('canceled', "The job is no longer this worker's");
   if (stored !== undefined) throw storageQuotaError(bytes, stored, limit);
 }

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
-import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { hasEnded, type Job } from '../spec/resources.js';
 import { connect, type RedisAddress } from './connection.js';
@@ -11,13 +10,18 @@ import { eventChannel } from './prelude.js';
 
 const pollMs = 1000;
 
+/** A connection that emits `message` for each announcement on a channel. */
+export async function subscribe(address: RedisAddress, channel: string, log: Logger): Promise<Redis> {
+  const subscriber = await connect(address, { maxRetriesPerRequest: null }, log.child({}, { level: 'error' }));
+  await subscriber.subscribe(channel);
+  return subscriber;
+}
+
 /** Changes to jobs, as the ledger announces them. */
 export class JobEvents {
   readonly #subscriber: Redis;
   readonly #ledger: Ledger;
   readonly #emitter = new EventEmitter().setMaxListeners(0);
-  /** The ids of the latest announcements, which may have come between a job's reading and the call to follow it. */
-  readonly #lately = new LRUCache<string, true>({ max: 10_000 });
 
   private constructor(subscriber: Redis, ledger: Ledger, log: Logger) {
     this.#subscriber = subscriber;
@@ -32,14 +36,11 @@ export class JobEvents {
   }
 
   static async connect(address: RedisAddress, ledger: Ledger, log: Logger): Promise<JobEvents> {
-    const subscriber = await connect(address, { maxRetriesPerRequest: null }, log.child({}, { level: 'error' }));
-    await subscriber.subscribe(eventChannel);
-    return new JobEvents(subscriber, ledger, log);
+    return new JobEvents(await subscribe(address, eventChannel, log), ledger, log);
   }
 
   #dispatch(message: string): void {
     const job = decodeJob(JSON.parse(message));
-    this.#lately.set(job.id, true);
     if (hasEnded(job)) this.#emitter.emit('ended', job);
     this.#emitter.emit(job.id, job);
   }
@@ -83,7 +84,8 @@ export class JobEvents {
       const timer = setInterval(() => void poll(), pollMs);
       this.#emitter.on(known.id, update);
       signal.addEventListener('abort', stop);
-      if (this.#lately.has(known.id)) void poll();
+      // The job may have changed since it was read.
+      void poll();
     });
   }
 

@@ -1,5 +1,6 @@
 /** The workers that are up, and the jobs that wait for them. */
 import type { WorkerInfo } from '../spec/resources.js';
+import type { Lanes } from './lanes.js';
 import { type Ledger, list, script } from './ledger.js';
 
 export interface Fleet {
@@ -23,9 +24,15 @@ const fleetScript = script(
     workers[i] = call('HGET', key('workers'), id)
   end
   local flat = call('HGETALL', key('backlog'))
-  for i = 1, #flat, 2 do backlog[flat[i]] = tonumber(flat[i + 1]) end
+  for i = 1, #flat, 2 do
+    local count = tonumber(flat[i + 1])
+    for _, id in ipairs(call('ZRANGE', key('released', flat[i]), 0, -1)) do
+      if redis.pcall('HGET', key('job', id), 'status') == 'queued' then count = count + 1 end
+    end
+    backlog[flat[i]] = count
+  end
   return {
-    workers = workers, backlog = backlog, runningJobs = call('ZCARD', key('leases')),
+    workers = workers, backlog = backlog, runningJobs = call('SCARD', key('running')),
     livePools = call('ZRANGEBYSCORE', key('pools'), now, '+inf'),
     knownPools = call('ZRANGEBYSCORE', key('pools'), now - ${poolMemoryMs}, '+inf') }`,
 );
@@ -50,11 +57,7 @@ const heartbeatScript = script(
   local lost = {}
   for _, held in ipairs(args.held) do
     local state = redis.pcall('HMGET', key('job', held.id), 'status', 'token')
-    if heldBy({ status = state[1], token = state[2] }, held.token) then
-      call('ZADD', key('leases'), now + args.leaseMs, held.id)
-    else
-      lost[#lost + 1] = held.token
-    end
+    if not heldBy({ status = state[1], token = state[2] }, held.token) then table.insert(lost, held.id) end
   end
   return lost`,
 );
@@ -68,7 +71,7 @@ export interface Heartbeat {
   leaseMs: number;
 }
 
-/** Renews a worker's leases, and returns the tokens of the jobs that are no longer its own. */
+/** Says that a worker is up, and returns the ids of its jobs that were canceled, ran late or went to another. */
 export async function sendHeartbeat(
   ledger: Ledger,
   { worker, pool, draining, held, leaseMs }: Heartbeat,
@@ -81,14 +84,10 @@ const retireScript = script(
   'retire-worker',
   /* lua */ `
   call('ZADD', key('worker-expiry'), 0, args.id)
-  for _, id in ipairs(call('ZRANGE', key('leases'), 0, -1)) do
-    withJob(id, function(job)
-      if job.worker == args.id then retry(job, { cause = 'lost' }) end
-    end)
-  end`,
+  return call('HKEYS', key('backlog'))`,
 );
 
-/** Frees the jobs of a worker that is known to be dead, without waiting for its leases to run out. */
-export function retireWorker(ledger: Ledger, id: string): Promise<void> {
-  return ledger.run(retireScript, { id });
+/** For a worker that is known to be dead: its jobs stall now, and not when their locks would have run out. */
+export async function retireWorker(lanes: Lanes, id: string): Promise<void> {
+  for (const lane of list(await lanes.ledger.run<string[]>(retireScript, { id }))) await lanes.dropLocks(lane, id);
 }

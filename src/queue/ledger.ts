@@ -89,7 +89,7 @@ export class Ledger {
     const commands = this.redis as unknown as Commands;
     if (!commands[name]) this.redis.defineCommand(name, { numberOfKeys: 1, lua });
     if (this.redis.status !== 'ready') throw new ServiceError('queue_unavailable', unavailable);
-    this.#gatherWrites();
+    this.gatherWrites();
     const sentAt = performance.now();
     const text = await withTimeout(commands[name](keyPrefix, JSON.stringify(args)), timeoutMs).catch((error) => {
       throw this.#restate(name, error);
@@ -122,8 +122,8 @@ export class Ledger {
     this.#log.error(message);
   }
 
-  /** Commands of one turn of the event loop leave in one write, so Redis syncs once for them all. */
-  #gatherWrites(): void {
+  /** The commands that follow in this pass of the event loop leave in one write, so Redis syncs once for them all. */
+  gatherWrites(): void {
     const { stream } = this.redis;
     if (stream.writableCorked > 0) return;
     stream.cork();

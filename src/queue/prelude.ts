@@ -5,12 +5,15 @@
  *   batch-jobs:ID                list of a batch's jobs
  *   owner:NAME                   hash: unfinished jobs, stored bytes, and when a worker last served this owner
  *   jobs:STATUS:NAME             an owner's jobs by age, for each status and for `all`
- *   ready:LANE:NAME              an owner's queued jobs by priority, then age
- *   owners:LANE                  owners with queued jobs, the longest unserved first
- *   backlog                      hash of each lane's queued jobs
- *   leases, deadlines            ids by the time at which they are due
+ *   ready:LANE:NAME              an owner's backlog by priority, then age
+ *   owners:LANE                  owners with a backlog, the longest unserved first
+ *   backlog                      hash of every lane, and how many jobs are in its backlog
+ *   released:LANE                jobs that BullMQ should have waiting, by the time at which to release them again
+ *   running, deadlines           set of the jobs that have started; ids by their deadline
+ *   bull:LANE:…                  BullMQ's own. Scripts here touch only its `active` list and a job's `lock`.
  *   job-expiry, array-expiry, batch-expiry   ids by the uptime before which they cannot expire
  *   last-upkeep, downtime        when an API last ran the upkeep, and for how long in all none did
+ *   last-recovery                when anyone last looked for stalled jobs
  *   workers, worker-expiry, pools   what each worker last said, and until when it and its pool count as up
  *   replay:DIGEST                what an Idempotency-Key made
  *   trash                        ids whose files are to be removed
@@ -22,6 +25,8 @@ import { defaultRetentionSeconds } from '../spec/limits.js';
 
 export const keyPrefix = '{nfft}';
 export const eventChannel = `${keyPrefix}:events`;
+/** Tells idle workers that there are jobs. */
+export const wakeChannel = `${keyPrefix}:wake`;
 export const formatVersion = 1;
 
 /** An API runs the upkeep at least twice a second, so a longer silence is downtime. */

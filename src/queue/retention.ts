@@ -82,7 +82,7 @@ end
 -- Keeps an array for at least as long as an ended job of its own.
 local function keepWith(job, array)
   save('array', array, { expiresAt = math.max(array.expiresAt, job.expiresAt), batch = job.batch })
-  if tonumber(array.pins) == 0 then call('ZADD', key('array-expiry'), array.expiresAt, array.id) end
+  if tonumber(array.pins) <= 0 then call('ZADD', key('array-expiry'), array.expiresAt, array.id) end
 end
 
 local function pin(id, uses, keepMs)
@@ -92,8 +92,8 @@ local function pin(id, uses, keepMs)
 end
 
 local function unpin(id, job)
+  if call('HINCRBY', key('array', id), 'pins', -1) > 0 then return end
   local array = load('array', id)
-  save('array', array, { pins = math.max(0, array.pins - 1) })
   if array.deleted then deleteArray(id) else keepWith(job, array) end
 end
 `;

@@ -49,3 +49,9 @@ export function poolsServing(lane: string, livePools: string[]): string[] {
   const gpus = able.filter((pool) => split(pool).backend === 'cuda');
   return gpus.length > 0 ? gpus : able;
 }
+
+/** Of the lanes that have had jobs and those that new jobs go to, the ones that a pool takes from now. */
+export function lanesOf(pool: string, usedLanes: string[], livePools: string[]): string[] {
+  const lanes = new Set([laneOf('auto'), laneOf(split(pool).backend), ...usedLanes]);
+  return [...lanes].filter((lane) => poolsServing(lane, [...livePools, pool]).includes(pool));
+}

@@ -1,5 +1,5 @@
 /** The Lua that changes a job's status, and keeps the indexes and counts in step with it. */
-import { eventChannel } from './prelude.js';
+import { eventChannel, wakeChannel } from './prelude.js';
 
 export const transitions = /* lua */ `
 -- Ends are always announced, and the steps before only to a caller who has asked.
@@ -12,13 +12,14 @@ local function enqueue(lane, owner, ranked)
   addAll('ZADD', key('ready', lane, owner), ranked)
   call('ZADD', key('owners', lane), 'NX', call('HGET', key('owner', owner), 'served') or 0, owner)
   call('HINCRBY', key('backlog'), lane, #ranked / 2)
+  call('PUBLISH', '${wakeChannel}', lane)
 end
 
 local function dequeue(job)
   local ready = key('ready', job.lane, job.owner)
   if call('ZREM', ready, job.id) == 0 then return end
   if call('EXISTS', ready) == 0 then call('ZREM', key('owners', job.lane), job.owner) end
-  if call('HINCRBY', key('backlog'), job.lane, -1) == 0 then call('HDEL', key('backlog'), job.lane) end
+  call('HINCRBY', key('backlog'), job.lane, -1)
 end
 
 local function hasEnded(job) return job.status ~= 'queued' and job.status ~= 'running' end
@@ -27,13 +28,13 @@ local function heldBy(job, token) return job and job.status == 'running' and job
 
 -- Every change of status goes through here.
 local function move(job, status, changes)
-  if job.status == 'queued' then dequeue(job) else call('ZREM', key('leases'), job.id) end
+  if job.status == 'queued' then dequeue(job) else call('SREM', key('running'), job.id) end
+  if status == 'running' then call('SADD', key('running'), job.id) end
   call('ZREM', key('jobs', job.status, job.owner), job.id)
   call('ZADD', key('jobs', status, job.owner), job.sequence, job.id)
   guarded(job.id, countInBatch, job, status)
   changes.status = status
   save('job', job, changes)
-  if status == 'queued' then enqueue(job.lane, job.owner, { job.rank, job.id }) end
   guarded(job.id, announce, job)
 end
 
@@ -55,10 +56,17 @@ local function failIfLate(job)
   return true
 end
 
--- A job that was tried before runs alone, so that one which kills its worker takes no others down twice.
-local function retry(job, failure)
+-- For a job that is back in its lane's queue, from which it can be fetched at the time due.
+local function requeue(job, attempts, due)
+  move(job, 'queued', { attempts = attempts })
+  call('ZADD', key('released', job.lane), due, job.id)
+  call('HSETNX', key('backlog'), job.lane, 0)
+  call('PUBLISH', '${wakeChannel}', job.lane)
+end
+
+local function retry(job, failure, due)
   if tonumber(job.attempts) >= tonumber(job.maxAttempts) then return finish(job, 'failed', failure) end
-  move(job, 'queued', { light = 0 })
+  requeue(job, job.attempts, due)
 end
 
 -- Removes the record of a job that has ended. Its place in a batch stays.

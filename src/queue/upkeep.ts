@@ -1,6 +1,7 @@
 /** What falls due with time. Any number of processes may run these at once. */
 import { poolMemoryMs } from './fleet.js';
 import { jobsPerScript } from './jobs.js';
+import type { Lanes } from './lanes.js';
 import { type Ledger, list, script } from './ledger.js';
 
 /** Handles a bounded share of the ids that are due by a time, and says whether more may be. */
@@ -17,24 +18,51 @@ const eachDue = /* lua */ `
 const recoverScript = script(
   'recover',
   /* lua */ `${eachDue}
-  -- After a silence it was Redis that was away, or everyone: give the workers time to renew.
-  local last = tonumber(call('GETSET', key('last-lease-check'), now) or 0)
-  if now - last > args.leaseMs / 2 then
-    for _, id in ipairs(call('ZRANGEBYSCORE', key('leases'), '-inf', now + args.leaseMs)) do
-      call('ZADD', key('leases'), now + args.leaseMs, id)
+  -- After a silence it was Redis that was away, or everyone. Locks that ran out meanwhile say nothing of the workers.
+  if now - (call('GETSET', key('last-recovery'), now) or now) > args.leaseMs / 2 then
+    for _, id in ipairs(call('SMEMBERS', key('running'))) do
+      withJob(id, function(job) call('SET', key('bull', job.lane, id, 'lock'), job.worker, 'PX', args.leaseMs) end)
     end
   end
   call('ZREMRANGEBYSCORE', key('pools'), '-inf', now - ${poolMemoryMs})
-  return eachDue('deadlines', now, function(id) withJob(id, failIfLate) end)
-    or eachDue('leases', now, function(id) withJob(id, function(job) retry(job, { cause = 'lost' }) end) end)
-    or eachDue('worker-expiry', now, function(id) call('HDEL', key('workers'), id) end)`,
+  local more = eachDue('deadlines', now, function(id) withJob(id, failIfLate) end)
+    or eachDue('worker-expiry', now, function(id) call('HDEL', key('workers'), id) end)
+  return not more and call('HKEYS', key('backlog'))`,
 );
 
-/** Fails late jobs, and frees those of vanished workers. */
-export async function recoverJobs(ledger: Ledger, leaseMs: number): Promise<void> {
-  while (await ledger.run<boolean>(recoverScript, { leaseMs })) {
-    // One script does a bounded share, and other callers get in between.
-  }
+const requeueScript = script(
+  'requeue-stalled',
+  /* lua */ `
+  local active = {}
+  for i, lane in ipairs(args.lanes) do
+    -- Even a job that has ended must be fetched once more, to leave its queue.
+    for _, id in ipairs(args.stalled[i]) do call('ZADD', key('released', lane), now, id) end
+  end
+  for _, lane in ipairs(call('HKEYS', key('backlog'))) do
+    for _, id in ipairs(call('LRANGE', key('bull', lane, 'active'), 0, -1)) do active[id] = true end
+  end
+  local function requeueUnlessActive(ids)
+    for _, id in ipairs(ids) do
+      if not active[id] then
+        call('SREM', key('running'), id)
+        withJob(id, function(job) return job.status == 'running' and retry(job, { cause = 'lost' }, now) end)
+      end
+    end
+  end
+  requeueUnlessActive(call('SMEMBERS', key('running')))
+  -- The running jobs of a release that kept leases of its own.
+  requeueUnlessActive(call('ZRANGE', key('leases'), 0, -1))
+  call('DEL', key('leases'))`,
+);
+
+/** Fails late jobs, has BullMQ look for stalled ones, and queues again each running job that BullMQ no longer has as active. */
+export async function recoverJobs(lanes: Lanes): Promise<void> {
+  const { ledger, leaseMs } = lanes;
+  let names: string[] | false = false;
+  // One script does a bounded share, and other callers get in between.
+  while (!names) names = await ledger.run<string[] | false>(recoverScript, { leaseMs });
+  const stalled = await Promise.all(list(names).map((lane) => lanes.recoverStalled(lane)));
+  await ledger.run(requeueScript, { lanes: list(names), stalled });
 }
 
 const expireScript = script(
@@ -68,9 +96,9 @@ const expireScript = script(
 );
 
 /** An API's upkeep, which also drops what has expired. Uptime passes only while this is called: no API, no downloads. */
-export async function settleDue(ledger: Ledger, leaseMs: number): Promise<void> {
-  await recoverJobs(ledger, leaseMs);
-  while (await ledger.run<boolean>(expireScript, {})) {
+export async function settleDue(lanes: Lanes): Promise<void> {
+  await recoverJobs(lanes);
+  while (await lanes.ledger.run<boolean>(expireScript, {})) {
     // As in recoverJobs.
   }
 }

@@ -15,21 +15,20 @@ import { diskCall } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type LocalFile, type Store, throwStoreError } from '../store/store.js';
 import type { ArrayFile, CunfftOptions, EngineRequest, EngineResult, OutputFile } from './addon-types.js';
-import type { EngineLine } from './engine-line.js';
+import type { EngineGroup, EngineJob } from './engine-group.js';
 
 /** A job's record lives in Redis, so its size must not grow with the job's. */
 const maxReportedLaunches = 100;
 
-export interface Bench {
-  line: EngineLine;
+/** What a worker runs every job with. */
+export interface AttemptContext {
+  engines: EngineGroup;
   store: Store;
   limits: Limits;
   options: CunfftOptions & JobDefaults;
 }
 
-export interface AttemptHooks {
-  signal: AbortSignal;
-  onProgress: (done: number, total: number) => void;
+export interface AttemptHooks extends EngineJob {
   /** The device is free for the next job, while this one's outputs are still being stored. */
   onComputed: () => void;
   /** Charges the outputs to the owner's quota, or throws. */
@@ -51,35 +50,26 @@ function inputRecords(spec: JobSpec, claim: Claim): Record<string, ArrayRecord> 
 }
 
 export class Attempt {
-  readonly #bench: Bench;
+  readonly #context: AttemptContext;
   readonly #claim: Claim;
   readonly #opened: LocalFile[] = [];
   readonly #outputs: Record<string, ArrayRecord> = {};
 
-  constructor(bench: Bench, claim: Claim) {
-    this.#bench = bench;
+  constructor(context: AttemptContext, claim: Claim) {
+    this.#context = context;
     this.#claim = claim;
   }
 
-  /** Throws the engine's errors and `ServiceError`s, and then leaves no output behind. */
-  async run(hooks: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
-    try {
-      return await this.#run(hooks);
-    } catch (error) {
-      await this.#bench.store.remove(Object.values(this.#outputs).map(({ id }) => id)).catch(() => {});
-      throw error;
-    } finally {
-      for (const file of this.#opened) file.release();
-    }
+  /** Lets go of the inputs, and removes the outputs unless they are to be kept. */
+  async close({ keepOutputs }: { keepOutputs: boolean }): Promise<void> {
+    for (const file of this.#opened) file.release();
+    if (!keepOutputs)
+      await this.#context.store.remove(Object.values(this.#outputs).map(({ id }) => id)).catch(() => {});
   }
 
-  async #run({
-    signal,
-    onProgress,
-    onComputed,
-    reserve,
-  }: AttemptHooks): Promise<Extract<Outcome, { kind: 'completed' }>> {
-    const { line, store, limits, options } = this.#bench;
+  /** Throws the engine's errors and `ServiceError`s. */
+  async run(hooks: AttemptHooks): Promise<Outcome> {
+    const { engines, store, limits, options } = this.#context;
     const { job } = this.#claim;
     const startedAt = performance.now();
     // Anyone with access to Redis can queue a job, so nothing in it is taken on trust.
@@ -91,19 +81,18 @@ export class Attempt {
     const loadingAt = performance.now();
     const inputs = await this.#openInputs(records);
     const loadMs = performance.now() - loadingAt;
-    const lineJob = { id: job.id, signal, onProgress };
     if (plan.afterSurvey) {
-      const survey = await line.run(lineJob, { ...plan.request, inputs, outputs: {} } as EngineRequest);
+      const survey = await engines.run(hooks, { ...plan.request, inputs, outputs: {} } as EngineRequest);
       plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, records, options, limits);
     }
     const bytes = outputBytes(plan);
-    if (bytes > Number(job.reservedBytes)) await reserve(bytes);
+    if (bytes > Number(job.reservedBytes)) await hooks.reserve(bytes);
     const outputs = await this.#draftOutputs(plan);
     // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
     const nodesId = records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined;
     const request = { ...plan.request, inputs, outputs, ...(nodesId && { nodesId }) } as EngineRequest;
-    const computed = await line.run(lineJob, request);
-    onComputed();
+    const computed = await engines.run(hooks, request);
+    hooks.onComputed();
 
     const storingAt = performance.now();
     for (const { id } of Object.values(this.#outputs)) await store.commit(id);
@@ -132,7 +121,7 @@ export class Attempt {
   async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, ArrayFile>> {
     const files: Record<string, ArrayFile> = {};
     for (const [name, { id, descr, shape, fortranOrder, offset }] of Object.entries(records)) {
-      const file = await this.#bench.store.open(id, offset + dataBytes({ descr, shape }));
+      const file = await this.#context.store.open(id, offset + dataBytes({ descr, shape }));
       this.#opened.push(file);
       files[name] = { path: file.path, offset, descr, shape, fortranOrder };
     }
@@ -146,7 +135,7 @@ export class Attempt {
       const layout = { ...output, fortranOrder: false };
       const header = encodeNpyHeader(layout);
       const record = { id: randomUUID(), ...layout, offset: header.length };
-      const path = await this.#bench.store.draft(record.id, header.length + dataBytes(layout));
+      const path = await this.#context.store.draft(record.id, header.length + dataBytes(layout));
       this.#outputs[name] = record;
       await diskCall(() => writeFile(path, header, { flag: 'wx' })).catch(throwStoreError);
       files[name] = { path, offset: header.length };
@@ -159,6 +148,6 @@ export class Attempt {
     const asked = 'window' in request ? request.window : undefined;
     const window = settings.window && { ...asked, ...settings.window };
     const launches = settings.launches?.slice(0, maxReportedLaunches);
-    return { ...resolved, ...settings, window, launches, peakBytes, computeMs, options: this.#bench.options };
+    return { ...resolved, ...settings, window, launches, peakBytes, computeMs, options: this.#context.options };
   }
 }

@@ -3,7 +3,7 @@ import type { Outcome } from '../queue/claims.js';
 import { codeOf, type ErrorCode, messageOf, ServiceError } from '../spec/errors.js';
 import type { EngineError } from './addon-types.js';
 
-export interface Failure {
+interface Failure {
   outcome: Extract<Outcome, { kind: 'failed' | 'retry' }>;
   /** What the worker must mend before it takes another job. */
   broken?: 'store' | 'device';

@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
 import { retireWorker } from '../queue/fleet.js';
-import type { Ledger } from '../queue/ledger.js';
+import { Lanes } from '../queue/lanes.js';
+import { Ledger } from '../queue/ledger.js';
 import { pause } from '../runtime/repeat.js';
 import type { Slot } from './slots.js';
 
@@ -20,19 +21,19 @@ const startupMs = 300_000;
 const longestBackoffMs = 60_000;
 
 /** Keeps one device's worker process running, and replaces it when it dies or freezes. */
-export class Supervisor {
+class Supervisor {
   readonly #slot: Slot;
   readonly #config: ConnectedConfig;
-  readonly #ledger: Ledger;
+  readonly #lanes: Lanes;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #child: ChildProcess | undefined;
   #loop: Promise<void> | undefined;
 
-  constructor(slot: Slot, config: ConnectedConfig, ledger: Ledger, log: Logger) {
+  constructor(slot: Slot, config: ConnectedConfig, lanes: Lanes, log: Logger) {
     this.#slot = slot;
     this.#config = config;
-    this.#ledger = ledger;
+    this.#lanes = lanes;
     this.#log = log.child({ backend: slot.backend, device: slot.index });
   }
 
@@ -53,8 +54,8 @@ export class Supervisor {
         report();
       });
       report(reason);
-      // If this fails too, the worker's leases run out by themselves.
-      await retireWorker(this.#ledger, id).catch(() => {});
+      // If this fails too, the worker's locks run out by themselves.
+      await retireWorker(this.#lanes, id).catch(() => {});
       if (this.#stopping.signal.aborted) return;
       backoffMs = wasReady ? 0 : Math.min(longestBackoffMs, 2 * backoffMs + 250);
       this.#log.error(
@@ -103,4 +104,31 @@ export class Supervisor {
     await this.#loop;
     clearTimeout(timer);
   }
+}
+
+/** Starts a machine's workers, and throws if not one of them comes up. `stop` drains them all. */
+export async function superviseWorkers(
+  slots: Slot[],
+  config: ConnectedConfig,
+  log: Logger,
+): Promise<{ stop(): Promise<void> }> {
+  const ledger = await Ledger.connect(config, log.child({}, { level: 'error' }));
+  const lanes = new Lanes(ledger, config.leaseSeconds);
+  const supervisors: Supervisor[] = [];
+  const failures: (string | undefined)[] = [];
+  // The GPUs first, or the CPU would take the `auto` jobs that are already waiting.
+  for (const backend of ['cuda', 'cpu']) {
+    const group = slots
+      .filter((slot) => slot.backend === backend)
+      .map((slot) => new Supervisor(slot, config, lanes, log));
+    supervisors.push(...group);
+    failures.push(...(await Promise.all(group.map((supervisor) => supervisor.start()))));
+  }
+  const stop = async (): Promise<void> => {
+    await Promise.all(supervisors.map((supervisor) => supervisor.stop()));
+    ledger.close();
+  };
+  if (failures.includes(undefined)) return { stop };
+  await stop();
+  throw new Error(`No worker could start: ${[...new Set(failures)].join('; ')}`);
 }

@@ -10,7 +10,7 @@ import { messageOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { loadAddon } from './addon.js';
 import type { CunfftOptions } from './addon-types.js';
-import { EngineLine } from './engine-line.js';
+import { EngineGroup } from './engine-group.js';
 import { selfTest } from './self-test.js';
 import type { Assignment, WorkerMessage } from './supervisor.js';
 import { Worker } from './worker.js';
@@ -50,8 +50,8 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
   const ledger = await Ledger.connect(config, log);
   const store = await openStore(config, storeRecords(ledger), config.storeCacheBytes);
   const overlap = config.overlap ?? backend === 'cuda';
-  const engines = overlap ? [engine, new addon.Engine(engine)] : [engine];
-  const line = new EngineLine(engines, config.hangSeconds * 1000, (jobId) => {
+  const twins = overlap ? [engine, new addon.Engine(engine)] : [engine];
+  const engines = new EngineGroup(twins, config.hangSeconds * 1000, (jobId) => {
     log.fatal({ jobId }, 'The engine hangs, so this worker is replaced');
     die();
   });
@@ -59,7 +59,7 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
   const worker = new Worker({
     config,
     ledger,
-    bench: { line, store, limits: config, options },
+    context: { engines, store, limits: config, options },
     describe: () => ({ ...identity, settings: { ...options, ...resources, overlap }, stats: engine.stats() }),
     onDeviceLost: () => void stop(0).then(die),
     log,

@@ -27,7 +27,7 @@ test('arrays outlive their time while a job needs them, and in the end nothing i
 
   const redis = new Redis(cluster.settings.NFFT_REDIS_URL);
   const standing =
-    /:(bull:.*|owner:local|sequence|last-upkeep|last-lease-check|downtime|store.*|orphans|workers|worker-expiry|pools)$/;
+    /:(bull:.*|owner:local|sequence|last-upkeep|last-recovery|backlog|downtime|store.*|orphans|workers|worker-expiry|pools)$/;
   await until(async () => (await redis.keys('*')).every((key) => standing.test(key)));
   expect(await redis.hmget('{nfft}:owner:local', 'bytes', 'unfinished')).toEqual(['0', '0']);
   redis.disconnect();

@@ -22,7 +22,6 @@ async function start(workers: number) {
 
 test('a worker holds two heavy jobs from a queue, no third, and cancels each by itself', async () => {
   const { api, caller } = await start(1);
-  // Enough jobs that they share turns.
   const batch = await caller.acceptBatch([held, held, held, heavy.inline, ...Array(96).fill(transform().inline)]);
   const ids = batch.jobs.map(({ id }) => id);
   await untilRunning(caller, ids[1]);

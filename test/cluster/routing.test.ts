@@ -62,7 +62,7 @@ test('a job that does not fit one worker goes to a larger one, and is refused if
   expectProblem(await caller.submit({ ...spec, modes: [8000, 8000] }, undefined, wait), 422, 'out_of_memory');
 });
 
-test('heavy jobs of a large batch, which share turns, still go one to a worker', async () => {
+test('heavy jobs of a large batch go one to a worker', async () => {
   const cluster = await startCluster(withFaults);
   const [{ caller }] = await Promise.all([cluster.api(), cluster.worker(), cluster.worker()]);
   const heavy = transform({ modes: [400, 400], count: 2 });

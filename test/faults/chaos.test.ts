@@ -7,7 +7,7 @@ import type { Answer, Caller } from '../support/caller.js';
 import { type Service, startCluster, until } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
 
-/** `npm run chaos` sets 2,000 jobs and 50 kills. */
+/** `npm run chaos` sets 10,000 jobs and 200 kills. */
 const jobCount = Number(process.env.NFFT_CHAOS_JOBS ?? 200);
 const killCount = Number(process.env.NFFT_CHAOS_KILLS ?? 8);
 const seed = Number(process.env.NFFT_CHAOS_SEED ?? 1);

@@ -3,8 +3,9 @@ import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { beforeAll, expect, test } from 'vitest';
+import { bullQueues } from '../support/bull.js';
 import { type Caller, expectStatus } from '../support/caller.js';
-import { scratchFolder, start, startRedis } from '../support/processes.js';
+import { scratchFolder, start, startRedis, until } from '../support/processes.js';
 import { expectClose } from '../support/transforms.js';
 
 const { spec, answers, files, commands } = JSON.parse(readFileSync(new URL('ff71972.json', import.meta.url), 'utf8'));
@@ -35,9 +36,11 @@ const exact = (() => {
 })();
 
 let caller: Caller;
+let folder: string;
 beforeAll(async () => {
   // The queued jobs ask for the CPU.
-  ({ caller } = await start('serve', { NFFT_DATA_DIR: await restoreDataFolder(), NFFT_BACKEND: 'cpu' }));
+  folder = await restoreDataFolder();
+  ({ caller } = await start('serve', { NFFT_DATA_DIR: folder, NFFT_BACKEND: 'cpu' }));
 });
 
 test('the jobs that were queued or running end with the right results', async () => {
@@ -48,6 +51,12 @@ test('the jobs that were queued or running end with the right results', async ()
     if (spec.verify) expect(job.report.measuredError).toBeLessThan(1e-5);
     else expectClose(await caller.output(job), exact);
   }
+});
+
+test('they ran as BullMQ jobs under their own ids', async () => {
+  const queueOf = bullQueues(join(folder, 'redis', 'socket'));
+  for (const { id, spec } of jobsThatWere('queued', 'running'))
+    await until(async () => (await queueOf(`${spec.backend ?? 'auto'}-0`).getJobState(id)) === 'completed');
 });
 
 test('the jobs that had ended read as they did, and expire only after the rest of their time', async () => {
