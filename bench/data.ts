@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { elementCount } from '../src/arrays/dtype.js';
-import type { Precision } from '../src/workers/addon-types.js';
+import type { Precision } from '../src/spec/accuracy.js';
 import type { Case } from './cases.js';
 import { Generator } from './generate.js';
 

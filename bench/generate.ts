@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
-import type { Precision } from '../src/workers/addon-types.js';
+import type { Precision } from '../src/spec/accuracy.js';
 import type { Case } from './cases.js';
 import { layouts, placeNodes } from './layouts.js';
 import { Random } from './random.js';

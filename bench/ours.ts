@@ -1,4 +1,5 @@
-import type { ArrayFile, Engine, GaussianWindow, TransformRequest } from '../src/workers/addon-types.js';
+import type { RequestOf } from '../src/spec/spec.js';
+import type { ArrayFile, Engine } from '../src/workers/addon-types.js';
 import type { Case, Operation } from './cases.js';
 import type { CaseFiles } from './data.js';
 import type { Ours } from './results.js';
@@ -9,7 +10,7 @@ export interface Task {
   operation: Operation;
   realData?: boolean;
   /** In place of the case's tolerance, which is then only the error that is expected. */
-  window?: GaussianWindow;
+  window?: RequestOf<'forward'>['window'];
 }
 
 export interface Effort {
@@ -18,7 +19,10 @@ export interface Effort {
   verify: number;
 }
 
-function requestFor({ problem, operation, realData, window }: Task, files: CaseFiles): TransformRequest {
+function requestFor(
+  { problem, operation, realData, window }: Task,
+  files: CaseFiles,
+): RequestOf<'forward' | 'adjoint'> {
   const { modes, batch, precision, tolerance } = problem;
   const [real, complex] = precision === 'single' ? ['<f4', '<c8'] : ['<f8', '<c16'];
   const array = (path: string, descr: string, shape: number[]): ArrayFile => ({
@@ -31,11 +35,19 @@ function requestFor({ problem, operation, realData, window }: Task, files: CaseF
   const nodes = array(files.nodes, real, [problem.nodes, modes.length]);
   const data = (shape: number[]): ArrayFile => array(files.noise, realData ? real : complex, [batch, ...shape]);
   const output = { path: files.output, offset: 0 };
-  const common = { operation, modes, batch, precision, modeOrder: 'centered', method: 'fast' } as const;
+  const common = { modes, batch, precision, modeOrder: 'centered', method: 'fast' } as const;
   const accuracy = window ? { window } : { tolerance };
   return operation === 'forward'
-    ? { ...common, ...accuracy, sign: -1, inputs: { nodes, coefficients: data(modes) }, outputs: { samples: output } }
+    ? {
+        operation,
+        ...common,
+        ...accuracy,
+        sign: -1,
+        inputs: { nodes, coefficients: data(modes) },
+        outputs: { samples: output },
+      }
     : {
+        operation,
         ...common,
         ...accuracy,
         sign: 1,

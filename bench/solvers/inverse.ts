@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { elementCount } from '../../src/arrays/dtype.js';
-import type { InverseRequest } from '../../src/workers/addon-types.js';
+import type { RequestOf } from '../../src/spec/spec.js';
+import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { type Case, shrink } from '../cases.js';
 import {
   arrayAt,
@@ -51,7 +52,10 @@ function rampWeights({ modes, nodes }: Case): Float32Array {
   return new Float32Array(nodes).map((_, node) => spoke[node % length]);
 }
 
-async function writeInputs(workshop: Workshop, problem: Case): Promise<Required<InverseRequest['inputs']>> {
+async function writeInputs(
+  workshop: Workshop,
+  problem: Case,
+): Promise<Record<keyof RequestOf<'inverse'>['inputs'], ArrayFile>> {
   const { modes, nodes: count, batch: coils } = problem;
   const nodes = arrayAt(join(workshop.folder, 'nodes'), '<f4', [count, modes.length]);
   const samples = arrayAt(join(workshop.folder, 'samples'), '<c8', [coils, count]);
@@ -96,7 +100,7 @@ export function senseContest(modes: number[], coils: number, spokes: number, reg
         regularization,
         residual: 0,
       } as const;
-      const request: InverseRequest = {
+      const request: RequestOf<'inverse'> = {
         ...job,
         batch: 1,
         outputs: { coefficients: output },

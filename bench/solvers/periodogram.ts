@@ -1,4 +1,5 @@
-import type { ArrayFile, PeriodogramRequest } from '../../src/workers/addon-types.js';
+import type { RequestOf } from '../../src/spec/spec.js';
+import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { Random } from '../random.js';
 import { bytesOf, emptyFile, type SolverContest, type Workshop, writeArray } from './contest.js';
 
@@ -24,10 +25,14 @@ function makeCurves(curves: number, highest: number): Record<'times' | 'values' 
   return { times, values, errors, offsets };
 }
 
+type OnFiles = Omit<RequestOf<'periodogram'>, 'inputs'> & {
+  inputs: Record<'times' | 'values' | 'errors' | 'offsets', ArrayFile>;
+};
+
 /** One curve's power at one frequency, by the exact fit. */
 async function exactPower(
   workshop: Workshop,
-  request: PeriodogramRequest,
+  request: OnFiles,
   [first, end]: Float64Array,
   start: number,
 ): Promise<number> {
@@ -65,7 +70,7 @@ export const periodogramContest: SolverContest = {
     };
     const output = emptyFile(workshop, 'output');
     const job = { operation: 'periodogram', inputs, frequencies, peaks, tolerance } as const;
-    const request: PeriodogramRequest = {
+    const request: OnFiles = {
       ...job,
       outputs: { peaks: output },
       normalization: 'standard',

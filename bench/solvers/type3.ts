@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { ArrayFile, Type3Request } from '../../src/workers/addon-types.js';
+import type { RequestOf } from '../../src/spec/spec.js';
+import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { Random } from '../random.js';
 import { arrayAt, bytesOf, emptyFile, relativeDifference, type SolverContest, writeArray } from './contest.js';
 
@@ -28,7 +29,7 @@ export function type3Contest(dimensions: number): SolverContest {
       };
       const job = { operation: 'type3', inputs, tolerance, units: 'radians' } as const;
       const output = emptyFile(workshop, 'output');
-      const request: Type3Request = {
+      const request: RequestOf<'type3'> = {
         ...job,
         dimensions,
         batch: 1,

@@ -1,58 +1,21 @@
 #include "binding/engine.h"
 
-#include "binding/solvers.h"
+#include "binding/requests.h"
+#include "binding/results.h"
 #include "cunfft/core/error.h"
-#include "cunfft/job/engine.h"
+#include "cunfft/engine/engine.h"
 
 namespace binding {
 namespace {
 
+using cunfft::Cache;
 using cunfft::Context;
 
-/// Runs on the engine's thread, and returns what makes the promise's value on the JavaScript thread.
-using Outcome = std::function<Napi::Value(Napi::Env)>;
-using Job = std::function<Outcome(Context&)>;
-
-template <class Run>
-Job jobOf(Run run) {
-  return [run = std::move(run)](Context& context) -> Outcome {
-    return [result = run(context)](Napi::Env env) { return toValue(env, result); };
-  };
-}
-
-/// With `repeats`, a benchmark.
-template <class Request, class Result>
-Job solverJob(Result (*run)(Context&, const Request&), Request request, std::optional<int> repeats) {
-  if (!repeats) return jobOf([=](Context& context) { return run(context, request); });
-  return jobOf([=](Context& context) {
-    return cunfft::WholeBenchmark<Result>{run(context, request),
-                                          timeLessTransfers(context, *repeats, [&] { run(context, request); })};
-  });
-}
-
-Job transformJob(cunfft::TransformRequest request, std::optional<int> repeats) {
-  if (!repeats) return jobOf([=](Context& context) { return runTransform(context, request); });
-  return jobOf([=](Context& context) { return benchmarkTransform(context, request, *repeats); });
-}
-
-Job readJob(const Fields& request, std::optional<int> repeats) {
-  enum Operation { forward, adjoint, type3, density, inverse, periodogram };
-  switch (
-      request.choice<Operation>("operation", {"forward", "adjoint", "type3", "density", "inverse", "periodogram"})) {
-    case forward:
-      return transformJob(readTransformRequest(request, cunfft::Direction::forward), repeats);
-    case adjoint:
-      return transformJob(readTransformRequest(request, cunfft::Direction::adjoint), repeats);
-    case type3:
-      return solverJob(cunfft::runType3, readType3Request(request), repeats);
-    case density:
-      return solverJob(cunfft::runDensity, readDensityRequest(request), repeats);
-    case inverse:
-      return solverJob(cunfft::runInverse, readInverseRequest(request), repeats);
-    default:
-      return solverJob(cunfft::runPeriodogram, readPeriodogramRequest(request), repeats);
-  }
-}
+/// What a job's two ends share: the engine's thread fills in the outcome, and the JavaScript thread takes it.
+struct Pending {
+  HeldMemory memory;
+  std::function<Napi::Value(Napi::Env)> outcome;
+};
 
 class EngineObject : public Napi::ObjectWrap<EngineObject> {
  public:
@@ -62,19 +25,18 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
         engine_ = cunfft::Engine::beside(Unwrap(call[0].As<Napi::Object>())->open());
         return;
       }
-      const Fields config(call[0], "");
-      std::optional<size_t> cacheBytes;
-      if (config.has("cacheBytes")) cacheBytes = config.integer("cacheBytes", 0);
-      engine_ = std::make_unique<cunfft::Engine>(readDeviceConfig(config), cacheBytes);
+      const EngineConfig config = readEngineConfig(call[0]);
+      engine_ = std::make_unique<cunfft::Engine>(config.device, config.cacheBytes);
     });
   }
 
-  Napi::Value run(const Napi::CallbackInfo& call) {
-    return submit(call[1], [&] { return readJob({call[0], ""}, std::nullopt); });
-  }
+  Napi::Value run(const Napi::CallbackInfo& call) { return submit(call[0], call[1], cunfft::runJob); }
 
   Napi::Value benchmark(const Napi::CallbackInfo& call) {
-    return submit({}, [&] { return readJob({call[0], ""}, call[1].ToNumber().Int32Value()); });
+    const int repeats = call[1].ToNumber();
+    return submit(call[0], {}, [=](Context& context, Cache& cache, const cunfft::Request& request) {
+      return benchmarkJob(context, cache, request, repeats);
+    });
   }
 
   void cancel(const Napi::CallbackInfo& /*call*/) {
@@ -100,27 +62,34 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
     return *engine_;
   }
 
-  Napi::Value submit(Napi::Value onProgress, const std::function<Job()>& read) {
+  template <class Run>
+  Napi::Value submit(Napi::Value value, Napi::Value onProgress, Run run) {
     const auto promise = Napi::Promise::Deferred::New(env_);
     try {
       cunfft::Engine& engine = open();
-      engine.submit(taskOf(read(), onProgress, promise));
+      const auto pending = std::make_shared<Pending>();
+      const auto job = [=, request = readRequest(value, pending->memory)](Context& context, Cache& cache) {
+        pending->outcome = [result = run(context, cache, request)](Napi::Env env) { return toValue(env, result); };
+      };
+      cunfft::Engine::Task task = reportingTask(pending, onProgress, promise);
+      task.run = job;
+      engine.submit(std::move(task));
     } catch (...) {
       promise.Reject(toError(env_, std::current_exception()).Value());
     }
     return promise.Promise();
   }
 
-  cunfft::Engine::Task taskOf(Job job, Napi::Value onProgress, const Napi::Promise::Deferred& promise) {
+  /// A task that has nothing to run yet.
+  cunfft::Engine::Task reportingTask(const std::shared_ptr<Pending>& pending, Napi::Value onProgress,
+                                     const Napi::Promise::Deferred& promise) {
     const bool reports = !onProgress.IsEmpty() && onProgress.IsFunction();
     // One channel for progress and the end keeps them in order, and keeps the process alive meanwhile.
     const auto channel =
         Napi::ThreadSafeFunction::New(env_, reports ? onProgress.As<Napi::Function>() : Napi::Function(), "nfft", 0, 1);
-    const auto outcome = std::make_shared<Outcome>();
     // A running job keeps its engine from being collected.
     Ref();
 
-    const auto run = [=](Context& context) { *outcome = job(context); };
     const auto report = [=](double done, double total) {
       channel.NonBlockingCall([=](Napi::Env env, Napi::Function callback) {
         callback({Napi::Number::New(env, done), Napi::Number::New(env, total)});
@@ -128,12 +97,13 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
     };
     const auto finish = [=, this](const std::exception_ptr& thrown) {
       const napi_status status = channel.NonBlockingCall([=, this](Napi::Env env, Napi::Function /*callback*/) {
-        thrown ? promise.Reject(toError(env, thrown).Value()) : promise.Resolve((*outcome)(env));
+        thrown ? promise.Reject(toError(env, thrown).Value()) : promise.Resolve(pending->outcome(env));
+        pending->memory.clear();
         Unref();
       });
       if (status == napi_ok) channel.Release();
     };
-    return {run, finish, reports ? report : cunfft::Progress::Listener()};
+    return {.finish = finish, .onProgress = reports ? report : cunfft::Progress::Listener()};
   }
 
   Napi::Env env_;

@@ -1,155 +1,170 @@
 #include "binding/requests.h"
 
-#include <climits>
-
-#include "cunfft/core/error.h"
+#include <limits>
 
 namespace binding {
+namespace {
 
 using namespace cunfft;
 
-Fields::Fields(Napi::Value value, std::string path) : path_(std::move(path)) {
-  if (!value.IsObject()) throw Error(code::invalidInput, text(path_, ": expected an object"), path_);
-  object_ = value.As<Napi::Object>();
-}
+constexpr double maxSafeInteger = 0x1p53 - 1;
 
-void Fields::refuse(const char* name, const std::string& expected) const {
-  const std::string came = object_.Get(name).ToString();
-  throw Error(code::invalidInput, text(pathOf(name), ": expected ", expected, ", got ", came), pathOf(name));
-}
+/// One JavaScript value, with its name for errors. `into` reads it as whatever type its target has.
+class Field {
+ public:
+  Field(Napi::Value value, std::string path, HeldMemory& held) : value_(value), path_(std::move(path)), held_(held) {}
 
-bool Fields::boolean(const char* name) const {
-  if (!object_.Get(name).IsBoolean()) refuse(name, "true or false");
-  return object_.Get(name).As<Napi::Boolean>();
-}
-
-double Fields::number(const char* name) const {
-  const Napi::Value value = object_.Get(name);
-  if (!value.IsNumber() || !std::isfinite(value.As<Napi::Number>().DoubleValue())) refuse(name, "a finite number");
-  return value.As<Napi::Number>();
-}
-
-double Fields::positive(const char* name) const {
-  if (number(name) <= 0) refuse(name, "a positive number");
-  return number(name);
-}
-
-int64_t Fields::integer(const char* name, int64_t least, int64_t most) const {
-  const double value = number(name);
-  if (value != std::floor(value) || value < static_cast<double>(least) || value > static_cast<double>(most)) {
-    refuse(name, text("an integer from ", least, " to ", most));
+  Field operator[](const std::string& name) const {
+    if (!value_.IsObject()) refuse("an object");
+    return {value_.As<Napi::Object>().Get(name), path_.empty() ? name : path_ + "." + name, held_};
   }
-  return static_cast<int64_t>(value);
-}
 
-std::vector<int64_t> Fields::integers(const char* name, int64_t least) const {
-  if (!object_.Get(name).IsArray()) refuse(name, "a list of integers");
-  const Fields list = object(name);
-  std::vector<int64_t> values(list.integer("length", 0));
-  for (size_t index = 0; index < values.size(); ++index) values[index] = list.integer(text(index).c_str(), least);
-  return values;
-}
-
-std::string Fields::string(const char* name) const {
-  if (!object_.Get(name).IsString()) refuse(name, "a string");
-  return object_.Get(name).As<Napi::String>();
-}
-
-int Fields::indexAmong(const char* name, std::initializer_list<const char*> choices) const {
-  const std::string value = string(name);
-  std::string listed;
-  int index = 0;
-  for (const char* choice : choices) {
-    if (value == choice) return index;
-    listed += text(index++ == 0 ? "" : " or ", choice);
+  /// What a generated struct calls for each of its members.
+  template <class Target>
+  void operator()(const char* name, Target& target, const Bounds& bounds = {}) const {
+    (*this)[name].into(target, bounds);
   }
-  refuse(name, listed);
-}
 
-ArrayFile Fields::arrayFile(const char* name) const {
-  const Fields file = object(name);
-  return {file.string("path"),          static_cast<size_t>(file.integer("offset", 0)),
-          file.string("descr"),         file.integers("shape", 0),
-          file.boolean("fortranOrder"), pathOf(name)};
-}
-
-OutputFile Fields::outputFile(const char* name, Precision precision) const {
-  const Fields file = object(name);
-  return {file.string("path"), static_cast<size_t>(file.integer("offset", 0)), precision, pathOf(name)};
-}
-
-DeviceConfig readDeviceConfig(const Fields& config) {
-  const Fields options = config.object("options");
-  const auto cap = [&](const char* name) { return static_cast<int>(options.integer(name, 1, INT_MAX)); };
-  return {.index = static_cast<int>(config.integer("device", 0, INT_MAX)),
-          .options = {.measuredTimes = options.boolean("MEASURED_TIMES"),
-                      .debug = options.boolean("DEBUG"),
-                      .printConfig = options.boolean("PRINT_CONFIG"),
-                      .threadDim = cap("THREAD_DIM"),
-                      .threadDimX = cap("THREAD_DIM_X"),
-                      .threadDimY = cap("THREAD_DIM_Y"),
-                      .maxNumThreads = cap("MAX_NUM_THREADS"),
-                      .maxBlockDim = {cap("MAX_BLOCK_DIM_X"), cap("MAX_BLOCK_DIM_Y"), cap("MAX_BLOCK_DIM_Z")},
-                      .maxGridDim = {cap("MAX_GRID_DIM_X"), cap("MAX_GRID_DIM_Y"), cap("MAX_GRID_DIM_Z")}},
-          .threads = config.has("threads") ? static_cast<int>(config.integer("threads", 1, 4096)) : 0,
-          .memoryBytes = config.has("memoryBytes") ? static_cast<size_t>(config.integer("memoryBytes", 1)) : 0,
-          .tensorCores = !config.has("tensorCores") || config.boolean("tensorCores")};
-}
-
-std::vector<int64_t> readModes(const Fields& request) {
-  std::vector<int64_t> modes = request.integers("modes", 1);
-  if (modes.empty() || modes.size() > maxDims) request.refuse("modes", "1 to 3 sizes");
-  return modes;
-}
-
-Precision readPrecision(const Fields& request) { return request.choice<Precision>("precision", {"single", "double"}); }
-
-NodeUnits readUnits(const Fields& request) {
-  if (request.has("units")) return {request.choice<Units>("units", {"cycles", "radians", "pixels"})};
-  NodeUnits units;
-  for (size_t axis = 0; request.has("period") && axis < readModes(request).size(); ++axis) {
-    units.lengths.push_back(request.object("period").positive(text(axis).c_str()));
+  template <class Target>
+  Target as(const Bounds& bounds = {}) const {
+    Target target{};
+    into(target, bounds);
+    return target;
   }
-  return units;
-}
 
-int readSign(const Fields& request) {
-  const auto sign = static_cast<int>(request.integer("sign", -1, 1));
-  if (sign == 0) request.refuse("sign", "1 or -1");
-  return sign;
-}
+  bool isGiven() const { return !value_.IsUndefined(); }
 
-bool asksForExactSum(const Fields& request) { return request.choice<int>("method", {"fast", "direct"}) == 1; }
-
-TransformRequest readTransformRequest(const Fields& request, Direction direction) {
-  TransformRequest read;
-  read.direction = direction;
-  read.modes = readModes(request);
-  read.batch = request.integer("batch", 0);
-
-  const bool forward = read.direction == Direction::forward;
-  const Fields inputs = request.object("inputs");
-  read.nodes = inputs.arrayFile("nodes");
-  read.data = inputs.arrayFile(forward ? "coefficients" : "samples");
-  if (!forward && inputs.has("weights")) read.weights = inputs.arrayFile("weights");
-  const Precision precision = readPrecision(request);
-  read.output = request.object("outputs").outputFile(forward ? "samples" : "coefficients", precision);
-  if (request.has("nodesId")) read.nodesId = request.string("nodesId");
-
-  read.direct = asksForExactSum(request);
-  if (request.has("window")) {
-    const Fields window = request.object("window");
-    read.gaussian = {static_cast<int>(window.integer("cutOff", 1, 16)), window.boolean("fastGaussian"),
-                     window.number("oversampling")};
-    if (read.gaussian->oversampling < 1.25 || read.gaussian->oversampling > 4)
-      window.refuse("oversampling", "1.25 to 4");
-  } else if (!read.direct) {
-    read.tolerance = request.positive("tolerance");
+  [[noreturn]] void refuse(const std::string& expected) const {
+    throw Error(code::invalidInput, text(path_, ": expected ", expected, ", got ", value_.ToString().Utf8Value()),
+                path_);
   }
-  read.units = readUnits(request);
-  read.convention = {readSign(request), request.choice<ModeOrder>("modeOrder", {"centered", "fft"})};
-  if (request.has("verify")) read.verify = request.integer("verify", 0);
-  return read;
+
+ private:
+  void into(bool& target, const Bounds& /*bounds*/) const {
+    if (!value_.IsBoolean()) refuse("true or false");
+    target = value_.As<Napi::Boolean>();
+  }
+
+  void into(std::string& target, const Bounds& /*bounds*/) const {
+    if (!value_.IsString()) refuse("a string");
+    target = value_.As<Napi::String>();
+  }
+
+  void into(double& target, const Bounds& bounds) const {
+    if (!value_.IsNumber() || !std::isfinite(value_.As<Napi::Number>().DoubleValue())) refuse("a finite number");
+    target = value_.As<Napi::Number>();
+    if (target < bounds.least || target > bounds.most || (bounds.excludesZero && target == 0)) {
+      refuse(text("a number from ", bounds.least, " to ", bounds.most, bounds.excludesZero ? ", other than 0" : ""));
+    }
+  }
+
+  template <std::integral Integer>
+  void into(Integer& target, const Bounds& bounds) const {
+    const auto number = as<double>(bounds);
+    const double most = std::min<double>(maxSafeInteger, std::numeric_limits<Integer>::max());
+    if (number != std::floor(number) || std::fabs(number) > most) refuse("an integer");
+    target = static_cast<Integer>(number);
+  }
+
+  template <class Choice>
+    requires std::is_enum_v<Choice>
+  void into(Choice& target, const Bounds& /*bounds*/) const {
+    const auto names = namesOf(target);
+    const auto found = std::ranges::find(names, as<std::string>());
+    if (found == names.end()) refuse(text("a choice such as ", names[0]));
+    target = static_cast<Choice>(found - names.begin());
+  }
+
+  template <class Item>
+  void into(std::optional<Item>& target, const Bounds& bounds) const {
+    if (isGiven()) into(target.emplace(), bounds);
+  }
+
+  template <class Item>
+  void into(std::vector<Item>& target, const Bounds& bounds) const {
+    if (!value_.IsArray()) refuse("a list");
+    target.resize((*this)["length"].as<size_t>({.least = bounds.fewestItems, .most = bounds.mostItems}));
+    for (size_t index = 0; index < target.size(); ++index) (*this)[std::to_string(index)].into(target[index], bounds);
+  }
+
+  /// The first of the structs whose first member is given.
+  template <class... Structs>
+  void into(std::variant<Structs...>& target, const Bounds& /*bounds*/) const {
+    const auto tryOne = [&]<class Struct>(Struct) {
+      if (!(*this)[Struct::firstMember].isGiven()) return false;
+      target = as<Struct>();
+      return true;
+    };
+    if (!(tryOne(Structs{}) || ...)) refuse("one of its forms");
+  }
+
+  template <class Struct>
+    requires requires(Struct& target, const Field& field) { target.forEachMember(field); }
+  void into(Struct& target, const Bounds& /*bounds*/) const {
+    target.forEachMember(*this);
+  }
+
+  void into(Source& target, const Bounds& /*bounds*/) const {
+    target = {location(),
+              (*this)["offset"].as<size_t>({.least = 0}),
+              (*this)["descr"].as<std::string>(),
+              (*this)["shape"].as<std::vector<int64_t>>({.least = 0}),
+              (*this)["fortranOrder"].as<bool>(),
+              path_};
+  }
+
+  void into(Sink& target, const Bounds& /*bounds*/) const {
+    target = {location(), (*this)["offset"].as<size_t>({.least = 0}), path_};
+  }
+
+  Location location() const {
+    const Field memory = (*this)["memory"];
+    if (!memory.isGiven()) return (*this)["path"].as<std::string>();
+    if (!memory.value_.IsTypedArray()) memory.refuse("a typed array");
+    const auto array = memory.value_.As<Napi::TypedArray>();
+    held_.push_back(Napi::Persistent(array.As<Napi::Object>()));
+    return std::span(static_cast<std::byte*>(array.ArrayBuffer().Data()) + array.ByteOffset(), array.ByteLength());
+  }
+
+  Napi::Value value_;
+  std::string path_;
+  HeldMemory& held_;
+};
+
+template <class... Requests>
+void readAnyOf(const Field& field, std::variant<Requests...>& request) {
+  const auto operation = field["operation"].as<std::string>();
+  const bool known = ((operation == Requests::operation && (request = field.as<Requests>(), true)) || ...);
+  if (!known) field["operation"].refuse("the name of an operation");
+}
+
+}  // namespace
+
+Request readRequest(Napi::Value value, HeldMemory& held) {
+  Request request;
+  readAnyOf({value, "", held}, request);
+  return request;
+}
+
+EngineConfig readEngineConfig(Napi::Value value) {
+  HeldMemory none;
+  const Field config(value, "", none);
+  const Field options = config["options"];
+  const auto cap = [&](const char* name) { return options[name].as<int>({.least = 1}); };
+  return {{.index = config["device"].as<int>({.least = 0}),
+           .options = {.measuredTimes = options["MEASURED_TIMES"].as<bool>(),
+                       .debug = options["DEBUG"].as<bool>(),
+                       .printConfig = options["PRINT_CONFIG"].as<bool>(),
+                       .threadDim = cap("THREAD_DIM"),
+                       .threadDimX = cap("THREAD_DIM_X"),
+                       .threadDimY = cap("THREAD_DIM_Y"),
+                       .maxNumThreads = cap("MAX_NUM_THREADS"),
+                       .maxBlockDim = {cap("MAX_BLOCK_DIM_X"), cap("MAX_BLOCK_DIM_Y"), cap("MAX_BLOCK_DIM_Z")},
+                       .maxGridDim = {cap("MAX_GRID_DIM_X"), cap("MAX_GRID_DIM_Y"), cap("MAX_GRID_DIM_Z")}},
+           .threads = config["threads"].as<std::optional<int>>({.least = 1, .most = 4096}).value_or(0),
+           .memoryBytes = config["memoryBytes"].as<std::optional<size_t>>({.least = 1}).value_or(0),
+           .tensorCores = config["tensorCores"].as<std::optional<bool>>().value_or(true)},
+          config["cacheBytes"].as<std::optional<size_t>>({.least = 0})};
 }
 
 }  // namespace binding

@@ -9,6 +9,29 @@ namespace {
 
 using namespace cunfft;
 
+Napi::Value toValue(Napi::Env env, const Json& json);
+
+void setAll(Napi::Object target, const Record& record) {
+  for (const auto& [name, json] : record) target.Set(name, toValue(target.Env(), json));
+}
+
+Napi::Value toValue(Napi::Env env, const Json& json) {
+  const auto convert = [&]<class Held>(const Held& held) -> Napi::Value {
+    if constexpr (std::is_same_v<Held, List>) {
+      auto list = Napi::Array::New(env);
+      for (const Json& item : held) list.Set(list.Length(), toValue(env, item));
+      return list;
+    } else if constexpr (std::is_same_v<Held, Record>) {
+      auto object = Napi::Object::New(env);
+      setAll(object, held);
+      return object;
+    } else {
+      return Napi::Value::From(env, held);
+    }
+  };
+  return std::visit(convert, json.held);
+}
+
 Napi::Array launchesValue(Napi::Env env, const std::vector<Launch>& launches) {
   auto list = Napi::Array::New(env);
   for (const Launch& launch : launches) {
@@ -52,17 +75,16 @@ Napi::Error errorValue(Napi::Env env, const Error& error) {
 }  // namespace
 
 Napi::Object toValue(Napi::Env env, const JobResult& result) {
-  auto settings = settingsValue(env, result.settings);
+  auto settings = settingsValue(env, result.plan);
+  setAll(settings, result.settings);
   if (!result.record.launches.empty()) settings["launches"] = launchesValue(env, result.record.launches);
   auto timings = Napi::Object::New(env);
   for (const auto& [step, time] : result.record.milliseconds) timings[stepNames[static_cast<int>(step)]] = time;
-  auto report = Napi::Object::New(env);
-  if (result.measuredError) report["measuredError"] = *result.measuredError;
 
   auto value = Napi::Object::New(env);
   value["settings"] = settings;
   value["timings"] = timings;
-  value["report"] = report;
+  value["report"] = toValue(env, Json(result.report));
   value["peakBytes"] = static_cast<double>(result.record.peakBytes);
   if (result.record.computeMilliseconds > 0) value["computeMs"] = result.record.computeMilliseconds;
   return value;

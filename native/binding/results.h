@@ -6,7 +6,7 @@
 
 #include <exception>
 
-#include "cunfft/job/benchmark.h"
+#include "cunfft/engine/benchmark.h"
 
 namespace binding {
 

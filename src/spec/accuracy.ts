@@ -1,6 +1,5 @@
 /** How a job's precision and tolerance follow from its spec, its data and the worker's defaults. */
 import { type ArrayLayout, dtypeOf } from '../arrays/dtype.js';
-import type { Precision } from '../workers/addon-types.js';
 import { fieldError } from './errors.js';
 import type { JobDefaults } from './operation.js';
 
@@ -8,6 +7,7 @@ export const precisions = {
   single: { floor: 1e-7, tolerance: 1e-5, real: '<f4', complex: '<c8' },
   double: { floor: 1e-13, tolerance: 1e-6, real: '<f8', complex: '<c16' },
 } as const;
+export type Precision = keyof typeof precisions;
 
 interface Stated {
   precision?: Precision;

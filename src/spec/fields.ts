@@ -86,7 +86,7 @@ export const Iterations = Type.Optional(
 );
 
 /** The bounds leave a double room for the reciprocal and its products. */
-const PeriodLength = Type.Number({ minimum: 1e-100, maximum: 1e100 });
+export const PeriodLength = Type.Number({ minimum: 1e-100, maximum: 1e100 });
 
 /** Two ways to state the period into which nodes are folded. */
 export const periodFields = {

@@ -1,9 +1,10 @@
 /** What a module in operations/ provides. The API and the workers know operations only through this. */
 import { type Static, type TObject, type TOptional, type TProperties, type TUnsafe, Type } from 'typebox';
 import type { ArrayLayout } from '../arrays/dtype.js';
-import type { CunfftOptions, EngineRequest, EngineResult } from '../workers/addon-types.js';
 import { specChecker } from './check.js';
+import type { CunfftOptions } from './cunfft-options.js';
 import { Closed, Input, jobFields, OneOf } from './fields.js';
+import type { Sink, Source } from './request.js';
 
 /** What a worker fills in where a job is silent. */
 export interface JobDefaults
@@ -19,18 +20,19 @@ export const standardDefaults: JobDefaults = {
   WINDOW: 'auto',
 };
 
-export interface InputRule {
+export interface ArrayRule {
   optional?: true;
+}
+
+export interface InputRule extends ArrayRule {
   complex?: true;
 }
 
-type WithoutFiles<Request> = Request extends unknown ? Omit<Request, 'inputs' | 'outputs' | 'nodesId'> : never;
-
-export interface JobPlan {
+export interface JobPlan<Request = { operation: string; window?: object }> {
   /** The first is what `Accept: application/x-npy` returns. */
   outputs: Record<string, Pick<ArrayLayout, 'descr' | 'shape'>>;
-  /** The engine's request, less its files. It is also shown in the job's `settings`. */
-  request: WithoutFiles<EngineRequest>;
+  /** The engine's request, less its arrays. It is also shown in the job's `settings`. */
+  request: Request;
   /** Terms of exact sums that the caller asked for, and the field that asked. */
   direct?: { field: string; terms: number };
   /** A floor on the memory needed however the job is split, and the field that sets it. */
@@ -38,7 +40,7 @@ export interface JobPlan {
   /** A rough count of the points touched. Workers take several light jobs at once. */
   weight: number;
   /** Set where an output's shape depends on the data. The request then runs first without outputs, and this turns its report into fields of the spec that fix the shape. */
-  afterSurvey?: (report: EngineResult['report']) => object;
+  afterSurvey?: (report: Record<string, unknown>) => object;
 }
 
 type Layouts<Rules> = {
@@ -49,34 +51,83 @@ type SpecSchema<Name, Fields extends TProperties, Rules> = TObject<
   { operation: TUnsafe<Name>; inputs: TOptional<TUnsafe<{ [Key in keyof Rules]?: Input }>> } & Fields & typeof jobFields
 >;
 
-export interface Operation<Schema extends TObject = TObject> {
+type Arrays<Rules, Array> = {
+  [Name in keyof Rules as Rules[Name] extends { optional: true } ? never : Name]: Array;
+} & {
+  [Name in keyof Rules]?: Array;
+};
+
+/** The spec's fields, with those in `Filled` always there, and with `Derived` added or put in their place. */
+type RequestFields<Name, Fields extends TProperties, Filled extends keyof Fields, Derived extends TProperties> = {
+  operation: Name;
+} & Static<TObject<Omit<Fields, keyof Derived>>> &
+  Required<Static<TObject<Pick<Fields, Filled>>>> &
+  Static<TObject<Derived>>;
+
+export interface Operation<Schema extends TObject = TObject, Request = { operation: string }, Whole = unknown> {
   name: string;
   schema: Schema;
   inputs: Record<string, InputRule>;
+  outputs: Record<string, ArrayRule>;
+  /** The fields of the engine's request, from which the addon's struct is generated. */
+  request: TObject;
+  /** Never set. Its type is that of the engine's whole request. */
+  wholeRequest?: Whole;
   check(spec: unknown): Static<Schema>;
   /** Applies the shape rules, and throws a `ServiceError` where they fail. Required inputs are present. */
-  plan(spec: object, inputs: Record<string, ArrayLayout>, defaults: JobDefaults): JobPlan;
+  plan(spec: object, inputs: Record<string, ArrayLayout>, defaults: JobDefaults): JobPlan<Request>;
 }
+
+/** Names immutable nodes for the plan cache. Left out, their sorted form is not kept. */
+const NodesId = Type.Optional(Type.String());
 
 export function defineOperation<
   const Name extends string,
   Fields extends TProperties,
-  const Rules extends Record<string, InputRule>,
+  const Inputs extends Record<string, InputRule>,
+  const Outputs extends Record<string, ArrayRule>,
+  const Filled extends keyof Fields & string,
+  Derived extends TProperties,
 >(definition: {
   name: Name;
   description: string;
-  inputs: Rules;
+  inputs: Inputs;
+  outputs: Outputs;
   fields: Fields;
-  plan(spec: Static<TObject<Fields>>, inputs: Layouts<Rules>, defaults: JobDefaults): JobPlan;
-}): Operation<SpecSchema<Name, Fields, Rules>> {
-  const { name, description, inputs, fields } = definition;
+  /** The fields that `plan` gives a value where the spec has none. */
+  filled: readonly Filled[];
+  /** What `plan` works out for the engine, beyond the fields or in another form. */
+  derived: Derived;
+  plan(
+    spec: Static<TObject<Fields>>,
+    inputs: Layouts<Inputs>,
+    defaults: JobDefaults,
+  ): JobPlan<NoInfer<RequestFields<Name, Fields, Filled, Derived>>>;
+}): Operation<
+  SpecSchema<Name, Fields, Inputs>,
+  RequestFields<Name, Fields, Filled, Derived>,
+  RequestFields<Name, Fields, Filled, Derived> & {
+    inputs: Arrays<Inputs, Source>;
+    outputs: Arrays<Outputs, Sink>;
+    nodesId?: string;
+  }
+> {
+  const { name, description, inputs, outputs, fields, filled, derived } = definition;
   // An input may come as a file part instead, so the schema requires none.
   const sources = Closed(Object.fromEntries(Object.keys(inputs).map((input) => [input, Type.Optional(Input)])));
   const schema = Closed(
     { operation: OneOf([name]), inputs: Type.Optional(sources), ...fields, ...jobFields },
     { title: `${name[0].toUpperCase()}${name.slice(1)}Spec`, description },
-  ) as unknown as SpecSchema<Name, Fields, Rules>;
-  const plan: Operation['plan'] = (spec, layouts, defaults) =>
-    definition.plan(spec as Static<TObject<Fields>>, layouts as Layouts<Rules>, defaults);
-  return { name, schema, inputs, check: specChecker(schema), plan };
+  ) as unknown as SpecSchema<Name, Fields, Inputs>;
+  const request = Type.Object<TProperties>({ ...fields, ...derived, ...('nodes' in inputs && { nodesId: NodesId }) });
+  return {
+    name,
+    schema,
+    inputs,
+    outputs,
+    request: { ...request, required: [...(request.required ?? []), ...filled] } as TObject,
+    check: specChecker(schema),
+    plan: (spec, layouts, defaults) =>
+      definition.plan(spec as Static<TObject<Fields>>, layouts as Layouts<Inputs>, defaults),
+  };
 }

@@ -1,10 +1,13 @@
-import type { Static, TObject } from 'typebox';
+import { type Static, type TObject, Type } from 'typebox';
 import { fieldError } from './errors.js';
-import type { periodFields } from './fields.js';
+import { PeriodLength, type periodFields } from './fields.js';
 
 type Stated = Static<TObject<typeof periodFields>>;
 
-/** A spec's `units` or `period` as the engine takes them: `period` has an entry for each axis. */
+/** The engine takes a period for each axis. */
+export const AxisPeriods = Type.Optional(Type.Array(PeriodLength));
+
+/** A spec's `units` or `period` as the engine takes them. */
 export function resolvePeriod(
   { units, period }: Stated,
   dimensions: number,

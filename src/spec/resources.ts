@@ -64,7 +64,7 @@ export const Timings = Type.Object(fieldsNamed(steps, Duration), {
 });
 export type Timings = Static<typeof Timings>;
 
-const Report = Type.Object(
+export const Report = Type.Object(
   {
     measuredError: Type.Optional(
       Type.Number({ description: 'Relative L2 error of the outputs that `verify` checked' }),
@@ -94,6 +94,7 @@ const Report = Type.Object(
   },
   { title: 'Report' },
 );
+export type Report = Static<typeof Report>;
 
 const Device = Type.Object(
   { backend: Backend, index: Type.Integer(), name: Type.String(), worker: Id },

@@ -1,5 +1,5 @@
 /** A job's spec: its schema, and the checks that the API, the producer and the workers all apply. */
-import { type Static, Type } from 'typebox';
+import { Type } from 'typebox';
 import { type ArrayLayout, dataBytes, dtypeOf, elementCount, formatShape } from '../arrays/dtype.js';
 import { maxRank } from '../arrays/npy.js';
 import { specChecker } from './check.js';
@@ -9,9 +9,14 @@ import type { Limits } from './limits.js';
 import type { JobDefaults, JobPlan, Operation } from './operation.js';
 import { operations } from './operations/index.js';
 
-type SpecOf<Each> = Each extends Operation<infer Schema> ? Static<Schema> : never;
-export type JobSpec = SpecOf<(typeof operations)[number]>;
+type AnyOperation = (typeof operations)[number];
+export type JobSpec = ReturnType<AnyOperation['check']>;
 export const JobSpec = Type.Unsafe<JobSpec>({ title: 'JobSpec', anyOf: operations.map(({ schema }) => schema) });
+
+export type EngineRequest = NonNullable<AnyOperation['wholeRequest']>;
+export type RequestOf<Name> = Extract<EngineRequest, { operation: Name }>;
+/** The plan of a job of any operation. */
+export type AnyPlan = ReturnType<AnyOperation['plan']>;
 
 const byName: Record<string, Operation> = Object.fromEntries(
   operations.map((operation) => [operation.name, operation]),
@@ -125,7 +130,7 @@ export function planJob(
   inputs: Record<string, ArrayLayout>,
   defaults: JobDefaults,
   limits: Limits,
-): JobPlan {
+): AnyPlan {
   const operation = byName[spec.operation];
   checkInputs(operation, inputs);
   const plan = operation.plan(spec, inputs, defaults);
@@ -134,5 +139,5 @@ export function planJob(
     checkSmallIndices('outputs', plan.outputs);
   }
   checkSize(plan, limits);
-  return plan;
+  return plan as AnyPlan;
 }

@@ -1,31 +1,11 @@
 /** What the native addons export. native/binding/ is the other side of this file. */
+import type { Precision } from '../spec/accuracy.js';
+import type { CunfftOptions, EngineOptions } from '../spec/cunfft-options.js';
+import type { Report } from '../spec/resources.js';
+import type { EngineRequest } from '../spec/spec.js';
 
-/** CUNFFT's options that native code acts on. */
-export interface EngineOptions {
-  MEASURED_TIMES: boolean;
-  DEBUG: boolean;
-  PRINT_CONFIG: boolean;
-  THREAD_DIM: number;
-  THREAD_DIM_X: number;
-  THREAD_DIM_Y: number;
-  MAX_NUM_THREADS: number;
-  MAX_BLOCK_DIM_X: number;
-  MAX_BLOCK_DIM_Y: number;
-  MAX_BLOCK_DIM_Z: number;
-  MAX_GRID_DIM_X: number;
-  MAX_GRID_DIM_Y: number;
-  MAX_GRID_DIM_Z: number;
-}
-
-/** All of CUNFFT's options. The worker applies the ones that `EngineOptions` lacks. */
-export interface CunfftOptions extends EngineOptions {
-  CUT_OFF: number;
-  COM_FG_PSI: boolean;
-  /** Null when unset: the data's type then picks the precision. */
-  CUNFFT_DOUBLE_PRECISION: boolean | null;
-  LARGE_INPUT: boolean;
-  MILLI_SEC: boolean;
-}
+export type { FileSink as OutputFile, FileSource as ArrayFile } from '../spec/request.js';
+export type { CunfftOptions, EngineOptions, EngineRequest };
 
 export interface DeviceInfo {
   index: number;
@@ -51,101 +31,6 @@ export interface EngineConfig {
   /** False takes the FMA kernels even on a card with tensor cores. */
   tensorCores?: boolean;
 }
-
-/** An array's bytes inside a file. */
-export interface ArrayFile {
-  path: string;
-  offset: number;
-  /** NumPy's type string, such as `<f8`, `>c8` or `|u1`. */
-  descr: string;
-  shape: number[];
-  fortranOrder: boolean;
-}
-
-/** The engine writes little-endian, C-order values into this existing file from `offset` on. It does not sync. */
-export interface OutputFile {
-  path: string;
-  offset: number;
-}
-
-export type Precision = 'single' | 'double';
-
-export interface GaussianWindow {
-  cutOff: number;
-  fastGaussian: boolean;
-  oversampling: number;
-}
-
-/** A job whose shapes are already checked and whose defaults are filled in. */
-export interface TransformRequest {
-  operation: 'forward' | 'adjoint';
-  /** Its length is d, and M is the size of `nodes` over d. */
-  modes: number[];
-  /** The product of the leading axes. */
-  batch: number;
-  inputs: { nodes: ArrayFile; coefficients?: ArrayFile; samples?: ArrayFile; weights?: ArrayFile };
-  outputs: { coefficients?: OutputFile; samples?: OutputFile };
-  /** Names immutable nodes for the plan cache. Left out, their sorted form is not kept. */
-  nodesId?: string;
-  precision: Precision;
-  /** Exactly one of `tolerance` and `window`, unless `method` is `direct`. */
-  tolerance?: number;
-  window?: GaussianWindow;
-  /** Left out: cycles, and a node beyond ±0.501 is refused. */
-  units?: 'cycles' | 'radians' | 'pixels';
-  /** In place of `units`: the length of each axis's period. */
-  period?: number[];
-  sign: 1 | -1;
-  modeOrder: 'centered' | 'fft';
-  method: 'fast' | 'direct';
-  /** How many outputs to check against the exact sum. */
-  verify?: number;
-}
-
-export interface Type3Request
-  extends Pick<TransformRequest, 'batch' | 'precision' | 'tolerance' | 'sign' | 'method' | 'verify'> {
-  operation: 'type3';
-  dimensions: number;
-  inputs: { nodes: ArrayFile; samples: ArrayFile; targets: ArrayFile };
-  outputs: { values: OutputFile };
-  units: 'cycles' | 'radians';
-}
-
-export interface DensityRequest extends Pick<TransformRequest, 'modes' | 'precision' | 'units' | 'period'> {
-  operation: 'density';
-  inputs: { nodes: ArrayFile };
-  outputs: { weights: OutputFile };
-  iterations: number;
-}
-
-export interface InverseRequest
-  extends Omit<TransformRequest, 'operation' | 'inputs' | 'outputs' | 'window' | 'verify'> {
-  operation: 'inverse';
-  /** `batch` leaves out the coils, whose number is the size of `sensitivities` over that of the modes. */
-  inputs: { nodes: ArrayFile; samples: ArrayFile; weights?: ArrayFile; sensitivities?: ArrayFile };
-  outputs: { coefficients: OutputFile; residuals?: OutputFile };
-  iterations: number;
-  regularization: number;
-  residual?: number;
-}
-
-export interface FrequencyGrid {
-  start: number;
-  step: number;
-  count: number;
-}
-
-export interface PeriodogramRequest extends Pick<TransformRequest, 'precision' | 'tolerance' | 'method'> {
-  operation: 'periodogram';
-  inputs: { times: ArrayFile; values: ArrayFile; errors?: ArrayFile; offsets?: ArrayFile };
-  /** Without any, the job only works out `report.frequencies`. */
-  outputs: { peaks?: OutputFile; power?: OutputFile; failures?: OutputFile };
-  frequencies: FrequencyGrid | { max: number };
-  normalization: 'standard' | 'model' | 'log' | 'psd';
-  peaks: number;
-}
-
-export type EngineRequest = TransformRequest | Type3Request | DensityRequest | InverseRequest | PeriodogramRequest;
 
 export type EngineStep = 'load' | 'plan' | 'copyIn' | 'sort' | 'rollOff' | 'fft' | 'convolution' | 'copyOut' | 'store';
 
@@ -181,16 +66,7 @@ export interface EngineResult {
   settings: PlanSettings;
   /** In ms; empty without MEASURED_TIMES. */
   timings: Partial<Record<EngineStep, number>>;
-  report: {
-    measuredError?: number;
-    residuals?: number[];
-    steps?: number;
-    converged?: boolean;
-    frequencies?: FrequencyGrid;
-    curveErrors?: { curve: number; code: string; detail: string }[];
-    failedCurves?: number;
-    edgePeaks?: { curve: number; peak: number }[];
-  };
+  report: Report;
   /** The most memory that the engine and its twin held during the job, inputs and outputs included. */
   peakBytes: number;
   /** The time between its transfers, without waits for a twin; absent without MEASURED_TIMES. */

@@ -6,9 +6,8 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { elementCount } from '../arrays/dtype.js';
-import type { ArrayFile, Engine, Precision, TransformRequest } from './addon-types.js';
-
-type Operation = TransformRequest['operation'];
+import type { Precision } from '../spec/accuracy.js';
+import type { ArrayFile, Engine } from './addon-types.js';
 
 /** Large enough that the exact sum is never the cheaper way. */
 const problems = [[16_384], [128, 128], [32, 24, 20]];
@@ -72,17 +71,16 @@ async function checkProblem(engine: Engine, folder: string, modes: number[]): Pr
   const samples = await writeValues(join(folder, 'samples'), pair.samples, '<c16', [count]);
   const output = { path: join(folder, 'output'), offset: 0 };
   const directions = {
-    forward: { inputs: { nodes, coefficients }, outputs: { samples: output }, sign: -1 },
-    adjoint: { inputs: { nodes, samples }, outputs: { coefficients: output }, sign: 1 },
+    forward: { operation: 'forward', inputs: { nodes, coefficients }, outputs: { samples: output }, sign: -1 },
+    adjoint: { operation: 'adjoint', inputs: { nodes, samples }, outputs: { coefficients: output }, sign: 1 },
   } as const;
 
   for (const precision of ['single', 'double'] as const) {
-    for (const operation of ['forward', 'adjoint'] satisfies Operation[]) {
+    for (const operation of ['forward', 'adjoint'] as const) {
       const name = `The self-test's ${precision} ${operation} of ${modes.join('×')} modes`;
       const tolerance = tolerances[precision];
       await writeFile(output.path, '');
       const common = {
-        operation,
         modes,
         batch: 1,
         precision,

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy } from '../../src/arrays/values.js';
+import type { RequestOf } from '../../src/spec/spec.js';
 import { loadAddon } from '../../src/workers/addon.js';
-import type { Engine, EngineConfig, EngineOptions, TransformRequest } from '../../src/workers/addon-types.js';
+import type { Engine, EngineConfig, EngineOptions } from '../../src/workers/addon-types.js';
 import { encode } from './encode.js';
 import { adjointMismatch, exactSum, type Reference, relativeError } from './exact.js';
 import { makeProblem, type Problem, type Recipe, type Values } from './problems.js';
@@ -38,7 +39,7 @@ export function ownEngine(config: Config = {}): Engine {
 
 /** How a problem is to be computed. The tolerance is 1e-6 unless it, a window or the exact sum is stated. */
 export type Settings = Partial<
-  Pick<TransformRequest, 'precision' | 'tolerance' | 'window' | 'method' | 'verify' | 'nodesId'>
+  Pick<RequestOf<'forward' | 'adjoint'>, 'precision' | 'tolerance' | 'window' | 'method' | 'verify' | 'nodesId'>
 >;
 
 /** A problem's files, which last until `remove` or the end of the running test. */
@@ -65,7 +66,7 @@ export function stage({ nodes, data, weights, ...problem }: Problem) {
     const header = encodeNpyHeader({ descr: precision === 'single' ? '<c8' : '<c16', shape, fortranOrder: false });
     const output = { path: join(folder, `output-${outputs++}.npy`), offset: header.length };
     writeFileSync(output.path, header);
-    const request: TransformRequest = {
+    const request: RequestOf<'forward' | 'adjoint'> = {
       ...problem,
       ...(method === 'fast' && !settings.window && { tolerance: 1e-6 }),
       ...settings,

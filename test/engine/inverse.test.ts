@@ -173,7 +173,7 @@ describe('by default it goes on for as long as the arithmetic bears', () => {
 it('reports the last 1,000 residuals, and stores them all', async () => {
   const { report, outputs } = await invert(problem([1500], 1500), { iterations: 1200, residual: 0 });
   expect(report).toMatchObject({ steps: 1200, converged: false });
-  expect(report.residuals).toEqual([...outputs.residuals.real.slice(200)]);
+  expect(report.residuals).toEqual(Array.from(outputs.residuals.real.subarray(200)));
   const early = await invert(problem([8], 100), { iterations: 1001 });
   expect([...early.outputs.residuals.real]).toEqual(
     Array.from({ length: 1001 }, (_, step) => early.report.residuals![step] ?? Number.NaN),

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { EngineLine } from '../../src/workers/engine-line.js';
+import { EngineGroup } from '../../src/workers/engine-group.js';
 import { exactSum } from './exact.js';
 import { addon, type Config, expectFastAndRight, expectWithin, ownEngine, stage, transform } from './harness.js';
 import { bothWays, largeModes, makeProblem, manyNodes, mapValues, smallModes } from './problems.js';
@@ -19,10 +19,10 @@ it.each([undefined, 3e6])('twins are right on many jobs at once, with a cache of
     const problem = makeProblem({ ...recipe, count: manyNodes / 2, batch: 3 });
     return { files: stage(problem), reference: exactSum(problem), nodesId: recipe.modes.join() };
   });
-  const runAll = async (engine: (typeof engines)[0], seat: number) => {
-    for (let turn = 0; turn < 4 * jobs.length; turn++) {
-      const { files, reference, nodesId } = jobs[(turn * (1 + 4 * seat)) % jobs.length];
-      const precision = turn < 2 * jobs.length ? 'single' : 'double';
+  const runAll = async (engine: (typeof engines)[0], which: number) => {
+    for (let round = 0; round < 4 * jobs.length; round++) {
+      const { files, reference, nodesId } = jobs[(round * (1 + 4 * which)) % jobs.length];
+      const precision = round < 2 * jobs.length ? 'single' : 'double';
       expectWithin(await files.run(engine, { precision, tolerance: 1e-4, nodesId }), reference, 1e-4);
     }
   };
@@ -42,14 +42,14 @@ describe('while one engine computes', () => {
     const [busy, other] = twins();
     await transform(other, small, { nodesId: 'stored' });
 
-    const { request } = stage(small).prepare();
+    const { request } = stage(makeProblem({ operation: 'adjoint', modes: [40, 40, 40], count: 300_000 })).prepare();
     const steps = { count: 0 };
     const endless = busy
       .run(
         {
           ...request,
           operation: 'density',
-          iterations: 1e9,
+          iterations: 100_000,
           outputs: { weights: request.outputs.coefficients },
         } as never,
         () => steps.count++,
@@ -83,13 +83,13 @@ describe('while one engine computes', () => {
   });
 });
 
-it('jobs that each need most of the memory all finish in a line of two engines', async () => {
-  const line = new EngineLine(twins({ memoryBytes: 8e6 }), 1e6, () => {});
+it('jobs that each need most of the memory all finish in a group of two engines', async () => {
+  const group = new EngineGroup(twins({ memoryBytes: 8e6 }), 1e6, () => {});
   const problem = makeProblem({ operation: 'adjoint', modes: smallModes[1], count: 20_000, batch: 41 });
   const [files, reference] = [stage(problem), exactSum(problem)];
   const runOne = async (id: string) => {
     const { request, read } = files.prepare();
-    const result = await line.run({ id, signal: new AbortController().signal, onProgress() {} }, request);
+    const result = await group.run({ id, signal: new AbortController().signal, onProgress() {} }, request);
     expectWithin({ ...result, values: read() }, reference, 1e-6);
     expect(result.peakBytes).toBeGreaterThan(4e6);
   };
@@ -101,9 +101,9 @@ it('a job is not hung while it waits for another, but is once many have passed i
   onTestFinished(() => void vi.useRealTimers());
   const hung: string[] = [];
   const engine = { run: ({ ms }) => new Promise((done) => ms && setTimeout(done, ms)) };
-  const line = new EngineLine([engine, engine] as never, 1000, (id) => hung.push(id));
+  const group = new EngineGroup([engine, engine] as never, 1000, (id) => hung.push(id));
   const run = (id: string, ms?: number) =>
-    line.run({ id, signal: new AbortController().signal, onProgress() {} }, { ms } as never);
+    group.run({ id, signal: new AbortController().signal, onProgress() {} }, { ms } as never);
   void run('stuck');
   for (let job = 0; job < 50; job++) void run('passing', 900);
   await vi.advanceTimersByTimeAsync(5000);

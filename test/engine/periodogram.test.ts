@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import type { FrequencyGrid } from '../../src/workers/addon-types.js';
+import type { RequestOf } from '../../src/spec/spec.js';
 import { exactPower, exactTwoPhasePower } from './exact-fit.js';
 import { ownEngine, sharedEngine, stage } from './harness.js';
 import { curveAt, grid, ordinary, search } from './periodograms.js';
@@ -26,7 +26,11 @@ const hardCurves = {
 };
 
 it.each(Object.entries(hardCurves))('is within 1e-8 of an extended-precision fit: %s', async (_, curve) => {
-  const frequencies: FrequencyGrid = { start: 2 ** -10, step: 2 ** -10, count: 6001 };
+  const frequencies: Extract<RequestOf<'periodogram'>['frequencies'], { count: number }> = {
+    start: 2 ** -10,
+    step: 2 ** -10,
+    count: 6001,
+  };
   const powers = (await search(engine, [curve], { frequencies })).powers(0);
   // The lowest frequencies, whole and half cycles a day with their neighbours, and the last.
   for (const index of [0, 1, 5, 510, 511, 1022, 1023, 1024, 2047, 2401, 3000, 6000]) {

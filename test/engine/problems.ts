@@ -2,7 +2,7 @@
 import { type Layout, layouts, placeNodes } from '../../bench/layouts.js';
 import { Random } from '../../bench/random.js';
 import { elementCount } from '../../src/arrays/dtype.js';
-import type { TransformRequest } from '../../src/workers/addon-types.js';
+import type { RequestOf } from '../../src/spec/spec.js';
 
 /** Flat values in C order, and how they are to be stored: float64 or complex128 unless `descr` says otherwise. */
 export interface Values {
@@ -13,11 +13,14 @@ export interface Values {
   fortranOrder?: boolean;
 }
 
-export type Operation = TransformRequest['operation'];
+export type Operation = RequestOf<'forward' | 'adjoint'>['operation'];
 
 /** What the exact answer depends on. */
 export interface Problem
-  extends Pick<TransformRequest, 'operation' | 'modes' | 'batch' | 'sign' | 'modeOrder' | 'units' | 'period'> {
+  extends Pick<
+    RequestOf<'forward' | 'adjoint'>,
+    'operation' | 'modes' | 'batch' | 'sign' | 'modeOrder' | 'units' | 'period'
+  > {
   nodes: Values;
   data: Values;
   weights?: Values;

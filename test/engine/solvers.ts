@@ -2,6 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { dataBytes } from '../../src/arrays/dtype.js';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy } from '../../src/arrays/values.js';
 import { defaultLimits } from '../../src/spec/limits.js';
@@ -42,6 +43,26 @@ export async function solve(
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** The same from memory to memory. Each array lies at an odd address, with other bytes around it. */
+export async function solveInMemory(engine: Engine, spec: object, arrays: Record<string, Values>) {
+  const placed = (file: Buffer) => Buffer.concat([Buffer.alloc(3, 0xff), file, Buffer.alloc(3, 0xff)]).subarray(3, -3);
+  const inputs = mapEntries(arrays, (values) => {
+    const { file, layout } = encode(values);
+    return { memory: placed(file), ...layout };
+  });
+  const plan = planJob(parseSpec(spec), inputs, standardDefaults, defaultLimits);
+  const sinks = mapEntries(plan.outputs, (layout) => {
+    const header = encodeNpyHeader({ ...layout, fortranOrder: false });
+    return { memory: placed(Buffer.concat([header, Buffer.alloc(dataBytes(layout))])), offset: header.length };
+  });
+  const result = await engine.run({ ...plan.request, inputs, outputs: sinks } as EngineRequest);
+  return { ...result, outputs: mapEntries(sinks, ({ memory }) => decodeNpy(memory)) };
+}
+
+function mapEntries<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
 }
 
 export const line = (values: ArrayLike<number>): Values => ({

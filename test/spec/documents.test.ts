@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openapiYaml } from '../../src/api/document.js';
+import { generatedFiles } from '../../src/codegen/files.js';
 import { variableOf } from '../../src/config/load.js';
 import { allSettings } from '../../src/config/settings.js';
 import { errorStatuses } from '../../src/spec/errors.js';
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 
-test('openapi.yaml is current; `npm run openapi` rewrites it', async () => {
-  expect(read('openapi.yaml')).toBe(await openapiYaml());
+test.each(Object.keys(generatedFiles))('%s is current; `npm run generate` rewrites it', async (path) => {
+  expect(read(path)).toBe(await generatedFiles[path]());
 });
 
 test('the manual has every setting', () => {

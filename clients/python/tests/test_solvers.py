@@ -1,10 +1,6 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
-import yaml
 from conftest import assert_close, matrix, noise
-from nfft_service import options
 from scipy.signal import lombscargle
 
 
@@ -34,12 +30,3 @@ def test_periodogram(client, random):
     np.testing.assert_allclose(result.power[0], expected, atol=1e-5)
     assert result.periods == pytest.approx([0.8], abs=0.003)
     assert client.periodogram(times, values, frequencies={"max": 3}, offsets=[0, 50, 120]).peaks.shape == (2, 5, 2)
-
-
-@pytest.mark.parametrize("name", ["Forward", "Adjoint", "Type3", "Density", "Inverse", "Periodogram"])
-def test_the_typed_options_are_the_apis(name):
-    document = yaml.safe_load((Path(__file__).parents[3] / "openapi.yaml").read_text())
-    fields = document["components"]["schemas"][f"{name}Spec"]["properties"]
-    typed = getattr(options, f"{name}Options", options.TransformOptions).__optional_keys__ - {"max_frequency"}
-    assert options.split_arguments("", dict.fromkeys(typed, 1))[0].keys() == fields.keys() - {"inputs", "modes"}
-    assert fields["inputs"]["properties"].keys() <= options.INPUT_NAMES

@@ -32,6 +32,9 @@ class Error : public std::runtime_error {
   std::string field;
 };
 
+/// Thrown when single-precision arithmetic turns out not to hold. The job starts again in double.
+struct NeedsDouble {};
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream stream;

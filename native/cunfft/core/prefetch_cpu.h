@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 
 namespace cunfft {
 

@@ -19,13 +19,8 @@ void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, c
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads, const std::function<void()>& prepare) {
-  for (int thread = 1; thread < threads; ++thread) {
-    workers_.emplace_back([this, thread, prepare] {
-      prepare();
-      serve(thread);
-    });
-  }
+ThreadPool::ThreadPool(int threads) {
+  for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { serve(thread); });
 }
 
 ThreadPool::~ThreadPool() {

@@ -16,8 +16,7 @@ class ThreadPool {
  public:
   using Task = std::function<void(int64_t index, int thread)>;
 
-  /// Each new thread first calls `prepare`.
-  ThreadPool(int threads, const std::function<void()>& prepare);
+  explicit ThreadPool(int threads);
   ~ThreadPool();
 
   int size() const { return static_cast<int>(workers_.size()) + 1; }

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cunfft/core/spec_generated.h"
+
 #ifdef __CUDACC__
 #define CUNFFT_PORTABLE __host__ __device__
 #else
@@ -26,6 +28,10 @@ inline constexpr double pi = 3.14159265358979323846;
 using Shape = std::array<int64_t, maxDims>;
 
 CUNFFT_PORTABLE constexpr int64_t volume(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
+/// The same in a double, which cannot overflow.
+constexpr double countOf(const Shape& shape) {
+  return static_cast<double>(shape[0]) * static_cast<double>(shape[1]) * static_cast<double>(shape[2]);
+}
 CUNFFT_PORTABLE constexpr int64_t ceilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 CUNFFT_PORTABLE constexpr int64_t roundUp(int64_t value, int64_t unit) { return ceilDiv(value, unit) * unit; }
 
@@ -45,10 +51,10 @@ struct Range {
 };
 
 enum class Direction { forward, adjoint };
-enum class Precision { float32, float64 };
 
 constexpr size_t realBytes(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 constexpr size_t complexBytes(Precision precision) { return 2 * realBytes(precision); }
+constexpr double unitRoundoff(Precision precision) { return precision == Precision::float32 ? 0x1p-24 : 0x1p-53; }
 
 /// Calls `body` with a float or a double, whose type it takes as its `Real`.
 template <class Body>
@@ -74,12 +80,13 @@ struct alignas(2 * sizeof(Real)) Complex {
   CUNFFT_PORTABLE Real squaredModulus() const { return re * re + im * im; }
 };
 
-enum class ModeOrder { centered, fft };
-
 /// The sign in a transform's exponent, and the order in which its modes are stored.
 struct Convention {
   int sign = 1;
   ModeOrder order = ModeOrder::centered;
+
+  /// That of the adjoint.
+  Convention opposite() const { return {-sign, order}; }
 };
 
 /// The frequency stored at `index` on an axis of `modes` modes.

@@ -25,7 +25,7 @@ class Buffer {
   size_t bytes() const { return bytes_; }
 
  private:
-  friend class Device;
+  friend class Context;
   Buffer(Device* device, void* data, size_t bytes) : device_(device), data_(data), bytes_(bytes) {}
 
   void swap(Buffer& other) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cunfft/core/types.h"
 #include "cunfft/device/device.h"
 
 namespace cunfft {

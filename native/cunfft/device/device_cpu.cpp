@@ -7,27 +7,19 @@
 #include "cunfft/core/error.h"
 #include "cunfft/core/host_limits.h"
 #include "cunfft/core/simd_cpu.h"
-#include "cunfft/device/device.h"
+#include "cunfft/core/tuning_cpu.h"
+#include "cunfft/device/context.h"
 #include "cunfft/device/memory_cpu.h"
 #include "cunfft/device/parallel_cpu.h"
-#include "cunfft/fft/fourier_cpu.h"
-#include "cunfft/fft/line_fft_cpu.h"
-#include "cunfft/plan/cost_cpu.h"
-#include "cunfft/plan/gridder_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
 
 namespace cunfft {
 namespace {
 
 constexpr size_t chunkBytes = size_t{1} << 20;
 
-class CpuDevice final : public Device {
+class CpuContext final : public Context {
  public:
-  // Half the memory is left to the page cache, which the arrays pass through, and to the service's other processes.
-  explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {
-    chosenSimd();
-    planShortLines();
-  }
+  CpuContext(Device& device, BlockPool& pool) : Context(device), pool_(pool) {}
 
   void clear(void* target, size_t bytes) override {
     const double seconds = tuning::seconds::copyByte * static_cast<double>(bytes);
@@ -44,28 +36,10 @@ class CpuDevice final : public Device {
   }
   void synchronize() override {}
 
-  std::vector<int64_t> gridSizes(int64_t least) const override { return cpuGridSizes(least); }
-  GridStrides stridesOf(const Geometry& geometry) const override {
-    const GridLayout layout(geometry);
-    return {layout.rows, layout.rowCells, layout.rowPitch, layout.planePitch, layout.vectorPitch};
-  }
-  Cost estimate(const Geometry& geometry, const Workload& workload) const override {
-    return estimateOnCpu(geometry, workload, threadCount());
-  }
-  double secondsPerTerm() const override { return secondsPerTermOnCpu(threadCount()); }
-
-  std::unique_ptr<Gridder> makeGridder(const Geometry& geometry, const Workload& workload) override {
-    return makeCpuGridder(*this, geometry, workload);
-  }
-  std::unique_ptr<Fourier> makeFourier(const Geometry& geometry) override {
-    return geometry.dims == 1 ? makeFoldedFourier(*this, geometry) : makePrunedFourier(*this, geometry);
-  }
-
  private:
   void* acquire(size_t bytes) override {
-    return pool_.acquire(bytes, budgetBytes() - std::min(usedBytes(), budgetBytes()));
+    return pool_.acquire(bytes, device.budgetBytes() - std::min(device.usedBytes(), device.budgetBytes()));
   }
-  void release(void* data, size_t bytes) noexcept override { pool_.release(data, bytes); }
 
   static void copy(void* target, const void* source, size_t bytes) {
     std::copy_n(static_cast<const std::byte*>(source), bytes, static_cast<std::byte*>(target));
@@ -81,6 +55,22 @@ class CpuDevice final : public Device {
       });
     });
   }
+
+  BlockPool& pool_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  // Half the memory is left to the page cache, which the arrays pass through, and to the service's other processes.
+  explicit CpuDevice(const DeviceConfig& config) : Device(config, usableMemoryBytes() / 2), pool_(budgetBytes() / 4) {
+    chosenSimd();
+  }
+
+  std::unique_ptr<Context> makeContext() override { return std::make_unique<CpuContext>(*this, pool_); }
+  double secondsPerTerm() const override { return tuning::seconds::term / threadCount(); }
+
+ private:
+  void release(void* data, size_t bytes) noexcept override { pool_.release(data, bytes); }
 
   BlockPool pool_;
 };

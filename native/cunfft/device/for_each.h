@@ -2,14 +2,14 @@
 
 // For *_portable.cpp files: element-wise work that is written once and runs on either back end.
 //
-//   forEach(device, "scale", count, [=] CUNFFT_PORTABLE(int64_t index) { values[index] *= factor; });
+//   forEach(context, "scale", count, [=] CUNFFT_PORTABLE(int64_t index) { values[index] *= factor; });
 
 #include <algorithm>
 
-#include "cunfft/device/device.h"
+#include "cunfft/device/context.h"
 
 #ifdef __CUDACC__
-#include "cunfft/device/device_cuda.h"
+#include "cunfft/device/context_cuda.h"
 #include "cunfft/device/intrinsics_cuda.cuh"
 #endif
 
@@ -24,9 +24,9 @@ __global__ void forEachKernel(int64_t count, Body body) {
 }
 
 template <class Body>
-void forEach(Device& device, const char* name, int64_t count, const Body& body, int64_t /*grain*/ = 0) {
-  auto& cuda = static_cast<CudaDevice&>(device);
-  const int threads = std::min(cuda.maxLineThreads(), 256);
+void forEach(Context& context, const char* name, int64_t count, const Body& body, int64_t /*grain*/ = 0) {
+  auto& cuda = CudaContext::of(context);
+  const int threads = std::min(cuda.gpu.maxLineThreads(), 256);
   cuda.launch(name, forEachKernel<Body>, {ceilDiv(count, threads), dim3(threads)}, count, body);
 }
 
@@ -34,9 +34,9 @@ void forEach(Device& device, const char* name, int64_t count, const Body& body, 
 
 /// `grain` is how many indices are worth handing to a CPU thread.
 template <class Body>
-void forEach(Device& device, const char* /*name*/, int64_t count, const Body& body, int64_t grain = 16384) {
-  device.startComputing();
-  device.threads().run(ceilDiv(count, grain), [&](int64_t piece, int /*thread*/) {
+void forEach(Context& context, const char* /*name*/, int64_t count, const Body& body, int64_t grain = 16384) {
+  context.startComputing();
+  context.threads().run(ceilDiv(count, grain), [&](int64_t piece, int /*thread*/) {
     const int64_t end = std::min(count, (piece + 1) * grain);
     for (int64_t index = piece * grain; index < end; ++index) body(index);
   });

@@ -42,7 +42,7 @@ __device__ inline void awaitPredecessor() {
 #endif
 }
 
-/// Makes the compiler keep a value in a register. It would otherwise derive it anew in every turn of a loop.
+/// Makes the compiler keep a value in a register. It would otherwise derive it anew in every round of a loop.
 template <class Word>
 __device__ Word kept(Word value) {
   asm volatile("" : "+r"(value));

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 
 namespace cunfft {
 namespace {

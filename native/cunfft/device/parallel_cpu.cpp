@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 
 namespace cunfft {
 namespace {
@@ -35,21 +35,21 @@ size_t budgetedScratchBytes(size_t scratchBytes, int threads) {
   return scratchBytes <= ownScratchBytes ? 0 : threads * roundUp(scratchBytes, tuning::cacheLineBytes);
 }
 
-void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBytes,
+void runInRanges(Context& context, int64_t count, double seconds, size_t scratchBytes,
                  const std::function<void(Range, std::byte*)>& task) {
-  const int threads = device.threads().size();
+  const int threads = context.threads().size();
   const int64_t tasks = std::min(count, taskCount(seconds, threads));
-  const Buffer shared = device.allocate(budgetedScratchBytes(scratchBytes, threads));
+  const Buffer shared = context.allocate(budgetedScratchBytes(scratchBytes, threads));
   // A thread starts on its own share of the tasks, so that it finds in its cache what it wrote in the pass before.
   std::vector<Cursor> taken(std::min<int64_t>(tasks, threads));
   const int64_t shares = std::ssize(taken);
-  device.threads().run(shares, [&](int64_t /*index*/, int thread) {
+  context.threads().run(shares, [&](int64_t /*index*/, int thread) {
     std::byte* scratch = shared.data() ? shared.data() + shared.bytes() / threads * thread : ownScratch();
     for (int64_t step = 0; step < shares; ++step) {
       const int64_t which = (thread + step) % shares;
       const Range share = shareOf({0, tasks}, which, shares);
       for (int64_t index; (index = taken[which].count++) < share.count;) {
-        device.checkCanceled();
+        context.checkCanceled();
         task(shareOf({0, count}, share.first + index, tasks), scratch);
       }
     }

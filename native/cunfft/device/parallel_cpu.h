@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "cunfft/device/device.h"
+#include "cunfft/device/context.h"
 
 namespace cunfft {
 
@@ -18,7 +18,7 @@ inline Range shareOf(Range whole, int64_t part, int64_t parts) {
 
 /// Runs `task` over ranges that cover 0 to `count`, which together take about `seconds` on one thread.
 /// Each call gets `scratchBytes` of uninitialised memory, aligned to a cache line.
-void runInRanges(Device& device, int64_t count, double seconds, size_t scratchBytes,
+void runInRanges(Context& context, int64_t count, double seconds, size_t scratchBytes,
                  const std::function<void(Range, std::byte* scratch)>& task);
 
 /// What that scratch takes from the device's budget. Small blocks belong to the threads, as their stacks do.

@@ -2,8 +2,8 @@
 
 // For *_portable.cpp files: work on rows of equal length, and sums along them, with no division for each element.
 //
-//   forEachInRows(device, "scale", rows, length, [=] CUNFFT_PORTABLE(int64_t row, int64_t index) { ... });
-//   reduceRows<Sum>(device, "norm", rows, length, term, [=] CUNFFT_PORTABLE(int64_t row, Sum total) { ... });
+//   forEachInRows(context, "scale", rows, length, [=] CUNFFT_PORTABLE(int64_t row, int64_t index) { ... });
+//   reduceRows<Sum>(context, "norm", rows, length, term, [=] CUNFFT_PORTABLE(int64_t row, Sum total) { ... });
 //
 // `term(row, index)` returns a Value and runs once for each element, so it may write too. A Value starts as its own
 // identity and has `merged(other)`. The order of merging depends only on the sizes, so results repeat.
@@ -37,8 +37,8 @@ struct ValueTable {
 
 #ifdef __CUDACC__
 
-inline int rowThreads(Device& device, int64_t length) {
-  const int64_t most = std::min(static_cast<CudaDevice&>(device).maxLineThreads(), 256);
+inline int rowThreads(Context& context, int64_t length) {
+  const int64_t most = std::min(CudaContext::of(context).gpu.maxLineThreads(), 256);
   return static_cast<int>(std::min(most, roundUp(std::max<int64_t>(length, 1), 32)));
 }
 
@@ -54,12 +54,11 @@ __global__ void rowsKernel(int64_t rows, int64_t length, int64_t pieces, Body bo
 
 /// `grain` is how many indices are worth handing to a CPU thread. A small one marks a long body.
 template <class Body>
-void forEachInRows(Device& device, const char* name, int64_t rows, int64_t length, const Body& body,
+void forEachInRows(Context& context, const char* name, int64_t rows, int64_t length, const Body& body,
                    int64_t grain = 16384) {
-  const int threads = rowThreads(device, length);
+  const int threads = rowThreads(context, length);
   const int64_t pieces = ceilDiv(length, grain < 16384 ? threads : 4 * threads);
-  static_cast<CudaDevice&>(device).launch(name, rowsKernel<Body>, {rows * pieces, dim3(threads)}, rows, length, pieces,
-                                          body);
+  CudaContext::of(context).launch(name, rowsKernel<Body>, {rows * pieces, dim3(threads)}, rows, length, pieces, body);
 }
 
 /// Pieces as in `rowsKernel`. Thread 0 hands on each piece's total.
@@ -90,33 +89,33 @@ inline int64_t piecesToReduce(int64_t rows, int64_t length) {
 }
 
 template <class Value, class Term, class Finish>
-void reducePieces(Device& device, const char* name, int64_t rows, int64_t length, int64_t pieces, const Term& term,
+void reducePieces(Context& context, const char* name, int64_t rows, int64_t length, int64_t pieces, const Term& term,
                   const Finish& finish) {
-  const int threads = rowThreads(device, ceilDiv(length, 4));
-  static_cast<CudaDevice&>(device).launch(name, reduceKernel<Value, Term, Finish>,
-                                          {rows * pieces, dim3(threads), threads * sizeof(Value)}, rows, length, pieces,
-                                          term, finish);
+  const int threads = rowThreads(context, ceilDiv(length, 4));
+  CudaContext::of(context).launch(name, reduceKernel<Value, Term, Finish>,
+                                  {rows * pieces, dim3(threads), threads * sizeof(Value)}, rows, length, pieces, term,
+                                  finish);
 }
 
 #else
 
 /// Calls `body(task, row, first, end)` for each piece of each row.
 template <class Body>
-void forEachPiece(Device& device, int64_t rows, int64_t length, int64_t pieces, int64_t grain, const Body& body) {
+void forEachPiece(Context& context, int64_t rows, int64_t length, int64_t pieces, int64_t grain, const Body& body) {
   const int64_t size = ceilDiv(length, pieces);
   const auto runPiece = [&](int64_t task) {
     const int64_t first = task % pieces * size;
     body(task, task / pieces, first, std::min(length, first + size));
   };
-  forEach(device, "", rows * pieces, runPiece, std::max<int64_t>(1, grain / std::max<int64_t>(size, 1)));
+  forEach(context, "", rows * pieces, runPiece, std::max<int64_t>(1, grain / std::max<int64_t>(size, 1)));
 }
 
 /// `grain` is how many indices are worth handing to a CPU thread.
 template <class Body>
-void forEachInRows(Device& device, const char* /*name*/, int64_t rows, int64_t length, const Body& body,
+void forEachInRows(Context& context, const char* /*name*/, int64_t rows, int64_t length, const Body& body,
                    int64_t grain = 16384) {
   if (length == 0) return;
-  forEachPiece(device, rows, length, ceilDiv(length, grain), grain,
+  forEachPiece(context, rows, length, ceilDiv(length, grain), grain,
                [&](int64_t /*task*/, int64_t row, int64_t first, int64_t end) {
                  // A copy, whose captures the stores cannot alias.
                  const Body own = body;
@@ -131,9 +130,9 @@ inline int64_t piecesToReduce(int64_t /*rows*/, int64_t length) {
 }
 
 template <class Value, class Term, class Finish>
-void reducePieces(Device& device, const char* /*name*/, int64_t rows, int64_t length, int64_t pieces, const Term& term,
-                  const Finish& finish) {
-  forEachPiece(device, rows, length, pieces, reductionGrain,
+void reducePieces(Context& context, const char* /*name*/, int64_t rows, int64_t length, int64_t pieces,
+                  const Term& term, const Finish& finish) {
+  forEachPiece(context, rows, length, pieces, reductionGrain,
                [&](int64_t task, int64_t row, int64_t first, int64_t end) {
                  Value total;
                  for (int64_t index = first; index < end; ++index) total = total.merged(term(row, index));
@@ -145,24 +144,24 @@ void reducePieces(Device& device, const char* /*name*/, int64_t rows, int64_t le
 
 /// Merges each row's terms, and calls `finish(row, total)` on the device.
 template <class Value, class Term, class Finish>
-void reduceRows(Device& device, const char* name, int64_t rows, int64_t length, const Term& term,
+void reduceRows(Context& context, const char* name, int64_t rows, int64_t length, const Term& term,
                 const Finish& finish) {
   if (rows == 0) return;
   const int64_t pieces = piecesToReduce(rows, length);
-  if (pieces == 1) return reducePieces<Value>(device, name, rows, length, 1, term, finish);
-  const Buffer partials = device.allocate(rows * pieces * sizeof(Value));
+  if (pieces == 1) return reducePieces<Value>(context, name, rows, length, 1, term, finish);
+  const Buffer partials = context.allocate(rows * pieces * sizeof(Value));
   const ValueTable<Value> table{partials.data<Value>(), pieces};
-  reducePieces<Value>(device, name, rows, length, pieces, term, table);
-  reducePieces<Value>(device, name, rows, pieces, 1, table, finish);
+  reducePieces<Value>(context, name, rows, length, pieces, term, table);
+  reducePieces<Value>(context, name, rows, pieces, 1, table, finish);
 }
 
 /// Each row's total, on the host. It waits for the device.
 template <class Value, class Term>
-std::vector<Value> rowTotals(Device& device, const char* name, int64_t rows, int64_t length, const Term& term) {
+std::vector<Value> rowTotals(Context& context, const char* name, int64_t rows, int64_t length, const Term& term) {
   std::vector<Value> totals(rows);
-  const Buffer onDevice = device.allocate(rows * sizeof(Value));
-  reduceRows<Value>(device, name, rows, length, term, ValueTable<Value>{onDevice.data<Value>()});
-  device.read(totals.data(), onDevice.data(), onDevice.bytes());
+  const Buffer onDevice = context.allocate(rows * sizeof(Value));
+  reduceRows<Value>(context, name, rows, length, term, ValueTable<Value>{onDevice.data<Value>()});
+  context.read(totals.data(), onDevice.data(), onDevice.bytes());
   return totals;
 }
 

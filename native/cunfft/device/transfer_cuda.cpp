@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cunfft/device/device_cuda.h"
+#include "cunfft/device/context_cuda.h"
 
 namespace cunfft {
 namespace {
@@ -11,26 +11,26 @@ constexpr size_t chunkBytes = 2 << 20;
 
 }  // namespace
 
-void CudaDevice::write(void* target, const void* host, size_t bytes) {
+void CudaContext::write(void* target, const void* host, size_t bytes) {
   // From pageable memory the call returns once the bytes are staged.
   if (bytes > 0) check(cudaMemcpyAsync(target, host, bytes, cudaMemcpyHostToDevice, stream()), "copying to the GPU");
 }
 
-void CudaDevice::read(void* host, const void* source, size_t bytes) {
+void CudaContext::read(void* host, const void* source, size_t bytes) {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream()), "copying from the GPU");
   check(cudaStreamSynchronize(stream()), "copying from the GPU");
 }
 
-void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(Staging&, size_t, size_t)>& moveChunk) {
+void CudaContext::inChunks(Step hostStep, size_t bytes,
+                           const std::function<void(Staging&, size_t, size_t)>& moveChunk) {
   stopComputing();
-  CudaSeat& seat = CudaSeat::mine();
   // After a failure too, no copy may outlast the memory that it writes.
-  const Owned<cudaStream_t, cudaStreamSynchronize> finishCopies(seat.stream.get());
-  for (Staging& staging : seat.staging) staging.hostMilliseconds = 0;
+  const Owned<cudaStream_t, cudaStreamSynchronize> finishCopies(copyStream_.get());
+  for (Staging& staging : staging_) staging.hostMilliseconds = 0;
   threads().run(ceilDiv(static_cast<int64_t>(bytes), chunkBytes), [&](int64_t chunk, int thread) {
-    select();
-    Staging& staging = seat.staging[thread];
+    gpu.select();
+    Staging& staging = staging_[thread];
     if (!staging.memory) {
       staging.copied = makeEvent();
       void* memory = nullptr;
@@ -40,20 +40,21 @@ void CudaDevice::transfer(Step hostStep, size_t bytes, const std::function<void(
     const size_t offset = chunk * chunkBytes;
     moveChunk(staging, offset, std::min(chunkBytes, bytes - offset));
   });
-  const auto busiest = std::ranges::max_element(seat.staging, {}, &Staging::hostMilliseconds);
+  const auto busiest = std::ranges::max_element(staging_, {}, &Staging::hostMilliseconds);
   noteTime(hostStep, busiest->hostMilliseconds);
 }
 
-void CudaDevice::enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes) {
-  const std::lock_guard lock(CudaSeat::mine().copyMutex);
+void CudaContext::enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes) {
+  const std::lock_guard lock(copyMutex_);
   checkCanceled();
-  measureIfTiming(
-      step, [&] { check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, seatStream()), "copying a chunk"); });
-  check(cudaEventRecord(staging.copied.get(), seatStream()), "copying a chunk");
+  measureIfTiming(step, [&] {
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, currentStream()), "copying a chunk");
+  });
+  check(cudaEventRecord(staging.copied.get(), currentStream()), "copying a chunk");
 }
 
-void CudaDevice::upload(void* target, size_t bytes, const ChunkTask& fill) {
-  transfer(Step::load, bytes, [&](Staging& staging, size_t offset, size_t count) {
+void CudaContext::upload(void* target, size_t bytes, const ChunkTask& fill) {
+  inChunks(Step::load, bytes, [&](Staging& staging, size_t offset, size_t count) {
     check(cudaEventSynchronize(staging.copied.get()), "copying to the GPU");
     const Stopwatch stopwatch;
     fill(static_cast<std::byte*>(staging.memory.get()), offset, count);
@@ -62,8 +63,8 @@ void CudaDevice::upload(void* target, size_t bytes, const ChunkTask& fill) {
   });
 }
 
-void CudaDevice::download(const void* source, size_t bytes, const ChunkTask& drain) {
-  transfer(Step::store, bytes, [&](Staging& staging, size_t offset, size_t count) {
+void CudaContext::download(const void* source, size_t bytes, const ChunkTask& drain) {
+  inChunks(Step::store, bytes, [&](Staging& staging, size_t offset, size_t count) {
     enqueueCopy(Step::copyOut, staging, staging.memory.get(), static_cast<const std::byte*>(source) + offset, count);
     check(cudaEventSynchronize(staging.copied.get()), "copying from the GPU");
     const Stopwatch stopwatch;

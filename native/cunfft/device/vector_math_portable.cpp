@@ -1,3 +1,4 @@
+#include "cunfft/core/numbers.h"
 #include "cunfft/device/for_each.h"
 #include "cunfft/device/vector_math.h"
 
@@ -5,16 +6,30 @@ namespace cunfft {
 namespace {
 
 template <class Value>
-void add(Device& device, Value* total, const Value* part, int64_t count) {
-  forEach(device, "add", count, [=] CUNFFT_PORTABLE(int64_t index) { total[index] += part[index]; });
+void add(Context& context, Value* total, const Value* part, int64_t count) {
+  forEach(context, "add", count, [=] CUNFFT_PORTABLE(int64_t index) { total[index] += part[index]; });
 }
 
 }  // namespace
 
-void addTo(Device& device, void* total, const void* part, int64_t count, Precision precision) {
+void accumulate(Context& context, Buffer& total, Buffer part, Precision precision) {
+  if (total.bytes() == 0) {
+    total = std::move(part);
+    return;
+  }
+  const auto count = static_cast<int64_t>(total.bytes() / complexBytes(precision));
   withReal(precision, [&]<class Real>(Real) {
-    add(device, static_cast<Complex<Real>*>(total), static_cast<const Complex<Real>*>(part), count);
+    add(context, total.template data<Complex<Real>>(), part.template data<const Complex<Real>>(), count);
   });
+}
+
+Buffer narrowed(Context& context, const void* values, int64_t count) {
+  Buffer result = context.allocate(count * sizeof(Complex<float>));
+  const auto* wide = static_cast<const Complex<double>*>(values);
+  auto* narrow = result.data<Complex<float>>();
+  forEach(context, "narrow", count,
+          [=] CUNFFT_PORTABLE(int64_t index) { narrow[index] = convertedTo<float>(wide[index]); });
+  return result;
 }
 
 }  // namespace cunfft

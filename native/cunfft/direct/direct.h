@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cunfft/device/device.h"
+#include "cunfft/device/context.h"
+#include "cunfft/nodes/node_view.h"
 
 namespace cunfft {
 
@@ -19,6 +20,6 @@ struct DirectSum {
 };
 
 /// `input` and `output` are rows of Complex<double>.
-void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* output, int64_t vectors);
+void sumDirectly(Context& context, const DirectSum& sum, const void* input, void* output, int64_t vectors);
 
 }  // namespace cunfft

@@ -32,22 +32,22 @@ struct ModeCursor {
   }
 };
 
-using NodeTurns = std::array<Compensated, maxDims>;
+using NodeCycles = std::array<Compensated, maxDims>;
 
-CUNFFT_PORTABLE NodeTurns turnsOf(const DirectSum& sum, int64_t node) {
-  NodeTurns turns = {};
+CUNFFT_PORTABLE NodeCycles cyclesOf(const DirectSum& sum, int64_t node) {
+  NodeCycles cycles = {};
   for (int axis = 0; axis < maxDims; ++axis) {
-    if (axis < sum.dims) turns[axis] = sum.nodes.turns(node, axis);
+    if (axis < sum.dims) cycles[axis] = sum.nodes.cycles(node, axis);
   }
-  return turns;
+  return cycles;
 }
 
-CUNFFT_PORTABLE Value wave(const DirectSum& sum, const NodeTurns& turns, const ModeCursor& mode) {
+CUNFFT_PORTABLE Value wave(const DirectSum& sum, const NodeCycles& cycles, const ModeCursor& mode) {
   double phase = 0;
   for (int axis = 0; axis < maxDims; ++axis) {
     if (axis >= sum.dims) break;
     const auto frequency = static_cast<double>(frequencyAt(mode.index[axis], sum.modes[axis], sum.convention.order));
-    phase += fraction(times(turns[axis], frequency)).high;
+    phase += fraction(times(cycles[axis], frequency)).high;
   }
   return unitPhasor(sum.convention.sign * phase);
 }
@@ -55,23 +55,23 @@ CUNFFT_PORTABLE Value wave(const DirectSum& sum, const NodeTurns& turns, const M
 CUNFFT_PORTABLE Value sumRun(const DirectSum& sum, const Value* input, int64_t output, int64_t first, int64_t end) {
   Value total = {0, 0};
   if (sum.direction == Direction::forward) {
-    const NodeTurns turns = turnsOf(sum, output);
+    const NodeCycles cycles = cyclesOf(sum, output);
     ModeCursor mode(sum.modes, first);
     for (int64_t term = first; term < end; ++term, mode.advance(sum.modes)) {
-      total += input[term] * wave(sum, turns, mode);
+      total += input[term] * wave(sum, cycles, mode);
     }
     return total;
   }
   const ModeCursor mode(sum.modes, output);
   for (int64_t term = first; term < end; ++term) {
-    total += input[term] * (sum.weights ? sum.weights[term] : 1.0) * wave(sum, turnsOf(sum, term), mode);
+    total += input[term] * (sum.weights ? sum.weights[term] : 1.0) * wave(sum, cyclesOf(sum, term), mode);
   }
   return total;
 }
 
 }  // namespace
 
-void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* output, int64_t vectors) {
+void sumDirectly(Context& context, const DirectSum& sum, const void* input, void* output, int64_t vectors) {
   const bool forward = sum.direction == Direction::forward;
   const int64_t terms = forward ? volume(sum.modes) : sum.nodes.count;
   const int64_t outputs = sum.selection ? sum.selected : forward ? sum.nodes.count : volume(sum.modes);
@@ -80,16 +80,17 @@ void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* 
 
   const int64_t runLength = std::max<int64_t>(8, static_cast<int64_t>(std::sqrt(static_cast<double>(terms))));
   const int64_t runs = ceilDiv(terms, runLength);
-  const int64_t roomFor = static_cast<int64_t>(device.budgetBytes() / 64 / sizeof(Value));
-  const auto timeFor = static_cast<int64_t>(sliceSeconds / device.secondsPerTerm() / static_cast<double>(runLength));
+  const int64_t roomFor = static_cast<int64_t>(context.device.budgetBytes() / 64 / sizeof(Value));
+  const auto timeFor =
+      static_cast<int64_t>(sliceSeconds / context.device.secondsPerTerm() / static_cast<double>(runLength));
   const int64_t slice =
       std::clamp<int64_t>(std::min({maxRunsPerSlice, roomFor, timeFor}) / std::max<int64_t>(runs, 1), 1, total);
-  const Buffer partialSums = device.allocate(slice * runs * sizeof(Value));
+  const Buffer partialSums = context.allocate(slice * runs * sizeof(Value));
   Value* partials = partialSums.data<Value>();
 
   for (int64_t first = 0; first < total; first += slice) {
-    if (first > 0) device.synchronize();
-    device.checkCanceled(static_cast<double>(first) / static_cast<double>(total));
+    if (first > 0) context.synchronize();
+    context.checkCanceled(static_cast<double>(first) / static_cast<double>(total));
     const int64_t count = std::min(slice, total - first);
     const auto sumOneRun = [=] CUNFFT_PORTABLE(int64_t task) {
       const int64_t flat = first + task % count;
@@ -98,8 +99,8 @@ void sumDirectly(Device& device, const DirectSum& sum, const void* input, void* 
       partials[task] = sumRun(sum, static_cast<const Value*>(input) + flat / outputs * terms,
                               sum.selection ? sum.selection[which] : which, start, std::min(terms, start + runLength));
     };
-    forEach(device, "directSum", count * runs, sumOneRun, ceilDiv(4096, runLength));
-    forEach(device, "directTotal", count, [=] CUNFFT_PORTABLE(int64_t which) {
+    forEach(context, "directSum", count * runs, sumOneRun, ceilDiv(4096, runLength));
+    forEach(context, "directTotal", count, [=] CUNFFT_PORTABLE(int64_t which) {
       Value value = {0, 0};
       for (int64_t run = 0; run < runs; ++run) value += partials[run * count + which];
       static_cast<Value*>(output)[first + which] = value;

@@ -5,10 +5,10 @@
 #include <cstring>
 
 #include "cunfft/core/prefetch_cpu.h"
-#include "cunfft/fft/layout_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 #include "cunfft/fft/line_fft_cpu.h"
 #include "cunfft/fft/moves_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/grid/layout_cpu.h"
 
 namespace cunfft {
 

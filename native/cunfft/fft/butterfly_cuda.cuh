@@ -8,12 +8,12 @@
 
 namespace cunfft {
 
-/// cos(2π · numerator / denominator), exact at the quarter turns.
+/// cos(2π · numerator / denominator), exact at the quarter cycles.
 CUNFFT_PORTABLE constexpr double cosineOfTurns(int numerator, int denominator) {
   numerator = (numerator % denominator + denominator) % denominator;
   if (2 * numerator > denominator) numerator = denominator - numerator;
   if (4 * numerator > denominator) return -cosineOfTurns(denominator - 2 * numerator, 2 * denominator);
-  // Past an eighth of a turn, the sine of the rest converges better.
+  // Past an eighth of a cycle, the sine of the rest converges better.
   const bool sine = 8 * numerator > denominator;
   const double angle = 2 * pi * (sine ? denominator - 4 * numerator : 4 * numerator) / (4 * denominator);
   double sum = 1;
@@ -63,9 +63,9 @@ __device__ __forceinline__ void primeButterfly(Complex<Real> (&values)[Size]) {
     Complex<Real> even = first;
     Complex<Real> odd;
     unrolled<pairs>([&](auto pair) {
-      constexpr int turns = (decltype(output)::value + 1) * (decltype(pair)::value + 1);
-      constexpr auto cosine = static_cast<Real>(cosineOfTurns(turns, Size));
-      constexpr auto sine = static_cast<Real>(sineOfTurns(turns, Size));
+      constexpr int cycles = (decltype(output)::value + 1) * (decltype(pair)::value + 1);
+      constexpr auto cosine = static_cast<Real>(cosineOfTurns(cycles, Size));
+      constexpr auto sine = static_cast<Real>(sineOfTurns(cycles, Size));
       even += sums[pair] * cosine;
       odd = pair == 0 ? differences[pair] * sine : odd + differences[pair] * sine;
     });

@@ -7,8 +7,8 @@
 #include "cunfft/device/parallel_cpu.h"
 #include "cunfft/fft/axis_cpu.h"
 #include "cunfft/fft/fourier_cpu.h"
-#include "cunfft/plan/cost_cpu.h"
-#include "cunfft/window/roll_off.h"
+#include "cunfft/fft/roll_off.h"
+#include "cunfft/nodes/period.h"
 
 namespace cunfft {
 namespace {
@@ -39,12 +39,11 @@ class RootsOfUnity {
 template <class Real>
 class FoldedFourier final : public Fourier {
  public:
-  FoldedFourier(Device& device, const Geometry& geometry)
-      : device_(device),
-        layout_(geometry),
+  FoldedFourier(Context& context, const Geometry& geometry)
+      : layout_(geometry),
         modes_(geometry.modes[0]),
         seconds_(passSeconds(geometry)),
-        rollOff_(rollOffTable(device, geometry, 0)),
+        rollOff_(rollOffTable(context, geometry, 0)),
         columns_(layout_.rows, layout_.rows, nullptr),
         rowBlock_(layout_.rowCells, geometry.arithmetic),
         rowFft_(layout_.rowCells),
@@ -53,10 +52,10 @@ class FoldedFourier final : public Fourier {
   size_t gridBytes(int vectors) const override { return vectors * layout_.vectorPitch * sizeof(Value); }
   size_t bytes() const override { return rollOff_.bytes(); }
 
-  void toModes(void* grids, void* modes, int vectors, Convention convention) override {
-    device_.time(Step::fft, [&] {
-      transformColumns(static_cast<Value*>(grids), vectors, convention.sign);
-      forEachRowBlock(static_cast<Value*>(grids), vectors,
+  void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) override {
+    context.time(Step::fft, [&] {
+      transformColumns(context, static_cast<Value*>(grids), vectors, convention.sign);
+      forEachRowBlock(context, static_cast<Value*>(grids), vectors,
                       [&](int64_t vector, Range rows, Strided<Value> grid, Strided<Value> lines) {
                         for (int64_t line = 0; line < rows.count; ++line) {
                           const int64_t row = rows.first + line;
@@ -70,9 +69,9 @@ class FoldedFourier final : public Fourier {
     });
   }
 
-  void toGrids(const void* modes, void* grids, int vectors, Convention convention) override {
-    device_.time(Step::fft, [&] {
-      forEachRowBlock(static_cast<Value*>(grids), vectors,
+  void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) override {
+    context.time(Step::fft, [&] {
+      forEachRowBlock(context, static_cast<Value*>(grids), vectors,
                       [&](int64_t vector, Range rows, Strided<Value> grid, Strided<Value> lines) {
                         for (int64_t line = 0; line < rows.count; ++line) clearUnusedCells(lines[line + 1]);
                         forEachMode(rows, lines.at(1, 0), static_cast<const Value*>(modes) + vector * modes_,
@@ -85,7 +84,7 @@ class FoldedFourier final : public Fourier {
                           twiddle(grid[row], lines[line], row, convention.sign);
                         }
                       });
-      transformColumns(static_cast<Value*>(grids), vectors, convention.sign);
+      transformColumns(context, static_cast<Value*>(grids), vectors, convention.sign);
     });
   }
 
@@ -97,11 +96,11 @@ class FoldedFourier final : public Fourier {
     return {grids + vector * layout_.vectorPitch, layout_.rowPitch};
   }
 
-  void transformColumns(Value* grids, int vectors, int sign) const {
+  void transformColumns(Context& context, Value* grids, int vectors, int sign) const {
     if (layout_.rows == 1) return;
     const int64_t width = columns_.block.lines;
     const int64_t blocks = ceilDiv(layout_.rowCells, width);
-    runInRanges(device_, vectors * blocks, vectors * seconds_[rowAxis], columns_.block.bytes,
+    runInRanges(context, vectors * blocks, vectors * seconds_[rowAxis], columns_.block.bytes,
                 [&](Range range, std::byte* scratch) {
                   for (int64_t index = range.first; index < range.first + range.count; ++index) {
                     const int64_t first = index % blocks * width;
@@ -114,10 +113,10 @@ class FoldedFourier final : public Fourier {
 
   /// Neighbouring rows hold neighbouring modes, so a block of them reads or writes whole cache lines of the modes.
   template <class Body>
-  void forEachRowBlock(Value* grids, int vectors, const Body& body) const {
+  void forEachRowBlock(Context& context, Value* grids, int vectors, const Body& body) const {
     const int64_t blocks = ceilDiv(layout_.rows, rowBlock_.lines);
     runInRanges(
-        device_, vectors * blocks, vectors * seconds_[cellAxis], rowBlock_.bytes, [&](Range range, std::byte* scratch) {
+        context, vectors * blocks, vectors * seconds_[cellAxis], rowBlock_.bytes, [&](Range range, std::byte* scratch) {
           for (int64_t index = range.first; index < range.first + range.count; ++index) {
             const int64_t first = index % blocks * rowBlock_.lines;
             body(index / blocks, Range{first, std::min(rowBlock_.lines, layout_.rows - first)},
@@ -174,7 +173,6 @@ class FoldedFourier final : public Fourier {
     }
   }
 
-  Device& device_;
   GridLayout layout_;
   int64_t modes_;
   std::array<double, maxDims> seconds_;
@@ -188,9 +186,9 @@ class FoldedFourier final : public Fourier {
 
 }  // namespace
 
-std::unique_ptr<Fourier> makeFoldedFourier(Device& device, const Geometry& geometry) {
+std::unique_ptr<Fourier> makeFoldedFourier(Context& context, const Geometry& geometry) {
   return withReal(geometry.arithmetic, [&]<class Real>(Real) -> std::unique_ptr<Fourier> {
-    return std::make_unique<FoldedFourier<Real>>(device, geometry);
+    return std::make_unique<FoldedFourier<Real>>(context, geometry);
   });
 }
 

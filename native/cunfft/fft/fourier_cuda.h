@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cunfft/fft/fourier.h"
 #include "cunfft/fft/pass_cuda.h"
 
 namespace cunfft {
@@ -9,14 +10,10 @@ namespace cunfft {
 std::vector<Schedule> schedulePasses(const CudaDevice& device, const Geometry& geometry);
 
 /// Skips the lines that are zero or thrown away, fuses the roll-off and the padding, and needs no workspace.
-std::unique_ptr<Fourier> makePrunedFourier(CudaDevice& device, const Geometry& geometry,
+std::unique_ptr<Fourier> makePrunedFourier(CudaContext& context, const Geometry& geometry,
                                            const std::vector<Schedule>& schedules);
 
 /// cuFFT on the whole grid, and the roll-off as a step of its own. Not for real samples.
-std::unique_ptr<Fourier> makeWholeFourier(CudaDevice& device, const Geometry& geometry);
-
-inline size_t bytesOfGrid(const Geometry& geometry) {
-  return volume(geometry.grid) * realBytes(geometry.arithmetic) * (geometry.realSamples ? 1 : 2);
-}
+std::unique_ptr<Fourier> makeWholeFourier(CudaContext& context, const Geometry& geometry);
 
 }  // namespace cunfft

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "cunfft/core/error.h"
-#include "cunfft/fft/layout_cpu.h"
+#include "cunfft/grid/layout_cpu.h"
 
 namespace cunfft {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cunfft/core/simd_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cunfft/fft/moves_cpu.cpp"

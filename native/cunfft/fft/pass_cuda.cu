@@ -4,6 +4,7 @@
 #include "cunfft/device/for_each.h"
 #include "cunfft/fft/butterfly_cuda.cuh"
 #include "cunfft/fft/pass_cuda.h"
+#include "cunfft/nodes/period.h"
 
 namespace cunfft {
 namespace {
@@ -98,7 +99,7 @@ class Tile {
       }
       butterfly(group);
       if (last) {
-        if (work_.splitLength != 0) turnForSplit(line, which, group);
+        if (work_.splitLength != 0) twiddleForSplit(line, which, group);
         store(starts()[line], which, stage.butterflies.value, group);
       } else {
         twiddle(place * stage.span.quotient(stage.butterflies.value), group);
@@ -108,7 +109,7 @@ class Tile {
   }
 
   __device__ LineStart* starts() const { return sharedMemory<LineStart>(); }
-  /// By line, the split's turn for each leg of a last butterfly, relative to the first leg.
+  /// By line, the split's twiddle factor for each leg of a last butterfly, relative to the first leg.
   __device__ Value* splitSteps() const { return sharedMemory<Value>(sizeof(LineStart) << schedule_.tileShift); }
   __device__ Value* values() const { return splitSteps() + (maxRadix << schedule_.tileShift); }
 
@@ -188,7 +189,7 @@ class Tile {
     }
   }
 
-  /// Turns leg k by the root of k · steps. Only powers of two are read; the rest are a few products away.
+  /// Multiplies leg k by the root of k · steps. Only powers of two are read; the rest are a few products away.
   template <int Radix>
   __device__ void twiddle(int steps, Value (&group)[Radix]) const {
     Value powers[Radix];
@@ -204,7 +205,7 @@ class Tile {
   }
 
   template <int Radix>
-  __device__ void turnForSplit(int line, int first, Value (&group)[Radix]) const {
+  __device__ void twiddleForSplit(int line, int first, Value (&group)[Radix]) const {
     const Value base = root<Real>(starts()[line].number * first, twoOverLength_);
     unrolled<Radix>([&](auto leg) { group[leg] = group[leg] * (base * splitSteps()[line * maxRadix + leg]); });
   }
@@ -234,8 +235,8 @@ __global__ void __launch_bounds__(radixRanges[Range].maxThreads, radixRanges[Ran
 }
 
 template <class Real>
-void tabulateRoots(Device& device, int length, Complex<Real>* roots) {
-  forEach(device, "fftRoots", length, [=] __device__(int64_t step) {
+void tabulateRoots(Context& context, int length, Complex<Real>* roots) {
+  forEach(context, "fftRoots", length, [=] __device__(int64_t step) {
     const Complex<double> value = unitPhasor(static_cast<double>(2 * step > length ? length - step : -step) / length);
     roots[step] = {static_cast<Real>(value.re), static_cast<Real>(value.im)};
   });
@@ -257,21 +258,21 @@ std::vector<uint16_t> lastSlots(const Schedule& schedule) {
 
 }  // namespace
 
-Pass::Pass(CudaDevice& device, const Schedule& schedule, Precision arithmetic)
-    : device_(&device),
-      schedule_(schedule),
+Pass::Pass(CudaContext& context, const Schedule& schedule, Precision arithmetic)
+    : schedule_(schedule),
       arithmetic_(arithmetic),
-      roots_(device.allocate(schedule.length * complexBytes(arithmetic))),
-      lastSlots_(device.copyOf(lastSlots(schedule))) {
-  withReal(arithmetic, [&]<class Real>(Real) { tabulateRoots(device, schedule.length, roots_.data<Complex<Real>>()); });
+      roots_(context.allocate(schedule.length * complexBytes(arithmetic))),
+      lastSlots_(context.copyOf(lastSlots(schedule))) {
+  withReal(arithmetic,
+           [&]<class Real>(Real) { tabulateRoots(context, schedule.length, roots_.data<Complex<Real>>()); });
 }
 
-void Pass::run(const PassWork& work) const {
+void Pass::run(CudaContext& context, const PassWork& work) const {
   const int64_t tiles = ceilDiv(int64_t{work.vectors} * work.outerCount * work.innerCount, 1 << schedule_.tileShift);
   withReal(arithmetic_, [&]<class Real>(Real) {
     const auto kernel = std::array{passKernel<Real, 0>, passKernel<Real, 1>, passKernel<Real, 2>}[schedule_.range];
-    device_->launch("fftPass", kernel, {tiles, device_->layeredBlock(schedule_.threads), schedule_.sharedBytes, true},
-                    PassParameters{schedule_, work, roots_.data(), lastSlots_.data<uint16_t>()}, tiles);
+    context.launch("fftPass", kernel, {tiles, context.gpu.layeredBlock(schedule_.threads), schedule_.sharedBytes, true},
+                   PassParameters{schedule_, work, roots_.data(), lastSlots_.data<uint16_t>()}, tiles);
   });
 }
 

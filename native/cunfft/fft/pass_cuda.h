@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "cunfft/core/divisor.h"
-#include "cunfft/device/device_cuda.h"
+#include "cunfft/device/context_cuda.h"
 
 namespace cunfft {
 
@@ -93,7 +93,8 @@ struct PassWork {
   int vectors;
   uint32_t outerCount;
   uint32_t innerCount;
-  /// For a pass of a split transform that another follows: element e is turned by e · the line's number / this.
+  /// For a pass of a split transform that another follows: element e gets the twiddle factor of
+  /// e · the line's number / this cycles.
   int64_t splitLength = 0;
   /// The inner index of the first line. It lines the tiles up with the sectors of the modes.
   uint32_t firstInner = 0;
@@ -111,14 +112,13 @@ struct alignas(16) LineStart {
 
 class Pass {
  public:
-  Pass(CudaDevice& device, const Schedule& schedule, Precision arithmetic);
+  Pass(CudaContext& context, const Schedule& schedule, Precision arithmetic);
 
-  void run(const PassWork& work) const;
+  void run(CudaContext& context, const PassWork& work) const;
   int length() const { return schedule_.length; }
   size_t bytes() const { return roots_.bytes() + lastSlots_.bytes(); }
 
  private:
-  CudaDevice* device_;
   Schedule schedule_;
   Precision arithmetic_;
   /// exp(-2πi · j / length)

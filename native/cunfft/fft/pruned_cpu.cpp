@@ -7,8 +7,7 @@
 #include "cunfft/device/parallel_cpu.h"
 #include "cunfft/fft/axis_cpu.h"
 #include "cunfft/fft/fourier_cpu.h"
-#include "cunfft/plan/cost_cpu.h"
-#include "cunfft/window/roll_off.h"
+#include "cunfft/fft/roll_off.h"
 
 namespace cunfft {
 namespace {
@@ -16,13 +15,13 @@ namespace {
 template <class Real>
 class PrunedFourier final : public Fourier {
  public:
-  PrunedFourier(Device& device, const Geometry& geometry)
-      : device_(device), layout_(geometry), modeCount_(volume(geometry.modes)), seconds_(passSeconds(geometry)) {
+  PrunedFourier(Context& context, const Geometry& geometry)
+      : layout_(geometry), modeCount_(volume(geometry.modes)), seconds_(passSeconds(geometry)) {
     for (int own = 0; own < geometry.dims; ++own) {
       const int axis = own + maxDims - geometry.dims;
       const int64_t modes = geometry.modes[own];
-      const Buffer half = rollOffTable(device, geometry, own);
-      rollOffs_[axis] = device.allocate(modes * sizeof(Real));
+      const Buffer half = rollOffTable(context, geometry, own);
+      rollOffs_[axis] = context.allocate(modes * sizeof(Real));
       Real* factors = rollOffs_[axis].template data<Real>();
       for (int64_t mode = 0; mode < modes; ++mode) factors[mode] = half.data<Real>()[std::abs(mode - modes / 2)];
       scratchBytes_ = std::max(scratchBytes_, axes_[axis].emplace(geometry.grid[own], modes, factors).block.bytes);
@@ -32,20 +31,20 @@ class PrunedFourier final : public Fourier {
   size_t gridBytes(int vectors) const override { return vectors * layout_.vectorPitch * sizeof(Value); }
   size_t bytes() const override { return rollOffs_[0].bytes() + rollOffs_[1].bytes() + rollOffs_[2].bytes(); }
 
-  void toModes(void* grids, void* modes, int vectors, Convention convention) override {
+  void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) override {
     const Call call{static_cast<Value*>(grids), static_cast<Value*>(modes), vectors, convention, true};
-    device_.time(Step::fft, [&] {
-      withinPlanes(call);
-      acrossPlanes(call);
+    context.time(Step::fft, [&] {
+      withinPlanes(context, call);
+      acrossPlanes(context, call);
     });
   }
 
-  void toGrids(const void* modes, void* grids, int vectors, Convention convention) override {
+  void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) override {
     const Call call{static_cast<Value*>(grids), static_cast<Value*>(const_cast<void*>(modes)), vectors, convention,
                     false};
-    device_.time(Step::fft, [&] {
-      acrossPlanes(call);
-      withinPlanes(call);
+    context.time(Step::fft, [&] {
+      acrossPlanes(context, call);
+      withinPlanes(context, call);
     });
   }
 
@@ -64,8 +63,8 @@ class PrunedFourier final : public Fourier {
   int64_t blocksPerRow(int axis) const { return ceilDiv(rowModes(), axes_[axis]->block.lines); }
 
   template <class Body>
-  void inParallel(int64_t count, double seconds, const Body& body) const {
-    runInRanges(device_, count, seconds, scratchBytes_, [&](Range range, std::byte* scratch) {
+  void inParallel(Context& context, int64_t count, double seconds, const Body& body) const {
+    runInRanges(context, count, seconds, scratchBytes_, [&](Range range, std::byte* scratch) {
       for (int64_t index = range.first; index < range.first + range.count; ++index) {
         body(index, reinterpret_cast<Value*>(scratch));
       }
@@ -73,13 +72,13 @@ class PrunedFourier final : public Fourier {
   }
 
   /// Where there are planes enough for every thread, a plane goes through both of its passes while it is in the cache.
-  void withinPlanes(const Call& call) const {
+  void withinPlanes(Context& context, const Call& call) const {
     const int64_t planes = call.vectors * layout_.planes;
     const int64_t rows = layout_.rows;
     const int64_t blocks = blocksPerRow(rowAxis);
-    const int threads = device_.threads().size();
+    const int threads = context.threads().size();
     if (planes % threads == 0 || planes >= 4 * threads) {
-      return inParallel(planes, call.vectors * (seconds_[cellAxis] + seconds_[rowAxis]),
+      return inParallel(context, planes, call.vectors * (seconds_[cellAxis] + seconds_[rowAxis]),
                         [&](int64_t plane, Value* scratch) {
                           if (call.towardsModes) {
                             for (int64_t row = 0; row < rows; ++row) {
@@ -97,28 +96,29 @@ class PrunedFourier final : public Fourier {
                         });
     }
     const auto transformRows = [&] {
-      inParallel(planes * rows, call.vectors * seconds_[cellAxis],
+      inParallel(context, planes * rows, call.vectors * seconds_[cellAxis],
                  [&](int64_t row, Value* scratch) { transformRow(call, row / rows, row % rows, scratch); });
     };
     if (call.towardsModes) transformRows();
-    inParallel(planes * blocks, call.vectors * seconds_[rowAxis], [&](int64_t block, Value* scratch) {
+    inParallel(context, planes * blocks, call.vectors * seconds_[rowAxis], [&](int64_t block, Value* scratch) {
       transformPlaneColumns(call, block / blocks, block % blocks, scratch);
     });
     if (!call.towardsModes) transformRows();
   }
 
-  void acrossPlanes(const Call& call) const {
+  void acrossPlanes(Context& context, const Call& call) const {
     if (!axes_[planeAxis]) return;
     const int64_t rows = axes_[rowAxis]->modes;
     const int64_t blocks = blocksPerRow(planeAxis);
-    inParallel(call.vectors * rows * blocks, call.vectors * seconds_[planeAxis], [&](int64_t index, Value* scratch) {
-      const int64_t vector = index / blocks / rows;
-      const int64_t row = index / blocks % rows;
-      const Strided<Value> cells{call.grids + vector * layout_.vectorPitch + row * layout_.rowPitch,
-                                 layout_.planePitch};
-      const Strided<Value> modes{call.modes + vector * modeCount_ + row * rowModes(), rows * rowModes()};
-      transformColumns(call, *axes_[planeAxis], cells, modes, index % blocks, scratch);
-    });
+    inParallel(context, call.vectors * rows * blocks, call.vectors * seconds_[planeAxis],
+               [&](int64_t index, Value* scratch) {
+                 const int64_t vector = index / blocks / rows;
+                 const int64_t row = index / blocks % rows;
+                 const Strided<Value> cells{call.grids + vector * layout_.vectorPitch + row * layout_.rowPitch,
+                                            layout_.planePitch};
+                 const Strided<Value> modes{call.modes + vector * modeCount_ + row * rowModes(), rows * rowModes()};
+                 transformColumns(call, *axes_[planeAxis], cells, modes, index % blocks, scratch);
+               });
   }
 
   void transformRow(const Call& call, int64_t plane, int64_t row, Value* scratch) const {
@@ -144,7 +144,6 @@ class PrunedFourier final : public Fourier {
     axis.columnsToCells(modes.at(0, first), cells.at(0, first), columns, call.convention, scratch);
   }
 
-  Device& device_;
   GridLayout layout_;
   int64_t modeCount_;
   std::array<double, maxDims> seconds_;
@@ -155,9 +154,9 @@ class PrunedFourier final : public Fourier {
 
 }  // namespace
 
-std::unique_ptr<Fourier> makePrunedFourier(Device& device, const Geometry& geometry) {
+std::unique_ptr<Fourier> makePrunedFourier(Context& context, const Geometry& geometry) {
   return withReal(geometry.arithmetic, [&]<class Real>(Real) -> std::unique_ptr<Fourier> {
-    return std::make_unique<PrunedFourier<Real>>(device, geometry);
+    return std::make_unique<PrunedFourier<Real>>(context, geometry);
   });
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cunfft/fft/fourier_cuda.h"
+#include "cunfft/fft/roll_off.h"
 #include "cunfft/fft/split_cuda.h"
 #include "cunfft/fft/unfold_cuda.h"
-#include "cunfft/window/roll_off.h"
 
 namespace cunfft {
 namespace {
@@ -19,14 +19,14 @@ Shape complexShape(const Geometry& geometry) {
   return shape;
 }
 
-Shape stridesOf(const Shape& shape) { return {shape[1] * shape[2], shape[2], 1}; }
+Shape stridesOfShape(const Shape& shape) { return {shape[1] * shape[2], shape[2], 1}; }
 
 class PrunedFourier final : public Fourier {
  public:
-  PrunedFourier(CudaDevice& device, const Geometry& geometry, const std::vector<Schedule>& schedules)
-      : device_(device), geometry_(geometry), room_(complexShape(geometry)) {
-    for (const Schedule& schedule : schedules) passes_.emplace_back(device, schedule, geometry.arithmetic);
-    for (int axis = 0; axis < geometry.dims; ++axis) rollOffs_.push_back(rollOffTable(device, geometry, axis));
+  PrunedFourier(CudaContext& context, const Geometry& geometry, const std::vector<Schedule>& schedules)
+      : geometry_(geometry), room_(complexShape(geometry)) {
+    for (const Schedule& schedule : schedules) passes_.emplace_back(context, schedule, geometry.arithmetic);
+    for (int axis = 0; axis < geometry.dims; ++axis) rollOffs_.push_back(rollOffTable(context, geometry, axis));
   }
 
   size_t gridBytes(int vectors) const override { return vectors * bytesOfGrid(geometry_); }
@@ -38,23 +38,24 @@ class PrunedFourier final : public Fourier {
     return total;
   }
 
-  void toModes(void* grids, void* modes, int vectors, Convention convention) override {
-    device_.time(Step::fft, [&] {
-      for (const auto& [pass, work] : route(grids, modes, vectors, convention)) pass->run(work);
+  void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) override {
+    context.time(Step::fft, [&] {
+      for (const auto& [pass, work] : route(grids, modes, vectors, convention))
+        pass->run(CudaContext::of(context), work);
       if (!geometry_.realSamples) return;
-      const PackedSpectrum spectrum{grids, stridesOf(room_), volume(room_), rollOffs_[geometry_.dims - 2].data()};
-      unfoldSpectrum(device_, geometry_, spectrum, modes, vectors, convention);
+      const PackedSpectrum spectrum{grids, stridesOfShape(room_), volume(room_), rollOffs_[geometry_.dims - 2].data()};
+      unfoldSpectrum(CudaContext::of(context), geometry_, spectrum, modes, vectors, convention);
     });
   }
 
-  void toGrids(const void* modes, void* grids, int vectors, Convention convention) override {
+  void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) override {
     auto legs = route(grids, const_cast<void*>(modes), vectors, convention);
     std::reverse(legs.begin(), legs.end());
-    if (splits()) turnBackwards(legs);
-    device_.time(Step::fft, [&] {
+    if (splits()) reverseTwiddles(legs);
+    context.time(Step::fft, [&] {
       for (auto& [pass, work] : legs) {
         std::swap(work.source, work.target);
-        pass->run(work);
+        pass->run(CudaContext::of(context), work);
       }
     });
   }
@@ -68,13 +69,13 @@ class PrunedFourier final : public Fourier {
   void keepModes(Side& side, int axis, Convention convention) const {
     const auto modes = static_cast<int>(geometry_.modes[axis]);
     Band& band = side.band;
-    band = {static_cast<int>(geometry_.grid[axis]),
-            1,
-            -(modes / 2),
-            (modes - 1) / 2,
-            modes / 2,
-            modes / 2,
-            rollOffs_[axis].data()};
+    band = {.cells = static_cast<int>(geometry_.grid[axis]),
+            .cellsPerElement = 1,
+            .lowest = -(modes / 2),
+            .highest = (modes - 1) / 2,
+            .negativeOffset = modes / 2,
+            .positiveOffset = modes / 2,
+            .rollOff = rollOffs_[axis].data()};
     if (geometry_.realSamples) {
       band.highest = modes / 2;
       return;
@@ -85,7 +86,8 @@ class PrunedFourier final : public Fourier {
     }
     if (convention.sign < 0) return;
     // The passes know only the negative sign. With the positive one, mode k is their frequency -k.
-    band = {band.cells, 1, -band.highest, -band.lowest, -band.positiveOffset, -band.negativeOffset, band.rollOff};
+    band.lowest = -std::exchange(band.highest, -band.lowest);
+    band.negativeOffset = -std::exchange(band.positiveOffset, -band.negativeOffset);
     band.zeroIsNegative = 1;
     side.elementStride = -side.elementStride;
   }
@@ -100,7 +102,7 @@ class PrunedFourier final : public Fourier {
       const int inner = axis == 2 ? 1 : 2;
       const bool strided = axis < geometry_.dims - 1;
       const auto side = [&](void* values, const Shape& shape) {
-        const Shape strides = stridesOf(shape);
+        const Shape strides = stridesOfShape(shape);
         return Side{values, volume(shape), strides[outer], strides[inner], static_cast<int>(strides[axis]), strided};
       };
       PassWork work{side(grids, room_),
@@ -124,23 +126,59 @@ class PrunedFourier final : public Fourier {
     const auto columns = static_cast<uint32_t>(passes_.back().length());
     const auto rowCells = static_cast<uint32_t>(cells / rows);
     const uint32_t middle = rowCells / columns;
-    const Side down{grids, cells, 0, 1, static_cast<int>(rowCells), true};
-    const Side between{grids, cells, rowCells, 1, static_cast<int>(columns), true};
-    const Side along{grids, cells, columns, rowCells, 1, false};
-    Side kept{modes, geometry_.modes[0], 0, 0, 1, true};
+    const auto inGrid = [&](int64_t outerStride, int64_t innerStride, uint32_t elementStride) {
+      return Side{.values = grids,
+                  .vectorStride = cells,
+                  .outerStride = outerStride,
+                  .innerStride = innerStride,
+                  .elementStride = static_cast<int>(elementStride),
+                  .strided = innerStride == 1};
+    };
+    const Side down = inGrid(0, 1, rowCells);
+    const Side between = inGrid(rowCells, 1, columns);
+    const Side along = inGrid(columns, rowCells, 1);
+    Side kept{.values = modes,
+              .vectorStride = geometry_.modes[0],
+              .outerStride = 0,
+              .innerStride = 0,
+              .elementStride = 1,
+              .strided = true};
     keepModes(kept, 0, convention);
     kept.band.cellsPerElement = static_cast<int>(rows * middle);
     // A partial write to a sector is slow, so a tile's run of modes must start on one, whichever way it runs.
     const int64_t zeroAt = convention.order == ModeOrder::centered ? geometry_.modes[0] / 2 : 0;
     const auto firstRow = static_cast<uint32_t>((convention.sign > 0 ? zeroAt + 1 : -zeroAt) & 3);
-    Route legs = {{&passes_[0], {down, down, vectors, 1, rowCells, cells}}};
-    if (middle > 1) legs.push_back({&passes_[1], {between, between, vectors, rows, columns, rowCells}});
-    legs.push_back({&passes_.back(), {along, kept, vectors, middle, rows, 0, firstRow, 1, rows}});
+    Route legs;
+    legs.push_back({&passes_[0],
+                    {.source = down,
+                     .target = down,
+                     .vectors = vectors,
+                     .outerCount = 1,
+                     .innerCount = rowCells,
+                     .splitLength = cells}});
+    if (middle > 1) {
+      legs.push_back({&passes_[1],
+                      {.source = between,
+                       .target = between,
+                       .vectors = vectors,
+                       .outerCount = rows,
+                       .innerCount = columns,
+                       .splitLength = rowCells}});
+    }
+    legs.push_back({&passes_.back(),
+                    {.source = along,
+                     .target = kept,
+                     .vectors = vectors,
+                     .outerCount = middle,
+                     .innerCount = rows,
+                     .firstInner = firstRow,
+                     .outerWeight = rows}});
     return legs;
   }
 
-  /// Gives a reversed split route its turns: each pass's lines are numbered by the digits that are still to come.
-  void turnBackwards(Route& legs) const {
+  /// Each pass of a split route but the last multiplies its outputs by twiddle factors. So once the route is reversed,
+  /// its ends trade that duty, and the middle pass numbers its lines by the digits that are now still to come.
+  void reverseTwiddles(Route& legs) const {
     std::swap(legs.front().second.splitLength, legs.back().second.splitLength);
     if (legs.size() == 2) return;
     PassWork& middle = legs[1].second;
@@ -148,7 +186,6 @@ class PrunedFourier final : public Fourier {
     std::swap(middle.innerWeight, middle.outerWeight);
   }
 
-  CudaDevice& device_;
   Geometry geometry_;
   Shape room_;
   std::vector<Pass> passes_;
@@ -178,9 +215,9 @@ std::vector<Schedule> schedulePasses(const CudaDevice& device, const Geometry& g
   return schedules;
 }
 
-std::unique_ptr<Fourier> makePrunedFourier(CudaDevice& device, const Geometry& geometry,
+std::unique_ptr<Fourier> makePrunedFourier(CudaContext& context, const Geometry& geometry,
                                            const std::vector<Schedule>& schedules) {
-  return std::make_unique<PrunedFourier>(device, geometry, schedules);
+  return std::make_unique<PrunedFourier>(context, geometry, schedules);
 }
 
 }  // namespace cunfft

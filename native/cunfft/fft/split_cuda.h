@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cunfft/fft/pass_cuda.h"
+#include "cunfft/grid/geometry.h"
 
 namespace cunfft {
 

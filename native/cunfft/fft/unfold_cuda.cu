@@ -3,6 +3,7 @@
 
 #include "cunfft/device/intrinsics_cuda.cuh"
 #include "cunfft/fft/unfold_cuda.h"
+#include "cunfft/nodes/period.h"
 
 namespace cunfft {
 namespace {
@@ -53,8 +54,8 @@ __global__ void unfoldKernel(const __grid_constant__ Unfolding work, Complex<Rea
     const int packedFrequency = work.dims == 2 ? frequencies[0] : frequencies[1];
     const Real scale = static_cast<const Real*>(work.spectrum.rollOff)[abs(packedFrequency)] / 2;
     // The odd rows lie one cell on, and came in times i.
-    const Complex<double> turn = unitPhasor(-0.25 - static_cast<double>(packedFrequency) / work.packedCells);
-    const Complex<Real> oddFactor = {static_cast<Real>(turn.re), static_cast<Real>(turn.im)};
+    const Complex<double> twiddle = unitPhasor(-0.25 - static_cast<double>(packedFrequency) / work.packedCells);
+    const Complex<Real> oddFactor = {static_cast<Real>(twiddle.re), static_cast<Real>(twiddle.im)};
 
 #pragma unroll 4
     for (int frequency = threadIdx.x; frequency <= length / 2; frequency += blockDim.x) {
@@ -73,7 +74,7 @@ __global__ void unfoldKernel(const __grid_constant__ Unfolding work, Complex<Rea
 
 }  // namespace
 
-void unfoldSpectrum(CudaDevice& device, const Geometry& geometry, const PackedSpectrum& spectrum, void* modes,
+void unfoldSpectrum(CudaContext& context, const Geometry& geometry, const PackedSpectrum& spectrum, void* modes,
                     int vectors, Convention convention) {
   const int dims = geometry.dims;
   Unfolding work{
@@ -86,10 +87,10 @@ void unfoldSpectrum(CudaDevice& device, const Geometry& geometry, const PackedSp
   work.rows = vectors * work.extent[0] * work.extent[1];
   // A few frequencies for each thread, to pay for the row's setup.
   const int64_t threads =
-      std::min<int64_t>({ceilDiv(geometry.modes[dims - 1], 256) * 32, 256, device.maxLineThreads()});
+      std::min<int64_t>({ceilDiv(geometry.modes[dims - 1], 256) * 32, 256, context.gpu.maxLineThreads()});
   withReal(geometry.arithmetic, [&]<class Real>(Real) {
-    device.launch("unfoldSpectrum", unfoldKernel<Real>, {work.rows, dim3(threads)}, work,
-                  static_cast<Complex<Real>*>(modes));
+    context.launch("unfoldSpectrum", unfoldKernel<Real>, {work.rows, dim3(threads)}, work,
+                   static_cast<Complex<Real>*>(modes));
   });
 }
 

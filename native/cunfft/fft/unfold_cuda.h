@@ -4,7 +4,8 @@
 // even row is the real part and the next the imaginary. Unfolding separates their spectra and joins them into the
 // modes.
 
-#include "cunfft/device/device_cuda.h"
+#include "cunfft/device/context_cuda.h"
+#include "cunfft/grid/geometry.h"
 
 namespace cunfft {
 
@@ -18,7 +19,7 @@ struct PackedSpectrum {
   const void* rollOff;
 };
 
-void unfoldSpectrum(CudaDevice& device, const Geometry& geometry, const PackedSpectrum& spectrum, void* modes,
+void unfoldSpectrum(CudaContext& context, const Geometry& geometry, const PackedSpectrum& spectrum, void* modes,
                     int vectors, Convention convention);
 
 }  // namespace cunfft

@@ -2,7 +2,7 @@
 
 #include "cunfft/device/for_each.h"
 #include "cunfft/fft/fourier_cuda.h"
-#include "cunfft/window/roll_off.h"
+#include "cunfft/fft/roll_off.h"
 
 namespace cunfft {
 namespace {
@@ -28,13 +28,13 @@ class CufftHandle {
 
 /// One thread moves one mode, to or from its cell.
 template <class Real>
-void rollOff(Device& device, const Geometry& geometry, const std::array<Buffer, maxDims>& tableBuffers,
+void rollOff(Context& context, const Geometry& geometry, const std::array<Buffer, maxDims>& tableBuffers,
              Complex<Real>* grid, Complex<Real>* modes, ModeOrder order, Direction direction) {
   const int dims = geometry.dims;
   const Shape shape = geometry.modes;
   const Shape cells = geometry.grid;
   const std::array tables = {tableBuffers[0].data<Real>(), tableBuffers[1].data<Real>(), tableBuffers[2].data<Real>()};
-  forEach(device, "rollOff", volume(shape), [=] __device__(int64_t mode) {
+  forEach(context, "rollOff", volume(shape), [=] __device__(int64_t mode) {
     int64_t rest = mode;
     int64_t cell = 0;
     int64_t stride = 1;
@@ -57,45 +57,45 @@ void rollOff(Device& device, const Geometry& geometry, const std::array<Buffer, 
 
 class WholeFourier final : public Fourier {
  public:
-  WholeFourier(CudaDevice& device, const Geometry& geometry) : device_(device), geometry_(geometry) {
-    for (int axis = 0; axis < geometry.dims; ++axis) tables_[axis] = rollOffTable(device, geometry, axis);
+  WholeFourier(CudaContext& context, const Geometry& geometry) : geometry_(geometry) {
+    for (int axis = 0; axis < geometry.dims; ++axis) tables_[axis] = rollOffTable(context, geometry, axis);
     long long sizes[] = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
     checkCufft(cufftSetAutoAllocation(plan_, 0), "planning an FFT");
     checkCufft(cufftMakePlanMany64(plan_, geometry.dims, sizes, nullptr, 1, 0, nullptr, 1, 0,
                                    geometry.arithmetic == Precision::float32 ? CUFFT_C2C : CUFFT_Z2Z, 1, &workBytes_),
                "planning an FFT");
-    checkCufft(cufftSetStream(plan_, device.stream()), "planning an FFT");
+    checkCufft(cufftSetStream(plan_, context.stream()), "planning an FFT");
   }
 
   size_t gridBytes(int vectors) const override { return vectors * bytesOfGrid(geometry_); }
   size_t bytes() const override { return tables_[0].bytes() + tables_[1].bytes() + tables_[2].bytes(); }
 
-  void toModes(void* grids, void* modes, int vectors, Convention convention) override {
-    transform(grids, vectors, convention.sign);
-    moveModes(grids, modes, vectors, convention.order, Direction::adjoint);
+  void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) override {
+    transform(context, grids, vectors, convention.sign);
+    moveModes(context, grids, modes, vectors, convention.order, Direction::adjoint);
   }
 
-  void toGrids(const void* modes, void* grids, int vectors, Convention convention) override {
-    moveModes(grids, const_cast<void*>(modes), vectors, convention.order, Direction::forward);
-    transform(grids, vectors, convention.sign);
+  void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) override {
+    moveModes(context, grids, const_cast<void*>(modes), vectors, convention.order, Direction::forward);
+    transform(context, grids, vectors, convention.sign);
   }
 
  private:
-  void moveModes(void* grids, void* modes, int vectors, ModeOrder order, Direction direction) {
-    device_.time(Step::rollOff, [&] {
-      if (direction == Direction::forward) device_.clear(grids, gridBytes(vectors));
+  void moveModes(Context& context, void* grids, void* modes, int vectors, ModeOrder order, Direction direction) {
+    context.time(Step::rollOff, [&] {
+      if (direction == Direction::forward) context.clear(grids, gridBytes(vectors));
       withReal(geometry_.arithmetic, [&]<class Real>(Real) {
         for (int vector = 0; vector < vectors; ++vector) {
-          rollOff(device_, geometry_, tables_, static_cast<Complex<Real>*>(grids) + vector * volume(geometry_.grid),
+          rollOff(context, geometry_, tables_, static_cast<Complex<Real>*>(grids) + vector * volume(geometry_.grid),
                   static_cast<Complex<Real>*>(modes) + vector * volume(geometry_.modes), order, direction);
         }
       });
     });
   }
 
-  void transform(void* grids, int vectors, int sign) {
-    const Buffer workspace = device_.allocate(workBytes_);
-    device_.time(Step::fft, [&] {
+  void transform(Context& context, void* grids, int vectors, int sign) {
+    const Buffer workspace = context.allocate(workBytes_);
+    context.time(Step::fft, [&] {
       if (workBytes_ > 0) checkCufft(cufftSetWorkArea(plan_, workspace.data()), "running an FFT");
       for (int vector = 0; vector < vectors; ++vector) {
         void* grid = static_cast<std::byte*>(grids) + gridBytes(vector);
@@ -109,7 +109,6 @@ class WholeFourier final : public Fourier {
     });
   }
 
-  CudaDevice& device_;
   Geometry geometry_;
   std::array<Buffer, maxDims> tables_;
   CufftHandle plan_;
@@ -118,8 +117,8 @@ class WholeFourier final : public Fourier {
 
 }  // namespace
 
-std::unique_ptr<Fourier> makeWholeFourier(CudaDevice& device, const Geometry& geometry) {
-  return std::make_unique<WholeFourier>(device, geometry);
+std::unique_ptr<Fourier> makeWholeFourier(CudaContext& context, const Geometry& geometry) {
+  return std::make_unique<WholeFourier>(context, geometry);
 }
 
 }  // namespace cunfft

@@ -4,8 +4,6 @@
 
 namespace cunfft {
 
-constexpr double unitRoundoff(Precision precision) { return precision == Precision::float32 ? 0x1p-24 : 0x1p-53; }
-
 /// What the errors of a plan may add up to, so that a measured error stays under the tolerance.
 double errorTarget(const Problem& problem);
 

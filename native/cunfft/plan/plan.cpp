@@ -34,32 +34,32 @@ void* alignedIn(std::byte* memory, size_t room, size_t bytes) {
 
 }  // namespace
 
-Choice cachedChoice(Device& device, Cache& cache, const Problem& problem) {
+Choice cachedChoice(Context& context, Cache& cache, const Problem& problem) {
   const std::string name = key("choice", problemKey(problem));
   if (const auto known = cache.find<Choice>(name)) return *known;
   const auto choice = std::make_shared<Choice>();
-  device.timeOnHost(Step::plan, [&] { *choice = choose(device, problem); });
+  context.timeOnHost(Step::plan, [&] { *choice = choose(context.device, problem); });
   cache.keep(name, choice, 0);
   return *choice;
 }
 
-std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geometry& geometry) {
+std::shared_ptr<Fourier> cachedFourier(Context& context, Cache& cache, const Geometry& geometry) {
   const std::string name = key("fourier", geometryKey(geometry));
   std::shared_ptr<Fourier> fourier = cache.find<Fourier>(name);
   if (fourier) return fourier;
-  device.startComputing();
-  device.timeOnHost(Step::plan, [&] { fourier = device.makeFourier(geometry); });
+  context.startComputing();
+  context.timeOnHost(Step::plan, [&] { fourier = makeFourier(context, geometry); });
   cache.keep(name, fourier, fourier->bytes());
   return fourier;
 }
 
-Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& source)
-    : device_(&device), problem_(std::move(problem)) {
+Plan::Plan(Context& context, Cache& cache, Problem problem, const NodeSource& source)
+    : context_(&context), problem_(std::move(problem)) {
   std::optional<Nodes> loaded;
   const auto nodes = [&]() -> const Nodes& { return loaded ? *loaded : loaded.emplace(source.load()); };
 
   while (true) {
-    choice_ = cachedChoice(device, cache, problem_);
+    choice_ = cachedChoice(context, cache, problem_);
     if (!choice_.geometry) {
       nodes_ = nodes();
       return;
@@ -71,7 +71,7 @@ Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& sour
     cached_ = gridder_ != nullptr;
     ++(cached_ ? cache.hits : cache.misses);
     if (!cached_) {
-      device.timeOnHost(Step::plan, [&] { gridder_ = device.makeGridder(*choice_.geometry, workload); });
+      context.timeOnHost(Step::plan, [&] { gridder_ = makeGridder(context, *choice_.geometry, workload); });
       sort(nodes());
       if (!source.key.empty()) cache.keep(name, gridder_, gridder_->bytes());
     }
@@ -83,12 +83,12 @@ Plan::Plan(Device& device, Cache& cache, Problem problem, const NodeSource& sour
     gridder_ = nullptr;
   }
   loaded.reset();
-  fourier_ = cachedFourier(device, cache, *choice_.geometry);
+  fourier_ = cachedFourier(context, cache, *choice_.geometry);
 }
 
 void Plan::sort(const Nodes& nodes) {
-  if (!gridder_->sorts()) return gridder_->setNodes(nodes);
-  device_->time(Step::sort, [&] { gridder_->setNodes(nodes); });
+  if (!gridder_->sorts()) return gridder_->setNodes(*context_, nodes);
+  context_->time(Step::sort, [&] { gridder_->setNodes(*context_, nodes); });
 }
 
 bool Plan::bearsCrowding() const {
@@ -123,7 +123,7 @@ void Plan::forEachPass(Direction direction, const void* source, Input input, voi
     if (!grids && input == Input::expendable)
       grids = alignedIn(sources, std::min(first * sourceBytes, gridBytes + gridAlignment), gridBytes);
     if (!grids) grids = alignedIn(targets + end * targetBytes, (vectors - end) * targetBytes, gridBytes);
-    if (!grids) grids = (own = device_->allocate(gridBytes)).data();
+    if (!grids) grids = (own = context_->allocate(gridBytes)).data();
     pass(sources + first * sourceBytes, grids, targets + first * targetBytes, count);
     first = end;
   }
@@ -132,12 +132,12 @@ void Plan::forEachPass(Direction direction, const void* source, Input input, voi
 void Plan::forward(const void* modes, void* samples, int64_t vectors, Convention convention, Input input) const {
   if (!gridder_) {
     const DirectSum sum{Direction::forward, nodes_.view, problem_.dims, problem_.modes, convention};
-    return device_->time(Step::convolution, [&] { sumDirectly(*device_, sum, modes, samples, vectors); });
+    return context_->time(Step::convolution, [&] { sumDirectly(*context_, sum, modes, samples, vectors); });
   }
   forEachPass(Direction::forward, modes, input, samples, vectors,
               [&](const void* source, void* grids, void* target, int count) {
-                fourier_->toGrids(source, grids, count, convention);
-                device_->time(Step::convolution, [&] { gridder_->interpolate(grids, target, count); });
+                fourier_->toGrids(*context_, source, grids, count, convention);
+                context_->time(Step::convolution, [&] { gridder_->interpolate(*context_, grids, target, count); });
               });
 }
 
@@ -146,12 +146,12 @@ void Plan::adjoint(const void* samples, const void* weights, void* modes, int64_
   if (!gridder_) {
     DirectSum sum{Direction::adjoint, nodes_.view, problem_.dims, problem_.modes, convention};
     sum.weights = static_cast<const double*>(weights);
-    return device_->time(Step::convolution, [&] { sumDirectly(*device_, sum, samples, modes, vectors); });
+    return context_->time(Step::convolution, [&] { sumDirectly(*context_, sum, samples, modes, vectors); });
   }
   forEachPass(Direction::adjoint, samples, input, modes, vectors,
               [&](const void* source, void* grids, void* target, int count) {
-                device_->time(Step::convolution, [&] { gridder_->spread(source, weights, grids, count); });
-                fourier_->toModes(grids, target, count, convention);
+                context_->time(Step::convolution, [&] { gridder_->spread(*context_, source, weights, grids, count); });
+                fourier_->toModes(*context_, grids, target, count, convention);
               });
 }
 

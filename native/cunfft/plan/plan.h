@@ -16,9 +16,9 @@ struct NodeSource {
 };
 
 /// `choose`, remembered.
-Choice cachedChoice(Device& device, Cache& cache, const Problem& problem);
-/// `Device::makeFourier`, remembered.
-std::shared_ptr<Fourier> cachedFourier(Device& device, Cache& cache, const Geometry& geometry);
+Choice cachedChoice(Context& context, Cache& cache, const Problem& problem);
+/// `makeFourier`, remembered.
+std::shared_ptr<Fourier> cachedFourier(Context& context, Cache& cache, const Geometry& geometry);
 
 /// A batch's grids borrow the memory of the output's rows until those are written, and of an expendable input's once
 /// they are read.
@@ -30,7 +30,7 @@ enum class Input { kept, expendable };
 class Plan {
  public:
   /// Sorts the nodes. If they prove too crowded for the first choice, it chooses again.
-  Plan(Device& device, Cache& cache, Problem problem, const NodeSource& source);
+  Plan(Context& context, Cache& cache, Problem problem, const NodeSource& source);
 
   void forward(const void* modes, void* samples, int64_t vectors, Convention convention,
                Input input = Input::kept) const;
@@ -43,6 +43,7 @@ class Plan {
   void replaceGridder(std::shared_ptr<Gridder> gridder) { gridder_ = std::move(gridder); }
 
   const Choice& choice() const { return choice_; }
+  const Problem& problem() const { return problem_; }
   Precision arithmetic() const { return choice_.arithmetic(); }
   /// Null for the exact sum.
   const Gridder* gridder() const { return gridder_.get(); }
@@ -55,7 +56,7 @@ class Plan {
   void forEachPass(Direction direction, const void* source, Input input, void* target, int64_t vectors,
                    const Pass& pass) const;
 
-  Device* device_;
+  Context* context_;
   Problem problem_;
   Choice choice_;
   std::shared_ptr<Gridder> gridder_;

@@ -24,7 +24,7 @@ std::vector<Shape> gridsFor(const Device& device, const Problem& problem, double
   std::array<std::vector<int64_t>, maxDims> sizes;
   size_t count = 0;
   for (int axis = 0; axis < problem.dims; ++axis) {
-    sizes[axis] = device.gridSizes(std::max<int64_t>(cellsFor(problem.modes[axis], oversampling), width + 2));
+    sizes[axis] = gridSizes(std::max<int64_t>(cellsFor(problem.modes[axis], oversampling), width + 2));
     count = std::max(count, sizes[axis].size());
   }
   std::vector<Shape> grids(count, {1, 1, 1});
@@ -44,13 +44,13 @@ bool reaches(const Problem& problem, const Shape& grid, double oversampling) {
 }
 
 Choice priced(const Device& device, const Problem& problem, Geometry geometry, double target) {
-  geometry.realSamples = problem.realSamples && device.takesRealSamples(geometry);
+  geometry.realSamples = problem.realSamples && takesRealSamples(device, geometry);
   Choice choice{.geometry = geometry, .rounding = roundingBudget(geometry, target)};
   const double alike = problem.distinctNodes ? static_cast<double>(problem.nodes) / *problem.distinctNodes : 0;
   choice.workload = {
       problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage, static_cast<int64_t>(alike),
       problem.inRuns};
-  choice.cost = device.estimate(geometry, choice.workload);
+  choice.cost = estimateCost(device, geometry, choice.workload);
   const auto roomFor = static_cast<int64_t>(device.budgetBytes() / 4 / choice.cost.vectorBytes);
   choice.cost.vectorsPerPass = static_cast<int>(std::clamp<int64_t>(roomFor, 1, choice.cost.vectorsPerPass));
   return choice;
@@ -128,19 +128,18 @@ Choice chooseGaussian(const Device& device, const Problem& problem) {
               "window");
 }
 
-double toleranceFloor(const Problem& problem) { return problem.output == Precision::float32 ? 1e-7 : 1e-13; }
-
 [[noreturn]] void refuseTolerance(const Problem& problem) {
   throw Error(code::toleranceUnreachable,
-              text("tolerance: expected at least ", toleranceFloor(problem), ", the floor of this precision; got ",
-                   problem.tolerance),
+              text("tolerance: expected at least ", toleranceFloor(problem.output),
+                   ", the floor of this precision; got ", problem.tolerance),
               "tolerance");
 }
 
 }  // namespace
 
 void checkToleranceFloor(const Problem& problem) {
-  if (!problem.direct && !problem.gaussian && problem.tolerance < toleranceFloor(problem)) refuseTolerance(problem);
+  if (!problem.direct && !problem.gaussian && problem.tolerance < toleranceFloor(problem.output))
+    refuseTolerance(problem);
 }
 
 Choice choose(const Device& device, const Problem& problem) {

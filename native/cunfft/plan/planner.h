@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cunfft/device/device.h"
+#include "cunfft/backend/backend.h"
 
 namespace cunfft {
 

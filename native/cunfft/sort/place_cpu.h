@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cunfft/nodes/node_view.h"
 #include "cunfft/sort/tiling_cpu.h"
 
 namespace cunfft {

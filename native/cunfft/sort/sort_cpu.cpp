@@ -11,9 +11,8 @@
 #include <span>
 
 #include "cunfft/core/prefetch_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 #include "cunfft/device/parallel_cpu.h"
-#include "cunfft/plan/cost_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
 #include "cunfft/sort/place_cpu.h"
 
 namespace cunfft {
@@ -86,7 +85,7 @@ void sortByPencil(const Tiling& tiling, std::span<const Range> runs, std::byte* 
   }
 }
 
-void sortWithinTiles(Device& device, const Tiling& tiling, const std::vector<TileNodes>& tiles, std::byte* records) {
+void sortWithinTiles(Context& context, const Tiling& tiling, const std::vector<TileNodes>& tiles, std::byte* records) {
   std::vector<Range> runs;
   for (const auto& [tile, nodes] : tiles) {
     const int64_t count = ceilDiv(nodes.count, tuning::pencilSortNodes);
@@ -96,7 +95,7 @@ void sortWithinTiles(Device& device, const Tiling& tiling, const std::vector<Til
     return tiling.dims == 2 ? +sortByPencil<Real, 2> : +sortByPencil<Real, 3>;
   });
   const double seconds = sortSeconds(tiling, runs.back().first + runs.back().count) / 3;
-  runInRanges(device, std::ssize(runs), seconds, tuning::pencilSortNodes * recordBytes(tiling),
+  runInRanges(context, std::ssize(runs), seconds, tuning::pencilSortNodes * recordBytes(tiling),
               [&](Range share, std::byte* scratch) {
                 sort(tiling, std::span(runs).subspan(share.first, share.count), records, scratch);
               });
@@ -112,15 +111,15 @@ size_t sortScratchBytes(const Tiling& tiling, int64_t nodes, int threads) {
   return sortParts(tiling, nodes, threads) * counterPitch(tiling) * sizeof(uint32_t);
 }
 
-std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Tiling& tiling, std::byte* records) {
-  const int64_t parts = sortParts(tiling, nodes.count, device.threads().size());
-  const Buffer counters = device.allocate(sortScratchBytes(tiling, nodes.count, device.threads().size()));
+std::vector<TileNodes> sortNodes(Context& context, const NodeView& nodes, const Tiling& tiling, std::byte* records) {
+  const int64_t parts = sortParts(tiling, nodes.count, context.threads().size());
+  const Buffer counters = context.allocate(sortScratchBytes(tiling, nodes.count, context.threads().size()));
   const auto forEachPlacement = [&](const auto& use) {
-    device.threads().run(parts, [&](int64_t part, int /*thread*/) {
+    context.threads().run(parts, [&](int64_t part, int /*thread*/) {
       const Range share = shareOf({0, nodes.count}, part, parts);
       Placement placement;
       for (int64_t done = 0; done < share.count; done += Placement::capacity) {
-        device.checkCanceled();
+        context.checkCanceled();
         const Range range{share.first + done, std::min<int64_t>(Placement::capacity, share.count - done)};
         placeNodes(nodes, tiling, range, placement);
         prefetchCoordinates(nodes, {range.first + range.count, range.count});
@@ -129,7 +128,7 @@ std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Ti
     });
   };
 
-  device.clear(counters.data(), counters.bytes());
+  context.clear(counters.data(), counters.bytes());
   forEachPlacement([](const Placement& placement, Range range, uint32_t* counts) {
     for (int64_t node = 0; node < range.count; ++node) ++counts[placement.tiles[node]];
   });
@@ -139,9 +138,15 @@ std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Ti
   });
   forEachPlacement(
       [&](const Placement& placement, Range range, uint32_t* cursors) { move(placement, range, cursors, records); });
-  if (tiling.sortsPencils()) sortWithinTiles(device, tiling, tiles, records);
+  if (tiling.sortsPencils()) sortWithinTiles(context, tiling, tiles, records);
   std::memset(records + nodes.count * recordBytes(tiling), 0, sortedBytes(tiling, 0));
   return tiles;
+}
+
+double sortSeconds(const Tiling& tiling, int64_t nodes) {
+  namespace seconds = tuning::seconds;
+  return nodes *
+         (seconds::sortNode + seconds::sortAxis * tiling.dims + (tiling.sortsPencils() ? seconds::sortPencil : 0));
 }
 
 }  // namespace cunfft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cunfft/device/device.h"
+#include "cunfft/device/context.h"
 #include "cunfft/sort/place_cpu.h"
 
 namespace cunfft {
@@ -28,7 +28,10 @@ struct TileNodes {
 };
 
 /// Fills `records`, which must have `sortedBytes`, in order of tile. Returns the tiles that have nodes.
-std::vector<TileNodes> sortNodes(Device& device, const NodeView& nodes, const Tiling& tiling, std::byte* records);
+std::vector<TileNodes> sortNodes(Context& context, const NodeView& nodes, const Tiling& tiling, std::byte* records);
+
+/// On one thread.
+double sortSeconds(const Tiling& tiling, int64_t nodes);
 
 /// Kernels look ahead, so some blank records follow the last.
 size_t sortedBytes(const Tiling& tiling, int64_t nodes);

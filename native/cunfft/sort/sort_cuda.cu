@@ -42,54 +42,54 @@ __device__ uint32_t takeNumber(uint32_t* counters, uint32_t key) {
   return __shfl_sync(peers, first, leader) + __popc(peers & ((1U << lane) - 1));
 }
 
-void sumBefore(CudaDevice& device, uint32_t* values, int64_t count) {
+void sumBefore(CudaContext& context, uint32_t* values, int64_t count) {
   size_t bytes = 0;
-  check(cub::DeviceScan::ExclusiveSum(nullptr, bytes, values, values, count, device.stream()), "sizing a scan");
-  const Buffer scratch = device.allocate(bytes);
-  check(cub::DeviceScan::ExclusiveSum(scratch.data(), bytes, values, values, count, device.stream()), "scan");
+  check(cub::DeviceScan::ExclusiveSum(nullptr, bytes, values, values, count, context.stream()), "sizing a scan");
+  const Buffer scratch = context.allocate(bytes);
+  check(cub::DeviceScan::ExclusiveSum(scratch.data(), bytes, values, values, count, context.stream()), "scan");
 }
 
 /// Leaves in `ends` where each key's nodes end.
 template <int Dims>
-void sortNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes, uint32_t* ends,
+void sortNodes(CudaContext& context, const Tiling& tiling, const NodeView& nodes, uint32_t* ends,
                const SortedView& sorted) {
   // The keys borrow the positions' memory until those are written.
   uint32_t* keys = sorted.positions[0][0];
-  forEach(device, "sortCount", nodes.count, [=] __device__(int64_t node) {
+  forEach(context, "sortCount", nodes.count, [=] __device__(int64_t node) {
     const uint32_t key = place<Dims>(tiling, nodes, node).key;
     keys[node] = key;
     const unsigned peers = __match_any_sync(__activemask(), key);
     if (threadIdx.x % lanes == __ffs(peers) - 1) atomicAdd(ends + key, __popc(peers));
   });
-  sumBefore(device, ends, tiling.keys());
+  sumBefore(context, ends, tiling.keys());
   // Writing at random is twice as fast within the cache, so the keys are taken in ranges whose indices fit there.
-  const int64_t rangeBytes = device.card().cacheBytes / device.tuning.chunksPerCache;
+  const int64_t rangeBytes = context.gpu.card().cacheBytes / context.gpu.tuning.chunksPerCache;
   const int64_t ranges = tiling.chunks > 1 ? 1
                                            : std::min<int64_t>(ceilDiv(nodes.count * sizeof(uint32_t), rangeBytes),
-                                                               device.tuning.maxSortRanges);
+                                                               context.gpu.tuning.maxSortRanges);
   const auto rangeKeys = static_cast<uint32_t>(ceilDiv(tiling.keys(), ranges));
   for (uint32_t firstKey = 0; firstKey < tiling.keys(); firstKey += rangeKeys) {
-    forEach(device, "sortOrder", nodes.count, [=] __device__(int64_t node) {
+    forEach(context, "sortOrder", nodes.count, [=] __device__(int64_t node) {
       const uint32_t key = __ldcs(keys + node);
       if (key - firstKey < rangeKeys) sorted.order[takeNumber(ends, key)] = static_cast<uint32_t>(node);
     });
   }
-  forEach(device, "sortPositions", nodes.count, [=] __device__(int64_t rank) {
+  forEach(context, "sortPositions", nodes.count, [=] __device__(int64_t rank) {
     place<Dims>(tiling, nodes, sorted.order[rank]).position.store(tiling, sorted, rank);
   });
 }
 
 /// Cuts each segment's nodes into equal items.
-void listItems(CudaDevice& device, const Tiling& tiling, const uint32_t* ends, Item* items,
+void listItems(CudaContext& context, const Tiling& tiling, const uint32_t* ends, Item* items,
                SortedNodes::Summary* summary) {
   const int64_t segments = tiling.segments();
   const int layers = tiling.segmentLayers();
   const uint32_t most = tiling.maxItemNodes;
   const auto chunkSegments = static_cast<uint32_t>(tiling.chunkSegments());
-  const Buffer startsBuffer = device.allocate(segments * sizeof(uint32_t));
+  const Buffer startsBuffer = context.allocate(segments * sizeof(uint32_t));
   uint32_t* starts = startsBuffer.data<uint32_t>();
 
-  forEach(device, "itemCount", segments, [=] __device__(int64_t segment) {
+  forEach(context, "itemCount", segments, [=] __device__(int64_t segment) {
     const uint32_t first = segment == 0 ? 0 : ends[segment * layers - 1];
     const uint32_t count = ends[(segment + 1) * layers - 1] - first;
     starts[segment] = (count + most - 1) / most;
@@ -101,8 +101,8 @@ void listItems(CudaDevice& device, const Tiling& tiling, const uint32_t* ends, I
     }
     if (fullest > summary->fullestLayer) atomicMax(&summary->fullestLayer, fullest);
   });
-  sumBefore(device, starts, segments);
-  forEach(device, "itemList", segments, [=] __device__(int64_t segment) {
+  sumBefore(context, starts, segments);
+  forEach(context, "itemList", segments, [=] __device__(int64_t segment) {
     uint32_t first = segment == 0 ? 0 : ends[segment * layers - 1];
     const uint32_t end = ends[(segment + 1) * layers - 1];
     const uint32_t pieces = (end - first + most - 1) / most;
@@ -127,12 +127,12 @@ size_t positionBytes(const Tiling& tiling, int64_t nodes) {
 
 }  // namespace
 
-SortedNodes::SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes)
-    : order_(device.allocate(nodes.count * sizeof(uint32_t))),
-      positions_(device.allocate(positionBytes(tiling, nodes.count))),
-      items_(device.allocate(mostItems(tiling, nodes.count) * sizeof(Item))) {
-  const Buffer counters = device.allocate(tiling.keys() * sizeof(uint32_t) + sizeof(Summary));
-  device.clear(counters.data(), counters.bytes());
+SortedNodes::SortedNodes(CudaContext& context, const Tiling& tiling, const NodeView& nodes)
+    : order_(context.allocate(nodes.count * sizeof(uint32_t))),
+      positions_(context.allocate(positionBytes(tiling, nodes.count))),
+      items_(context.allocate(mostItems(tiling, nodes.count) * sizeof(Item))) {
+  const Buffer counters = context.allocate(tiling.keys() * sizeof(uint32_t) + sizeof(Summary));
+  context.clear(counters.data(), counters.bytes());
   uint32_t* ends = counters.data<uint32_t>();
   auto* summary = reinterpret_cast<Summary*>(ends + tiling.keys());
 
@@ -142,9 +142,9 @@ SortedNodes::SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeVie
   }
 
   const auto sort = std::array{sortNodes<1>, sortNodes<2>, sortNodes<3>}[tiling.dims - 1];
-  sort(device, tiling, nodes, ends, view_);
-  listItems(device, tiling, ends, items_.data<Item>(), summary);
-  device.read(&summary_, summary, sizeof summary_);
+  sort(context, tiling, nodes, ends, view_);
+  listItems(context, tiling, ends, items_.data<Item>(), summary);
+  context.read(&summary_, summary, sizeof summary_);
   view_.itemCount = summary_.items;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cunfft/device/device_cuda.h"
+#include "cunfft/device/context_cuda.h"
+#include "cunfft/nodes/node_view.h"
 #include "cunfft/sort/tiling_cuda.h"
 
 namespace cunfft {
@@ -18,7 +19,7 @@ struct SortedView {
 
 class SortedNodes {
  public:
-  SortedNodes(CudaDevice& device, const Tiling& tiling, const NodeView& nodes);
+  SortedNodes(CudaContext& context, const Tiling& tiling, const NodeView& nodes);
 
   const SortedView& view() const { return view_; }
   /// The most nodes in one layer of one segment.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cunfft/core/simd_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
 
 namespace cunfft {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cunfft/fft/layout_cpu.h"
-#include "cunfft/plan/tuning_cpu.h"
+#include "cunfft/core/tuning_cpu.h"
+#include "cunfft/grid/layout_cpu.h"
 
 namespace cunfft {
 

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "cunfft/plan/stages.h"
-#include "cunfft/plan/tuning_cuda.h"
+#include "cunfft/core/tuning_cuda.h"
+#include "cunfft/grid/geometry.h"
 
 namespace cunfft {
 

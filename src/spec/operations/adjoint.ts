@@ -1,13 +1,15 @@
 import { Modes } from '../fields.js';
 import { defineOperation } from '../operation.js';
 import { batchAxes, checkModes, checkWeights, pointsOf } from '../shapes.js';
-import { planTransform, transformFields } from './transform.js';
+import { planTransform, transformFields, transformRequest } from './transform.js';
 
 export const adjoint = defineOperation({
   name: 'adjoint',
   description: 'Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j])',
   inputs: { nodes: {}, samples: { complex: true }, weights: { optional: true } },
+  outputs: { coefficients: {} },
   fields: { modes: Modes, ...transformFields },
+  ...transformRequest,
   plan(spec, inputs, defaults) {
     const data = inputs.samples;
     const nodes = pointsOf('nodes', inputs.nodes);

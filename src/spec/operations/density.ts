@@ -2,14 +2,17 @@ import { elementCount } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision } from '../accuracy.js';
 import { accuracyFields, defaultIterations, Iterations, Modes, periodFields } from '../fields.js';
 import { defineOperation } from '../operation.js';
-import { resolvePeriod } from '../period.js';
+import { AxisPeriods, resolvePeriod } from '../period.js';
 import { checkModes, pointsOf } from '../shapes.js';
 
 export const density = defineOperation({
   name: 'density',
   description: "Pipe and Menon's density compensation: weights that make the adjoint undo the forward on smooth images",
   inputs: { nodes: {} },
+  outputs: { weights: {} },
   fields: { modes: Modes, iterations: Iterations, precision: accuracyFields.precision, ...periodFields },
+  filled: ['iterations', 'precision'],
+  derived: { period: AxisPeriods },
   plan(spec, inputs, defaults) {
     const { modes, iterations = defaultIterations } = spec;
     const nodes = pointsOf('nodes', inputs.nodes);

@@ -2,13 +2,15 @@ import { Type } from 'typebox';
 import { Modes } from '../fields.js';
 import { defineOperation } from '../operation.js';
 import { batchAxes, checkModes, pointsOf, shapeError } from '../shapes.js';
-import { planTransform, transformFields } from './transform.js';
+import { planTransform, transformFields, transformRequest } from './transform.js';
 
 export const forward = defineOperation({
   name: 'forward',
   description: 'Coefficients to samples: f[j] = Σ c[k] exp(-2πi k·x[j])',
   inputs: { nodes: {}, coefficients: { complex: true } },
+  outputs: { samples: {} },
   fields: { modes: Type.Optional(Modes), ...transformFields },
+  ...transformRequest,
   plan(spec, inputs, defaults) {
     const data = inputs.coefficients;
     const nodes = pointsOf('nodes', inputs.nodes);

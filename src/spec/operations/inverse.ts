@@ -13,7 +13,8 @@ import {
 } from '../fields.js';
 import { maxReportedSteps } from '../limits.js';
 import { defineOperation } from '../operation.js';
-import { resolvePeriod } from '../period.js';
+import { AxisPeriods, resolvePeriod } from '../period.js';
+import { Batch } from '../request.js';
 import { batchAxes, checkModes, checkWeights, pointsOf, shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
@@ -39,6 +40,7 @@ export const inverse = defineOperation({
     weights: { optional: true },
     sensitivities: { optional: true, complex: true },
   },
+  outputs: { coefficients: {}, residuals: { optional: true } },
   fields: {
     modes: Type.Optional(Modes),
     iterations: Iterations,
@@ -61,6 +63,8 @@ export const inverse = defineOperation({
     ...conventionFields,
     method: methodFields.method,
   },
+  filled: ['modes', 'iterations', 'regularization', 'precision', 'sign', 'modeOrder', 'method'],
+  derived: { batch: Batch, period: AxisPeriods },
   plan(spec, { samples, sensitivities, ...inputs }, defaults) {
     const nodes = pointsOf('nodes', inputs.nodes);
     const modes = spec.modes ?? sensitivities?.shape.slice(-nodes.dimensions);

@@ -54,6 +54,8 @@ export const periodogram = defineOperation({
   name: 'periodogram',
   description: 'Lomb–Scargle periodograms with a floating mean, of one curve or many, and their highest peaks',
   inputs: { times: {}, values: {}, errors: { optional: true }, offsets: { optional: true } },
+  // A survey has no outputs at all.
+  outputs: { peaks: { optional: true }, power: { optional: true }, failures: { optional: true } },
   fields: {
     frequencies: Type.Union([FrequencyGrid, HighestFrequency]),
     normalization: Type.Optional(OneOf(['standard', 'model', 'log', 'psd'], '`standard` by default')),
@@ -71,6 +73,8 @@ export const periodogram = defineOperation({
     precision: accuracyFields.precision,
     method: methodFields.method,
   },
+  filled: ['normalization', 'peaks', 'precision', 'method'],
+  derived: {},
   plan(spec, { times, values, errors, offsets }, defaults) {
     const points = countPoints(times, { values, errors });
     const curves = countCurves(offsets);

@@ -1,12 +1,12 @@
 /** What `forward` and `adjoint` have in common. */
 import { type Static, type TObject, Type } from 'typebox';
 import { type ArrayLayout, dataBytes, elementCount } from '../../arrays/dtype.js';
-import type { TransformRequest } from '../../workers/addon-types.js';
-import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { type Precision, precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, conventionFields, methodFields, Window } from '../fields.js';
 import type { JobDefaults, JobPlan } from '../operation.js';
-import { resolvePeriod } from '../period.js';
+import { AxisPeriods, resolvePeriod } from '../period.js';
+import { Batch } from '../request.js';
 import type { Points } from '../shapes.js';
 
 export const transformFields = {
@@ -17,8 +17,22 @@ export const transformFields = {
 };
 type TransformSpec = Static<TObject<typeof transformFields>>;
 
-interface Geometry {
-  operation: 'forward' | 'adjoint';
+export const transformRequest = {
+  filled: ['modes', 'precision', 'sign', 'modeOrder', 'method'],
+  derived: {
+    batch: Batch,
+    period: AxisPeriods,
+    window: Type.Optional(Type.Required(Type.Omit(Window, ['kind']), { title: 'GaussianWindow' })),
+  },
+} as const;
+
+type Derived = Static<TObject<typeof transformRequest.derived>>;
+type TransformRequest<Name> = { operation: Name; modes: number[] } & Omit<TransformSpec, keyof Derived> &
+  Required<Pick<TransformSpec, 'precision' | 'sign' | 'modeOrder' | 'method'>> &
+  Derived;
+
+interface Geometry<Name> {
+  operation: Name;
   nodes: Points;
   modes: number[];
   batchAxes: number[];
@@ -26,7 +40,8 @@ interface Geometry {
   data: ArrayLayout;
 }
 
-type Accuracy = Pick<TransformRequest, 'precision' | 'tolerance' | 'window'>;
+/** It has a tolerance or a window, unless the exact sum is asked for. */
+type Accuracy = { precision: Precision; tolerance?: number } & Pick<Derived, 'window'>;
 
 function resolveAccuracy(spec: TransformSpec, data: ArrayLayout, defaults: JobDefaults): Accuracy {
   if (spec.window && spec.tolerance !== undefined) {
@@ -58,7 +73,11 @@ export function exactTerms(
   return { field: method === 'direct' ? 'method' : 'verify', terms: exactOutputs * termsEach };
 }
 
-export function planTransform(spec: TransformSpec, geometry: Geometry, defaults: JobDefaults): JobPlan {
+export function planTransform<Name extends 'forward' | 'adjoint'>(
+  spec: TransformSpec,
+  geometry: Geometry<Name>,
+  defaults: JobDefaults,
+): JobPlan<TransformRequest<Name>> {
   const { operation, nodes, modes, batchAxes, data } = geometry;
   const forward = operation === 'forward';
   const { sign = forward ? -1 : 1, modeOrder = 'centered', method = 'fast', verify = 0 } = spec;

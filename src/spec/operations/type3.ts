@@ -3,6 +3,7 @@ import { elementCount } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { accuracyFields, conventionFields, methodFields, OneOf } from '../fields.js';
 import { defineOperation } from '../operation.js';
+import { Batch } from '../request.js';
 import { batchAxes, pointsOf, shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
@@ -10,6 +11,7 @@ export const type3 = defineOperation({
   name: 'type3',
   description: 'Samples to values at any frequencies: v[i] = Σ f[j] exp(+2πi k[i]·x[j]), with k the targets',
   inputs: { nodes: {}, samples: { complex: true }, targets: {} },
+  outputs: { values: {} },
   fields: {
     ...accuracyFields,
     units: Type.Optional(
@@ -18,6 +20,8 @@ export const type3 = defineOperation({
     sign: conventionFields.sign,
     ...methodFields,
   },
+  filled: ['precision', 'units', 'sign', 'method'],
+  derived: { dimensions: Type.Integer({ minimum: 1, maximum: 3 }), batch: Batch },
   plan(spec, inputs, defaults) {
     const nodes = pointsOf('nodes', inputs.nodes);
     const targets = pointsOf('targets', inputs.targets);

@@ -17,12 +17,9 @@ from .errors import ServiceError, UnreachableError
 from .jobs import PARALLEL_CALLS, WATCHING_SECONDS, Batch, Job, pages
 from .keys import ApiKey
 from .options import (
-    DensityOptions,
-    InverseOptions,
     Modes,
     PeriodogramOptions,
     TransformOptions,
-    Type3Options,
     inputs_among,
     split_arguments,
 )
@@ -30,6 +27,7 @@ from .plan import Plan
 from .progress import Listener, ProgressLine, ignore
 from .quantities import Measured, measure
 from .results import Periodogram, Result
+from .spec_generated import DensityOptions, InverseOptions, Type3Options
 from .transport import Body, Transport, form_body, json_body
 
 if TYPE_CHECKING:

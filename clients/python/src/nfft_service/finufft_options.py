@@ -3,9 +3,8 @@
 from typing import Any
 
 from .errors import warn
+from .spec_generated import LOOSEST_TOLERANCE, TOLERANCE_FLOORS
 
-_FLOORS = {"single": 1e-7, "double": 1e-13}
-_LOOSEST = 0.1
 # These steer how FINUFFT computes, not what.
 _TUNING_OPTIONS = frozenset(
     "allow_tol_too_small chkbnds debug fftw maxbatchsize nthreads showwarn spread_debug spread_kerevalmeth "
@@ -14,10 +13,10 @@ _TUNING_OPTIONS = frozenset(
 
 
 def tolerance_for(eps: float, precision: str) -> float:
-    floor = _FLOORS[precision]
+    floor = TOLERANCE_FLOORS[precision]
     if eps < floor:
         warn(UserWarning(f"eps={eps:g} is below the floor of {precision} precision, so {floor:g} is used"))
-    return min(max(eps, floor), _LOOSEST)
+    return min(max(eps, floor), LOOSEST_TOLERANCE)
 
 
 def sign_for(isign: int | None, default: int) -> int:

@@ -1,88 +1,31 @@
-"""A spec's fields as keyword arguments. docs/api.md gives their meanings; here they are in snake case."""
+"""Keyword arguments as a spec's fields."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
+from . import spec_generated
 from .quantities import Measured
+from .spec_generated import INPUT_NAMES
 from .units import reconcile
 
 Modes = int | Sequence[int]
-Period = float | Sequence[float]
-
-INPUT_NAMES = frozenset(
-    {"nodes", "coefficients", "samples", "weights", "targets", "sensitivities", "times", "values", "errors", "offsets"}
-)
+# The adjoint has the same.
+TransformOptions = spec_generated.ForwardOptions
 
 
-class Window(TypedDict, total=False):
-    kind: Literal["gaussian"]
-    cut_off: int
-    fast_gaussian: bool
-    oversampling: float
-
-
-class FrequencyGrid(TypedDict, total=False):
-    start: float
-    step: float
-    count: int
-    max: float
-
-
-class JobOptions(TypedDict, total=False):
-    backend: Literal["auto", "cuda", "cpu"]
-    priority: int
-    deadline_ms: int
-    precision: Literal["single", "double"]
-
-
-class AccuracyOptions(JobOptions, total=False):
-    tolerance: float
-    method: Literal["fast", "direct"]
-
-
-class DensityOptions(JobOptions, total=False):
-    units: Literal["cycles", "radians", "pixels"]
-    period: Period
-    iterations: int
-
-
-class Type3Options(AccuracyOptions, total=False):
-    units: Literal["cycles", "radians"]
-    sign: Literal[-1, 1]
-    verify: int
-
-
-class GridOptions(AccuracyOptions, total=False):
-    units: Literal["cycles", "radians", "pixels"]
-    period: Period
-    sign: Literal[-1, 1]
-    mode_order: Literal["centered", "fft"]
-
-
-class TransformOptions(GridOptions, total=False):
-    window: Window
-    verify: int
+class PeriodogramOptions(spec_generated.PeriodogramOptions, total=False):
+    max_frequency: float
 
 
 class SolverOptions(TypedDict, total=False):
+    """Those of an inverse's options that a plan does not fix."""
+
     iterations: int
     regularization: float
     residual: float
-
-
-class InverseOptions(GridOptions, SolverOptions, total=False):
-    pass
-
-
-class PeriodogramOptions(AccuracyOptions, total=False):
-    max_frequency: float
-    frequencies: FrequencyGrid
-    normalization: Literal["standard", "model", "log", "psd"]
-    peaks: int
-    power: bool
 
 
 def _camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:

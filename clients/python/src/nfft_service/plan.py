@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Input, StoredArray
-from .options import DensityOptions, InverseOptions, Modes, SolverOptions
+from .options import Modes, SolverOptions
 from .quantities import measure
 from .resident import ResidentArray, run_with
 from .results import Result
+from .spec_generated import DensityOptions, InverseOptions
 from .units import reconcile
 
 if TYPE_CHECKING:

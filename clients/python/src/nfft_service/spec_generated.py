@@ -1,0 +1,119 @@
+# Generated from src/spec by `npm run generate`. Do not edit.
+# fmt: off
+"""The fields of each operation's spec, in snake case. docs/api.md gives their meanings."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+INPUT_NAMES = frozenset({
+    "nodes",
+    "coefficients",
+    "samples",
+    "weights",
+    "targets",
+    "sensitivities",
+    "times",
+    "values",
+    "errors",
+    "offsets",
+})
+TOLERANCE_FLOORS = {"single": 1e-7, "double": 1e-13}
+LOOSEST_TOLERANCE = 0.1
+
+
+class Window(TypedDict, total=False):
+    kind: Literal["gaussian"]
+    cut_off: int
+    fast_gaussian: bool
+    oversampling: float
+
+
+class FrequencyGrid(TypedDict, total=False):
+    start: float
+    step: float
+    count: int
+
+
+class HighestFrequency(TypedDict, total=False):
+    max: float
+
+
+class ForwardOptions(TypedDict, total=False):
+    tolerance: float
+    precision: Literal["single", "double"]
+    window: Window
+    units: Literal["cycles", "radians", "pixels"]
+    period: float | Sequence[float]
+    sign: Literal[-1, 1]
+    mode_order: Literal["centered", "fft"]
+    method: Literal["fast", "direct"]
+    verify: int
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class AdjointOptions(TypedDict, total=False):
+    tolerance: float
+    precision: Literal["single", "double"]
+    window: Window
+    units: Literal["cycles", "radians", "pixels"]
+    period: float | Sequence[float]
+    sign: Literal[-1, 1]
+    mode_order: Literal["centered", "fft"]
+    method: Literal["fast", "direct"]
+    verify: int
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class Type3Options(TypedDict, total=False):
+    tolerance: float
+    precision: Literal["single", "double"]
+    units: Literal["cycles", "radians"]
+    sign: Literal[-1, 1]
+    method: Literal["fast", "direct"]
+    verify: int
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class DensityOptions(TypedDict, total=False):
+    iterations: int
+    precision: Literal["single", "double"]
+    units: Literal["cycles", "radians", "pixels"]
+    period: float | Sequence[float]
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class InverseOptions(TypedDict, total=False):
+    iterations: int
+    regularization: float
+    residual: float
+    tolerance: float
+    precision: Literal["single", "double"]
+    units: Literal["cycles", "radians", "pixels"]
+    period: float | Sequence[float]
+    sign: Literal[-1, 1]
+    mode_order: Literal["centered", "fft"]
+    method: Literal["fast", "direct"]
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class PeriodogramOptions(TypedDict, total=False):
+    frequencies: FrequencyGrid | HighestFrequency
+    normalization: Literal["standard", "model", "log", "psd"]
+    peaks: int
+    power: bool
+    tolerance: float
+    precision: Literal["single", "double"]
+    method: Literal["fast", "direct"]
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int

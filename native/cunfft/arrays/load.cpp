@@ -1,0 +1,124 @@
+#include "cunfft/arrays/load.h"
+
+#include <iomanip>
+
+#include "cunfft/core/error.h"
+
+namespace cunfft {
+namespace {
+
+/// Nodes in unstated units may overshoot ±1/2 by a trajectory's rounding, but not by a wrong unit.
+constexpr double nodeLimit = 0.501;
+/// Peaks from 1/n to n are safe in a float: a sample times a weight, summed 2³¹ times, stays in range.
+constexpr double safePeak = 0x1p47;
+
+/// Throws for the first of these elements that is not finite, or is past `limit`, if there is one.
+void refuseOffender(const ArrayReader& array, Range elements, Values values, double limit) {
+  const int parts = values == Values::complex ? 2 : 1;
+  std::vector<double> exact(elements.count * parts);
+  array.read(elements, values, exact.data());
+  for (size_t index = 0; index < exact.size(); ++index) {
+    const double value = exact[index];
+    if (std::isfinite(value) && std::fabs(value) <= limit) continue;
+    const std::string name = array.nameOf(elements.first + static_cast<int64_t>(index) / parts);
+    if (!std::isfinite(value)) {
+      throw Error(code::nonFiniteInput,
+                  text(name, ": expected a finite number, got ", std::isnan(value) ? "NaN" : "infinity"),
+                  array.field());
+    }
+    throw Error(code::nodeOutOfRange,
+                text(name, ": expected a node within ±", limit, " cycles, got ", std::setprecision(9), value,
+                     ". For times, baselines or other measured positions, state `period`, which makes mode k the "
+                     "frequency k/period; or use `type3` for frequencies of your choice, or `periodogram` to find a "
+                     "period. State `units` only if the nodes are radians, pixels, or cycles that are meant to wrap"),
+                array.field());
+  }
+}
+
+Buffer loadChecked(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision,
+                   double limit, RowPeaks& peaks) {
+  const int parts = values == Values::complex ? 2 : 1;
+  const size_t elementBytes = parts * realBytes(precision);
+  const auto fill = [&](std::byte* chunk, size_t offset, size_t bytes) {
+    context.checkCanceled();
+    const Range elements{static_cast<int64_t>(offset / elementBytes), static_cast<int64_t>(bytes / elementBytes)};
+    withReal(precision, [&]<class Real>(Real) {
+      block.forEachContiguousPiece(elements, [&](Range piece) {
+        const Range inArray{block.inArray(piece.first), piece.count};
+        Real* target = reinterpret_cast<Real*>(chunk) + (piece.first - elements.first) * parts;
+        array.read(inArray, values, target);
+        if (peaks.scan(piece, target, parts) >= limit) refuseOffender(array, inArray, values, limit);
+      });
+    });
+  };
+  Buffer buffer;
+  context.transfer([&] {
+    buffer = context.allocate(block.size() * elementBytes);
+    if (buffer.bytes() > 0) context.upload(buffer.data(), buffer.bytes(), fill);
+  });
+  return buffer;
+}
+
+}  // namespace
+
+Buffer loadValues(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision) {
+  RowPeaks peaks(block);
+  Buffer buffer = loadChecked(context, array, block, values, precision, INFINITY, peaks);
+  if (precision == Precision::float64) return buffer;
+  for (const double peak : peaks.values()) {
+    // Zeros from a wider type may be small numbers that were lost.
+    const bool trueZeros = peak == 0 && array.fitsFloat();
+    if (!trueZeros && (peak > safePeak || peak < 1 / safePeak)) throw NeedsDouble{};
+  }
+  return buffer;
+}
+
+Period NodeUnits::periodOf(int column, int64_t modes) const {
+  if (lengths) return Period::ofLength(lengths->at(column));
+  if (name == Units::radians) return Period::ofRadians();
+  return Period::ofLength(name == Units::pixels ? static_cast<double>(modes) : 1);
+}
+
+NodeArray::NodeArray(const Source& source, const std::vector<int64_t>& modes, const NodeUnits& units)
+    : reader_(source), checksRange_(!units.areStated()) {
+  layout_.precision = reader_.fitsFloat() ? Precision::float32 : Precision::float64;
+  layout_.rowLength = static_cast<int>(modes.size());
+  for (int column = 0; column < layout_.rowLength; ++column) {
+    if (modes[column] == 1) continue;
+    layout_.column[dims_] = column;
+    layout_.period[dims_] = units.periodOf(column, modes[column]);
+    modes_[dims_++] = modes[column];
+  }
+}
+
+Nodes NodeArray::load(Context& context, Range nodes) const {
+  const Block block = Block::ofRow({nodes.first * layout_.rowLength, nodes.count * layout_.rowLength});
+  RowPeaks peaks(block);
+  Nodes loaded{layout_, std::make_shared<Buffer>(loadChecked(context, reader_, block, Values::real, layout_.precision,
+                                                             checksRange_ ? nodeLimit : INFINITY, peaks))};
+  loaded.view.values = loaded.storage->data();
+  loaded.view.count = nodes.count;
+  return loaded;
+}
+
+Nodes NodeArray::loadPicked(Context& context, const std::vector<int64_t>& nodes) const {
+  std::vector<double> coordinates;
+  Nodes picked{pick(nodes, coordinates), std::make_shared<Buffer>(context.copyOf(coordinates))};
+  picked.view.values = picked.storage->data();
+  return picked;
+}
+
+NodeView NodeArray::pick(const std::vector<int64_t>& nodes, std::vector<double>& storage) const {
+  const int length = layout_.rowLength;
+  storage.resize(nodes.size() * length);
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    reader_.read({nodes[index] * length, length}, Values::real, &storage[index * length]);
+  }
+  NodeView view = layout_;
+  view.values = storage.data();
+  view.precision = Precision::float64;
+  view.count = static_cast<int64_t>(nodes.size());
+  return view;
+}
+
+}  // namespace cunfft

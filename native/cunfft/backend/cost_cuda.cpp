@@ -1,0 +1,161 @@
+// Each forecast counts a multiprocessor's cycles and the bytes to and from memory, for nodes spread evenly over
+// what they cover, and takes the two to overlap in part. The rates are in tuning_cuda.h.
+
+#include "cunfft/backend/cost_cuda.h"
+
+#include "cunfft/backend/tilings_cuda.h"
+
+namespace cunfft {
+namespace {
+
+double overlapped(const Card& card, double cycles, double bytes) {
+  return std::hypot(cycles / card.cyclesPerSecond, bytes / card.bytesPerSecond);
+}
+
+/// The share of random accesses to this many bytes that miss the cache.
+double missShare(const Card& card, double bytes) {
+  return 1 / (1 + std::pow(rates::cacheReach * static_cast<double>(card.cacheBytes) / bytes, 2));
+}
+
+/// The cost of an operation, relative to one in double on a card where that runs at half the rate of single.
+double slowness(const Card& card, Precision arithmetic) {
+  return arithmetic == Precision::float32 ? 0.5 : card.doubleSlowdown / 2.0;
+}
+
+/// The chance that something which expects `mean` nodes has any.
+double occupied(double mean) { return -std::expm1(-mean); }
+
+/// The mean number of a block's warps that one window touches.
+double warpsTouched(const Tiling& tiling) {
+  double product = 1;
+  for (int axis = 1; axis < tiling.dims; ++axis) {
+    const int cells = tiling.warpCells[axis];
+    int touched = 0;
+    for (int first = 0; first < tiling.binCells[axis]; ++first)
+      touched += (first + tiling.width - 1) / cells - first / cells + 1;
+    product *= static_cast<double>(touched) / tiling.binCells[axis];
+  }
+  return product;
+}
+
+double valueBytes(const Geometry& geometry) {
+  return static_cast<double>(realBytes(geometry.arithmetic)) * (geometry.realSamples ? 1 : 2);
+}
+
+double generalSeconds(const Card& card, const Geometry& geometry, double nodes) {
+  const double width = geometry.width();
+  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry));
+  const double windowBytes =
+      nodes * std::pow(width, geometry.dims - 1) * (width * valueBytes(geometry) + rates::generalRowBytes);
+  const double tapCycles = rates::generalTapCycles * std::max(1.0, slowness(card, geometry.arithmetic));
+  return (nodes * geometry.dims * width * tapCycles + windowBytes * rates::generalByteCycles) / card.cyclesPerSecond +
+         (gridBytes * rates::generalGridBytes + windowBytes * rates::generalMissBytes * missShare(card, gridBytes)) /
+             card.bytesPerSecond;
+}
+
+/// For each vector of a sweep whose warps take `together` of them.
+double productCycles(const Tiling& tiling, double hits, double runs, double together, double slow) {
+  const double ring = tiling.ringLayers;
+  const double patches = ring * tiling.patches;
+  switch (tiling.products) {
+    case Products::halves:
+      return (hits + runs * rates::halfRunPadding) *
+             (rates::halfPatchCycles * patches + (rates::halfRowCycles * ring + rates::halfNodeCycles) / together);
+    case Products::doubles:
+      return (hits + runs * rates::runPadding) *
+             (rates::tensorPatchCycles * patches + rates::tensorNodeCycles / together);
+    default:
+      return hits * (rates::fmaPatchCycles * patches * slow + rates::fmaNodeCycles / together);
+  }
+}
+
+double sortedSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
+                     const Tiling& tiling) {
+  const Card& card = device.card();
+  const auto nodes = static_cast<double>(workload.nodes);
+  const double together = tiling.vectorsTogether(tiling.vectorsIn(vectorsPerPass(device, geometry, workload)));
+  const double warps = tiling.blockWarps();
+  const double ring = tiling.dims == 1 ? 2 : tiling.ringLayers;
+  const double patches = tiling.patches;
+  const double hits = nodes * warpsTouched(tiling);
+  const auto segments = workload.coverage * static_cast<double>(tiling.segments());
+  const double items = segments * occupied(nodes / segments) +
+                       nodes / tiling.maxItemNodes * std::min(1.0, nodes / segments / tiling.maxItemNodes);
+
+  // Summed over warps: the layers that they pass, those that they load or flush, and the runs of nodes that fit a ring.
+  const double layers = workload.coverage * warps * tiling.bins[1] * tiling.bins[2] * tiling.chunks *
+                        std::ldexp(tiling.grid[0], -tiling.layerShift());
+  const double moved = layers * occupied(hits / layers * ring) + items * warps * (ring - 1) * occupied(hits / layers);
+  const double runs = layers / (1 + tiling.slack) * occupied(hits / layers * (1 + tiling.slack));
+
+  const double slow = tiling.products == Products::doubles ? 1 : slowness(card, geometry.arithmetic);
+  const double products = tiling.dims == 1 ? nodes * rates::lineNodeCycles * std::max(1.0, slow)
+                                           : productCycles(tiling, hits, runs, together, slow);
+  const double staging =
+      nodes * (rates::tapCycles * tiling.dims * tiling.width * slow + rates::listCycles * (warps - 1));
+  const double layerCycles = tiling.products == Products::halves ? rates::halfLayerCycles : rates::layerCycles;
+  const double cycles =
+      (products + moved * patches * layerCycles + (staging + items * warps * rates::itemCycles) / together) *
+      (warps > 4 ? rates::largeBlockFactor : 1);
+
+  const auto gridBytes = static_cast<double>(bytesOfGrid(geometry) << tiling.paired);
+  const double patchBytes =
+      (tiling.dims == 1 ? 2 : patchRows) * patchReals * static_cast<double>(realBytes(geometry.arithmetic));
+  const double sampleMisses =
+      workload.inRuns ? 0 : missShare(card, nodes / tiling.chunks * valueBytes(geometry) * together);
+  const double bytes = nodes * (rates::sampleBytes + rates::sampleMissBytes * sampleMisses) +
+                       gridBytes * rates::gridBytes * missShare(card, gridBytes * static_cast<double>(workload.batch));
+  // Patches move between the cache and the registers, on a path of their own.
+  return overlapped(card, cycles, std::hypot(bytes, moved * patches * patchBytes * rates::patchBytes));
+}
+
+}  // namespace
+
+double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, const Workload& workload,
+                          const std::optional<Tiling>& tiling) {
+  const auto batch = static_cast<double>(workload.batch);
+  const auto passes = static_cast<double>(ceilDiv(workload.batch, vectorsPerPass(device, geometry, workload)));
+  if (tiling)
+    return passes * rates::sortedLaunchSeconds +
+           tiling->vectorsIn(workload.batch) * sortedSeconds(device, geometry, workload, *tiling);
+  const double evenly = batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
+  // Atomics on one cell take turns.
+  const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalTurnSeconds;
+  return passes * rates::generalLaunchSeconds + std::max(evenly, queued);
+}
+
+double sortSeconds(const CudaDevice& device, const Tiling& tiling, const Workload& workload) {
+  const Card& card = device.card();
+  const auto nodes = static_cast<double>(workload.nodes);
+  const double misses = workload.inRuns ? 0 : missShare(card, nodes / tiling.chunks * rates::sortCachedBytes);
+  const double bytes = nodes * (rates::sortNodeBytes + rates::sortMissBytes * misses) +
+                       static_cast<double>(tiling.keys()) * rates::sortKeyBytes;
+  return rates::sortLaunchSeconds + bytes / card.bytesPerSecond;
+}
+
+double fourierSeconds(const CudaDevice& device, const Geometry& geometry, const std::vector<Schedule>& passes) {
+  const Card& card = device.card();
+  const auto complexSize = static_cast<double>(complexBytes(geometry.arithmetic));
+  double values = static_cast<double>(bytesOfGrid(geometry)) / complexSize;
+  if (passes.empty()) return values * complexSize * rates::cufftGridBytes / card.bytesPerSecond;
+
+  const bool split = std::ssize(passes) > geometry.dims;
+  const double stageCycles = geometry.arithmetic == Precision::float32
+                                 ? rates::singleStageCycles
+                                 : rates::doubleStageCycles * slowness(card, geometry.arithmetic);
+  double seconds = 0;
+  for (int index = 0; index < std::ssize(passes); ++index) {
+    const int axis = split ? 0 : geometry.dims - 1 - index;
+    const Schedule& pass = passes[split ? index : axis];
+    const bool prunes = split ? index + 1 == std::ssize(passes) : !geometry.realSamples || axis != geometry.dims - 2;
+    const double kept =
+        prunes ? values * static_cast<double>(geometry.modes[axis]) / static_cast<double>(geometry.grid[axis]) : values;
+    const double runPenalty = split || index > 0 ? rates::runBytes / std::ldexp(complexSize, pass.tileShift) : 0;
+    seconds += overlapped(card, values * pass.stageCount * stageCycles * (1 + rates::latencyThreads / pass.busyThreads),
+                          (values + kept) * complexSize * (1.05 + runPenalty));
+    values = kept;
+  }
+  return seconds;
+}
+
+}  // namespace cunfft

@@ -1,0 +1,46 @@
+// Interpolation in 1D. A block takes one item, and a thread one node. Sorted neighbours read the same few cells,
+// which the L1 cache serves, so nothing is staged.
+
+#include "cunfft/convolution/feed_cuda.cuh"
+
+namespace cunfft {
+namespace {
+
+template <class Real>
+__global__ void interpolateLineKernel(const __grid_constant__ Tiling tiling, const __grid_constant__ SortedView nodes,
+                                      const __grid_constant__ Arrays arrays, const __grid_constant__ Taps<Real> taps) {
+  const int64_t cells = tiling.grid[0];
+  for (int64_t index = blockIndex(); index < nodes.itemCount * arrays.vectors; index += blockCount()) {
+    const Task<1> task(nodes, arrays, index);
+    const Complex<Real>* grid = static_cast<const Complex<Real>*>(arrays.grids) + task.firstVector * cells;
+    Complex<Real>* samples = static_cast<Complex<Real>*>(arrays.samples) + task.firstVector * nodes.nodeCount;
+    const int64_t origin = int64_t{task.item.segment} << tiling.segmentShift;
+
+    for (uint32_t node = task.item.first + threadIdx.x; node < task.item.first + task.item.count; node += blockDim.x) {
+      StoredPosition<1> position;
+      position.load(tiling, nodes, node);
+      const uint32_t target = __ldcs(nodes.order + node);
+      const int64_t firstCell = origin + position.cell(tiling, 0);
+      const auto beforeEnd = static_cast<int>(std::min<int64_t>(cells - firstCell, tiling.width));
+      const Real offsets[] = {position.template offset<Real>(tiling, 0)};
+      Complex<Real> sum = {0, 0};
+      taps.evaluate(offsets, [&](int, int tap, Real value) {
+        sum += readOnly(grid + (tap < beforeEnd ? firstCell + tap : tap - beforeEnd)) * value;
+      });
+      samples[target] = sum;
+    }
+  }
+}
+
+}  // namespace
+
+void interpolateLine(CudaContext& context, const SortedCall& call) {
+  const int threads = std::min(context.gpu.maxLineThreads(), context.gpu.tuning.lineThreads);
+  withReal(call.geometry.arithmetic, [&]<class Real>(Real) {
+    context.launch("interpolateLine", interpolateLineKernel<Real>,
+                   {call.nodes.itemCount * call.arrays.vectors, dim3(threads)}, call.tiling, call.nodes, call.arrays,
+                   call.geometry.window->taps.as<Real>());
+  });
+}
+
+}  // namespace cunfft

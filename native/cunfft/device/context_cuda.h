@@ -1,0 +1,78 @@
+#pragma once
+
+#include "cunfft/device/context.h"
+#include "cunfft/device/device_cuda.h"
+
+namespace cunfft {
+
+/// Every kernel loops over its blocks' work, so `blocks` is a wish that the caps may cut.
+struct LaunchShape {
+  int64_t blocks;
+  dim3 threads;
+  size_t sharedBytes = 0;
+  /// Whether the kernel opens with `awaitPredecessor`, so that it may be set up while the one before it finishes.
+  bool early = false;
+};
+
+class CudaContext final : public Context {
+ public:
+  explicit CudaContext(CudaDevice& gpu) : Context(gpu), gpu(gpu), staging_(gpu.threadCount()) {}
+
+  static CudaContext& of(Context& context) { return static_cast<CudaContext&>(context); }
+
+  CudaDevice& gpu;
+
+  /// The stream for kernels. It waits for the compute lock.
+  cudaStream_t stream() {
+    startComputing();
+    return gpu.kernelStream_.get();
+  }
+
+  template <class... Parameters, class... Arguments>
+  void launch(const char* name, void (*kernel)(Parameters...), const LaunchShape& shape,
+              const Arguments&... arguments) {
+    launchWith(name, reinterpret_cast<const void*>(kernel), shape,
+               [&](const cudaLaunchConfig_t& config) { return cudaLaunchKernelEx(&config, kernel, arguments...); });
+  }
+
+  void clear(void* target, size_t bytes) override;
+  void write(void* target, const void* host, size_t bytes) override;
+  void read(void* host, const void* source, size_t bytes) override;
+  void upload(void* target, size_t bytes, const ChunkTask& fill) override;
+  void download(const void* source, size_t bytes, const ChunkTask& drain) override;
+  void synchronize() override;
+
+ private:
+  /// A host thread's pinned chunk, with the event that marks the end of its last copy.
+  struct Staging {
+    PinnedMemory memory;
+    Event copied;
+    double hostMilliseconds = 0;
+  };
+  struct Interval {
+    Step step;
+    Event start;
+    Event end;
+  };
+
+  void* acquire(size_t bytes) override;
+  void measure(Step step, const Work& work) override;
+
+  /// The kernels' stream while it holds the compute lock, and else its own.
+  cudaStream_t currentStream() const { return (computing() ? gpu.kernelStream_ : copyStream_).get(); }
+  Event recordEvent();
+  void launchWith(const char* name, const void* kernel, const LaunchShape& shape,
+                  const std::function<cudaError_t(const cudaLaunchConfig_t&)>& start);
+  void inChunks(Step hostStep, size_t bytes, const std::function<void(Staging&, size_t, size_t)>& moveChunk);
+  void enqueueCopy(Step step, Staging& staging, void* target, const void* source, size_t bytes);
+
+  /// For what it does without the compute lock. It is idle between calls.
+  Stream copyStream_ = makeStream();
+  std::vector<Staging> staging_;
+  /// Orders the host threads' copies on the stream.
+  std::mutex copyMutex_;
+  std::vector<Interval> intervals_;
+  std::vector<Event> spareEvents_;
+};
+
+}  // namespace cunfft

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cunfft/operations/requests_generated.h"
+
+namespace cunfft {
+
+struct JobResult : Result {
+  JobRecord record;
+};
+
+/// Runs a request of any operation.
+JobResult runJob(Context& context, Cache& cache, const Request& request);
+
+}  // namespace cunfft

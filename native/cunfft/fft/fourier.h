@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cunfft/device/context.h"
+#include "cunfft/grid/geometry.h"
+
+namespace cunfft {
+
+/// Moves values between the grids and the modes: the FFT, with the roll-off. It times its own steps.
+///
+///   toModes:  modes[k] = rollOff(k / n) · Σ_l grid[l] · exp(sign · 2πi k·l / n)
+///   toGrids:  grid[l]  = Σ_k rollOff(k / n) · modes[k] · exp(sign · 2πi k·l / n)
+class Fourier {
+ public:
+  virtual ~Fourier() = default;
+
+  virtual size_t gridBytes(int vectors) const = 0;
+  /// May destroy the grids.
+  virtual void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) = 0;
+  virtual void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) = 0;
+  /// The device's memory that it keeps between calls.
+  virtual size_t bytes() const = 0;
+};
+
+}  // namespace cunfft

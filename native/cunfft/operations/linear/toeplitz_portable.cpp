@@ -1,0 +1,96 @@
+#include "cunfft/device/rows.h"
+#include "cunfft/device/vector_math.h"
+#include "cunfft/operations/linear/toeplitz.h"
+
+namespace cunfft {
+namespace {
+
+Shape differencesOf(const Shape& modes) { return {2 * modes[0] - 1, 2 * modes[1] - 1, 2 * modes[2] - 1}; }
+
+template <class Real>
+void fillWithOnes(Context& context, Complex<Real>* values, int64_t count) {
+  forEach(context, "ones", count, [=] CUNFFT_PORTABLE(int64_t index) { values[index] = {1, 0}; });
+}
+
+/// Returns the largest magnitude before the scaling.
+template <class Real>
+double keepRealParts(Context& context, GridStrides strides, const Complex<Real>* grid, double scale, Real* spectrum) {
+  const auto keep = [=] CUNFFT_PORTABLE(int64_t, int64_t place) {
+    const double value = strides.isCell(place) ? grid[place].re : 0;
+    spectrum[place] = static_cast<Real>(value * scale);
+    return Largest{std::fabs(value)};
+  };
+  return rowTotals<Largest>(context, "toeplitzSpectrum", 1, strides.vectorPitch, keep)[0].value;
+}
+
+template <class Real>
+void multiply(Context& context, const Real* spectrum, int64_t length, Complex<Real>* grids, int vectors) {
+  forEachInRows(context, "toeplitzProduct", vectors, length, [=] CUNFFT_PORTABLE(int64_t vector, int64_t place) {
+    grids[vector * length + place] = grids[vector * length + place] * spectrum[place];
+  });
+}
+
+/// The entries, in `arithmetic`.
+Buffer sumEntries(Context& context, const Plan& plan, const void* weights, int sign, Precision arithmetic) {
+  const int64_t nodes = plan.problem().nodes;
+  const int64_t count = volume(plan.problem().modes);
+  const Buffer ones = context.allocate(nodes * complexBytes(plan.arithmetic()));
+  withReal(plan.arithmetic(),
+           [&]<class Real>(Real) { fillWithOnes(context, ones.template data<Complex<Real>>(), nodes); });
+  Buffer entries = context.allocate(count * complexBytes(plan.arithmetic()));
+  plan.adjoint(ones.data(), weights, entries.data(), 1, {-sign});
+  return plan.arithmetic() == arithmetic ? std::move(entries) : narrowed(context, entries.data(), count);
+}
+
+}  // namespace
+
+Geometry Toeplitz::geometryFor(const Problem& problem, Precision arithmetic) {
+  static const auto noWindow = std::make_shared<const Window>();
+  Geometry geometry{problem.dims, problem.modes, {1, 1, 1}, noWindow, arithmetic};
+  for (int axis = 0; axis < problem.dims; ++axis) {
+    geometry.grid[axis] = gridSizes(std::max<int64_t>(2 * problem.modes[axis], 8)).front();
+  }
+  return geometry;
+}
+
+Problem Toeplitz::entriesProblem(Problem problem) {
+  problem.modes = differencesOf(problem.modes);
+  problem.batch = 1;
+  return problem;
+}
+
+Toeplitz::Toeplitz(Context& context, Cache& cache, const Geometry& geometry, const Plan& entries, const void* weights,
+                   Convention convention)
+    : NormalOperator(context, {volume(geometry.modes), geometry.arithmetic}),
+      convention_(convention),
+      fourier_(cachedFourier(context, cache, geometry)),
+      strides_(stridesOf(geometry)) {
+  Geometry wide = geometry;
+  wide.modes = differencesOf(geometry.modes);
+  const Buffer values = sumEntries(context, entries, weights, convention.sign, domain.precision);
+  const auto wideFourier = cachedFourier(context, cache, wide);
+  const Buffer grid = context.allocate(wideFourier->gridBytes(1));
+  wideFourier->toGrids(context, values.data(), grid.data(), 1, {convention.sign});
+
+  spectrum_ = context.allocate(strides_.vectorPitch * realBytes(domain.precision));
+  const double scale = 1 / static_cast<double>(volume(geometry.grid));
+  norm_ = withReal(domain.precision, [&]<class Real>(Real) {
+    return keepRealParts(context, strides_, grid.template data<Complex<Real>>(), scale,
+                         spectrum_.template data<Real>());
+  });
+}
+
+void Toeplitz::applyNormal(const void* modes, void* result, int64_t rows) const {
+  const auto vectors = static_cast<int>(rows);
+  const Buffer grids = context.allocate(fourier_->gridBytes(vectors));
+  fourier_->toGrids(context, modes, grids.data(), vectors, convention_);
+  context.time(Step::convolution, [&] {
+    withReal(domain.precision, [&]<class Real>(Real) {
+      multiply(context, spectrum_.template data<Real>(), strides_.vectorPitch, grids.template data<Complex<Real>>(),
+               vectors);
+    });
+  });
+  fourier_->toModes(context, grids.data(), result, vectors, convention_.opposite());
+}
+
+}  // namespace cunfft

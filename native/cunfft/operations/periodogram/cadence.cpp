@@ -1,0 +1,134 @@
+// A curve's cadence is the longest time of which its gaps are whole multiples. The median gap is one of them, so its
+// whole fractions are tried in turn. Each is refined on the gaps, and then judged by the spectral window: the weighted
+// mean of exp(2πi t / cadence), whose squared size is the share of a peak's power that its nearest aliases have.
+
+#include "cunfft/operations/periodogram/cadence.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace cunfft {
+namespace {
+
+/// Times are evenly spaced if the nearest aliases lack at most this share of the power. Jitter of 2% of the cadence
+/// does that, or one time in 270 that is half a cadence late.
+constexpr double mostAliasLoss = 0.015;
+/// A gap is a stray if it is this many cadences off a whole number of them.
+constexpr double gapSlack = 0.1;
+constexpr size_t gapsPerStray = 50;
+/// A grid whose step is above this many cycles over the curve can miss a peak altogether.
+constexpr double coarsestStepTurns = 0.5;
+/// Noise makes a peak somewhat sharper than the times alone would.
+constexpr double sharpening = 1.25;
+constexpr int64_t comparisonsPerCheck = 1 << 20;
+
+/// The gaps between neighbouring times, where times that are closer than `shortest` count as one.
+std::vector<double> gapsOf(std::span<const CurvePoint> points, double shortest, Context& context) {
+  std::vector<double> gaps(points.size());
+  std::ranges::transform(points, gaps.begin(), &CurvePoint::time);
+  if (!std::ranges::is_sorted(gaps)) {
+    int64_t comparisons = 0;
+    std::ranges::sort(gaps, [&](double left, double right) {
+      if (++comparisons % comparisonsPerCheck == 0) context.checkCanceled();
+      return left < right;
+    });
+  }
+  // The gaps take the times' place.
+  size_t count = 0;
+  double previous = gaps.front();
+  for (const double time : gaps) {
+    if (time - previous >= shortest && time > previous) gaps[count++] = time - std::exchange(previous, time);
+  }
+  gaps.resize(count);
+  return gaps;
+}
+
+/// The cadence near `median / parts` that fits the gaps, if one does. Short gaps come first, since they tell how many
+/// cadences the longer ones hold.
+std::optional<double> fitCadence(const std::vector<double>& gaps, double median, double parts) {
+  double cadence = median / parts;
+  double knownSteps = parts;
+  double time = 0;
+  double steps = 0;
+  size_t strays = 0;
+  for (double from = 0, to = 2 * median; from < INFINITY;) {
+    double next = INFINITY;
+    for (const double gap : gaps) {
+      if (gap > to) next = std::min(next, gap);
+      if (gap < from || gap > to) continue;
+      const double whole = std::rint(gap / cadence);
+      if (std::fabs(gap / cadence - whole) <= gapSlack * (1 + whole / knownSteps)) {
+        time += gap;
+        steps += whole;
+      } else if (++strays > gaps.size() / gapsPerStray) {
+        return std::nullopt;
+      }
+    }
+    cadence = time / steps;
+    knownSteps = steps;
+    from = next;
+    to = 4 * next;
+  }
+  return cadence;
+}
+
+/// The share of a peak's power that is missing `rate` away from it.
+double aliasLoss(std::span<const CurvePoint> points, double rate) {
+  Complex<double> window{0, 0};
+  for (const CurvePoint& point : points) {
+    const Complex<double> phasor = unitPhasor(fraction(times({rate, 0}, point.time)).high);
+    window.re += point.weight * phasor.re;
+    window.im += point.weight * phasor.im;
+  }
+  return std::max(0.0, 1 - window.re * window.re - window.im * window.im);
+}
+
+/// `loss` is that of the nearest aliases. Those n times as far lack at most n² times as much.
+Aliasing describe(std::span<const CurvePoint> points, double step, double rate, double loss) {
+  double mean = 0;
+  for (const CurvePoint& point : points) mean += point.weight * point.time;
+  double variance = 0;
+  for (const CurvePoint& point : points) variance += point.weight * std::pow((point.time - mean) * step, 2);
+  const auto [first, last] = std::ranges::minmax(points, {}, &CurvePoint::time);
+  const double stepTurns = step * (last.time - first.time);
+
+  // A peak falls as 1 − (2πσδ)² at δ from its top, where σ is the times' deviation, and δ is at most half a step.
+  const double samplingLoss = std::min(0.5, sharpening * pi * pi * variance);
+  // A parabola misses the next term of that series.
+  const double parabolaLoss = std::min(samplingLoss, 3 * samplingLoss * samplingLoss);
+  // A frequency is at most twice its own size from its lowest alias.
+  const double tiesUpTo = loss > 0 ? rate / 2 * std::sqrt(parabolaLoss / loss) : INFINITY;
+  return {.rate = rate,
+          .tiesUpTo = stepTurns <= coarsestStepTurns ? tiesUpTo : 0,
+          .samplingLoss = samplingLoss,
+          .parabolaLoss = parabolaLoss,
+          .peakSteps = std::min(1.0, coarsestStepTurns / stepTurns)};
+}
+
+}  // namespace
+
+Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& frequencies, Context& context) {
+  // A shorter cadence has its Nyquist frequency past the grid.
+  const double shortest = 0.5 / frequencies.at(frequencies.count).high;
+  std::vector<double> gaps = gapsOf(points, gapSlack * shortest, context);
+  if (gaps.empty()) return {};
+  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
+  std::ranges::nth_element(gaps, middle);
+  const double median = *middle;
+
+  // The search costs no more than the spectrum. A grid from 0 that resolves the peaks is never cut short by that.
+  const int64_t affordable = 16 + 2 * frequencies.count / std::ssize(gaps);
+  const double mostParts = std::min((1 + gapSlack) * median / shortest, static_cast<double>(affordable));
+  for (int64_t parts = 1; static_cast<double>(parts) <= mostParts; ++parts) {
+    const std::optional<double> cadence = fitCadence(gaps, median, static_cast<double>(parts));
+    if (!cadence) continue;
+    context.checkCanceled();
+    const double rate = 1 / *cadence;
+    const double loss = aliasLoss(points, rate);
+    if (std::isfinite(rate) && loss <= mostAliasLoss) return describe(points, frequencies.step, rate, loss);
+  }
+  return {};
+}
+
+}  // namespace cunfft

@@ -1,0 +1,384 @@
+// Generated from src/spec by `npm run generate`. Do not edit.
+// clang-format off
+#pragma once
+
+#include "cunfft/arrays/array.h"
+#include "cunfft/core/bounds.h"
+#include "cunfft/operations/result.h"
+
+namespace cunfft {
+
+namespace spec {
+
+struct GaussianWindow {
+  static constexpr const char* firstMember = "cutOff";
+  int64_t cutOff{};
+  bool fastGaussian{};
+  double oversampling{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("cutOff", cutOff, Bounds{.least = 1, .most = 16});
+    visit("fastGaussian", fastGaussian);
+    visit("oversampling", oversampling, Bounds{.least = 1.25, .most = 4});
+  }
+};
+
+struct FrequencyGrid {
+  static constexpr const char* firstMember = "start";
+  double start{};
+  double step{};
+  int64_t count{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("start", start, Bounds{.least = 0});
+    visit("step", step, Bounds{.least = 0, .excludesZero = true});
+    visit("count", count, Bounds{.least = 1, .most = 2147483647});
+  }
+};
+
+struct HighestFrequency {
+  static constexpr const char* firstMember = "max";
+  double max{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("max", max, Bounds{.least = 0, .excludesZero = true});
+  }
+};
+
+}  // namespace spec
+
+struct ForwardRequest {
+  static constexpr std::string_view operation = "forward";
+  struct Inputs {
+    Source nodes{};
+    Source coefficients{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+      visit("coefficients", coefficients);
+    }
+  };
+  struct Outputs {
+    Sink samples{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("samples", samples);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  std::optional<spec::GaussianWindow> window{};
+  std::optional<Units> units{};
+  std::optional<std::vector<double>> period{};
+  int sign{};
+  ModeOrder modeOrder{};
+  Method method{};
+  std::optional<int64_t> verify{};
+  int64_t batch{};
+  std::optional<std::string> nodesId{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("window", window);
+    visit("units", units);
+    visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
+    visit("modeOrder", modeOrder);
+    visit("method", method);
+    visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("batch", batch, Bounds{.least = 0});
+    visit("nodesId", nodesId);
+  }
+};
+
+struct AdjointRequest {
+  static constexpr std::string_view operation = "adjoint";
+  struct Inputs {
+    Source nodes{};
+    Source samples{};
+    std::optional<Source> weights{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+      visit("samples", samples);
+      visit("weights", weights);
+    }
+  };
+  struct Outputs {
+    Sink coefficients{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("coefficients", coefficients);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  std::optional<spec::GaussianWindow> window{};
+  std::optional<Units> units{};
+  std::optional<std::vector<double>> period{};
+  int sign{};
+  ModeOrder modeOrder{};
+  Method method{};
+  std::optional<int64_t> verify{};
+  int64_t batch{};
+  std::optional<std::string> nodesId{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("window", window);
+    visit("units", units);
+    visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
+    visit("modeOrder", modeOrder);
+    visit("method", method);
+    visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("batch", batch, Bounds{.least = 0});
+    visit("nodesId", nodesId);
+  }
+};
+
+struct Type3Request {
+  static constexpr std::string_view operation = "type3";
+  struct Inputs {
+    Source nodes{};
+    Source samples{};
+    Source targets{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+      visit("samples", samples);
+      visit("targets", targets);
+    }
+  };
+  struct Outputs {
+    Sink values{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("values", values);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  Units units{};
+  int sign{};
+  Method method{};
+  std::optional<int64_t> verify{};
+  int64_t dimensions{};
+  int64_t batch{};
+  std::optional<std::string> nodesId{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("units", units);
+    visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
+    visit("method", method);
+    visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("dimensions", dimensions, Bounds{.least = 1, .most = 3});
+    visit("batch", batch, Bounds{.least = 0});
+    visit("nodesId", nodesId);
+  }
+};
+
+struct DensityRequest {
+  static constexpr std::string_view operation = "density";
+  struct Inputs {
+    Source nodes{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+    }
+  };
+  struct Outputs {
+    Sink weights{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("weights", weights);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  int64_t iterations{};
+  Precision precision{};
+  std::optional<Units> units{};
+  std::optional<std::vector<double>> period{};
+  std::optional<std::string> nodesId{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
+    visit("iterations", iterations, Bounds{.least = 1, .most = 100000});
+    visit("precision", precision);
+    visit("units", units);
+    visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("nodesId", nodesId);
+  }
+};
+
+struct InverseRequest {
+  static constexpr std::string_view operation = "inverse";
+  struct Inputs {
+    Source nodes{};
+    Source samples{};
+    std::optional<Source> weights{};
+    std::optional<Source> sensitivities{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+      visit("samples", samples);
+      visit("weights", weights);
+      visit("sensitivities", sensitivities);
+    }
+  };
+  struct Outputs {
+    Sink coefficients{};
+    std::optional<Sink> residuals{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("coefficients", coefficients);
+      visit("residuals", residuals);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  int64_t iterations{};
+  double regularization{};
+  std::optional<double> residual{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  std::optional<Units> units{};
+  std::optional<std::vector<double>> period{};
+  int sign{};
+  ModeOrder modeOrder{};
+  Method method{};
+  int64_t batch{};
+  std::optional<std::string> nodesId{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
+    visit("iterations", iterations, Bounds{.least = 1, .most = 100000});
+    visit("regularization", regularization, Bounds{.least = 0});
+    visit("residual", residual, Bounds{.least = 0, .most = 1});
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("units", units);
+    visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
+    visit("modeOrder", modeOrder);
+    visit("method", method);
+    visit("batch", batch, Bounds{.least = 0});
+    visit("nodesId", nodesId);
+  }
+};
+
+struct PeriodogramRequest {
+  static constexpr std::string_view operation = "periodogram";
+  struct Inputs {
+    Source times{};
+    Source values{};
+    std::optional<Source> errors{};
+    std::optional<Source> offsets{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("times", times);
+      visit("values", values);
+      visit("errors", errors);
+      visit("offsets", offsets);
+    }
+  };
+  struct Outputs {
+    std::optional<Sink> peaks{};
+    std::optional<Sink> power{};
+    std::optional<Sink> failures{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("peaks", peaks);
+      visit("power", power);
+      visit("failures", failures);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::variant<spec::FrequencyGrid, spec::HighestFrequency> frequencies{};
+  Normalization normalization{};
+  int64_t peaks{};
+  std::optional<bool> power{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  Method method{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("frequencies", frequencies);
+    visit("normalization", normalization);
+    visit("peaks", peaks, Bounds{.least = 0, .most = 10000});
+    visit("power", power);
+    visit("tolerance", tolerance, Bounds{.least = 1e-12, .most = 0.1});
+    visit("precision", precision);
+    visit("method", method);
+  }
+};
+
+/// The table of operations.
+using Request = std::variant<ForwardRequest, AdjointRequest, Type3Request, DensityRequest, InverseRequest, PeriodogramRequest>;
+
+// Each is defined in its operation's folder.
+Result run(Context& context, Cache& cache, const ForwardRequest& request);
+Result run(Context& context, Cache& cache, const AdjointRequest& request);
+Result run(Context& context, Cache& cache, const Type3Request& request);
+Result run(Context& context, Cache& cache, const DensityRequest& request);
+Result run(Context& context, Cache& cache, const InverseRequest& request);
+Result run(Context& context, Cache& cache, const PeriodogramRequest& request);
+
+}  // namespace cunfft

@@ -1,0 +1,17 @@
+/** An engine's request: a spec whose defaults are filled in, whose shapes are checked, and whose arrays are at hand. */
+import { Type } from 'typebox';
+import type { ArrayLayout } from '../arrays/dtype.js';
+
+/** The values start `offset` bytes into a file, or into memory that must stay as it is until the job ends. */
+type InFile = { path: string; offset: number };
+type InMemory = { memory: Uint8Array; offset: number };
+
+export type FileSource = ArrayLayout & InFile;
+export type Source = ArrayLayout & (InFile | InMemory);
+
+/** The engine writes little-endian values in C order. A file must exist already, and the engine does not sync it. */
+export type Sink = InFile | InMemory;
+export type FileSink = InFile;
+
+/** The product of an array's leading axes. */
+export const Batch = Type.Integer({ minimum: 0 });

@@ -1,1 +1,0 @@
-export { EngineGroup as EngineLine } from './engine-group.js';
