@@ -9,6 +9,7 @@ import { pause } from '../runtime/repeat.js';
 import { codeOf, type Problem, ServiceError } from '../spec/errors.js';
 import { hasEnded, type JobStatus, type Progress } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
+import { sharedRuns } from '../store/shared-runs.js';
 import { type ArrayFields, encodeArray, storageQuotaError } from './arrays.js';
 import type { JobFields, JobResult } from './job-record.js';
 import { type BullJob, backoffMs, closeJob } from './lanes.js';
@@ -82,7 +83,7 @@ const settleScript = script(
   return states`,
 );
 
-export interface Ending {
+interface Ending {
   claim: Claim;
   outcome: Outcome;
 }
@@ -102,14 +103,25 @@ function settleInBull({ claim: { bullJob }, outcome }: Ending, status: JobStatus
   return moved ? closeJob(bullJob, 'moved') : bullJob.moveToWait(bullJob.token);
 }
 
-/** Records how attempts ended, and says of each whether the job was still this worker's. */
-export async function settleJobs(ledger: Ledger, endings: readonly Ending[]): Promise<boolean[]> {
-  const args = { endings: endings.map(encodeEnding) };
-  const states = await runPatiently<{ ours: boolean; status: JobStatus }[]>(ledger, settleScript, args);
-  ledger.gatherWrites();
-  // BullMQ refuses whatever comes from a worker that has lost the lock.
-  await Promise.allSettled(endings.map((ending, index) => settleInBull(ending, states[index].status)));
-  return states.map(({ ours }) => ours);
+/** Records how an attempt ended, and says whether the job was still this worker's. */
+export type Settle = (ending: Ending) => Promise<boolean>;
+
+/** Attempts that end while one script is under way share the next. */
+export function settlerOn(ledger: Ledger): Settle {
+  const waiting: Ending[] = [];
+  const settleWaiting = sharedRuns(async () => {
+    const endings = waiting.splice(0);
+    const args = { endings: endings.map(encodeEnding) };
+    const states = await runPatiently<{ ours: boolean; status: JobStatus }[]>(ledger, settleScript, args);
+    ledger.gatherWrites();
+    // BullMQ refuses whatever comes from a worker that has lost the lock.
+    await Promise.allSettled(endings.map((ending, index) => settleInBull(ending, states[index].status)));
+    return new Set(endings.filter((_, index) => states[index].ours));
+  });
+  return async (ending) => {
+    waiting.push(ending);
+    return (await settleWaiting()).has(ending);
+  };
 }
 
 const reserveScript = script(

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { type Claim, type Outcome, reportProgress, reserveBytes } from '../queue/claims.js';
+import { type Claim, type Outcome, reportProgress, reserveBytes, type Settle } from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
 import { ServiceError } from '../spec/errors.js';
 import { Attempt, type AttemptContext } from './attempt.js';
@@ -16,8 +16,7 @@ export interface Holder {
   log: Logger;
   onComputed(): void;
   outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome>;
-  /** Resolves with whether the job was still this worker's. */
-  settle(claim: Claim, outcome: Outcome): Promise<boolean>;
+  settle: Settle;
 }
 
 /** A job in a worker's hands, from its start until its outcome is recorded. */
@@ -88,7 +87,7 @@ export class HeldJob {
 
   async #record(outcome: Outcome): Promise<void> {
     try {
-      if (await this.#holder.settle(this.claim, outcome))
+      if (await this.#holder.settle({ claim: this.claim, outcome }))
         logOutcome(this.#log, outcome, this.#holder.context.options.MILLI_SEC);
       else this.#log.info('job dropped: it had already ended, or gone to another worker');
     } catch (error) {

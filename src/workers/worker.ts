@@ -1,13 +1,13 @@
 /**
  * Takes jobs for one device. Only `#takeJobs` adds to the jobs in hand, one call at a time, and so these hold:
  *
- * - The device has one group of light jobs, or at most one heavy job for each engine.
+ * - The device has one group of light jobs, or else at most one job for each engine.
  * - A retry is the only job in hand from its start until it is settled, since it may be what ended its last worker.
  * - The lock of every job in hand is renewed, however long the job or the store takes.
  */
 import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
-import { type Claim, type Ending, type Outcome, settleJobs } from '../queue/claims.js';
+import { type Claim, type Outcome, settlerOn } from '../queue/claims.js';
 import { subscribe } from '../queue/events.js';
 import { readFleet, sendHeartbeat } from '../queue/fleet.js';
 import { Lanes } from '../queue/lanes.js';
@@ -16,7 +16,6 @@ import { wakeChannel } from '../queue/prelude.js';
 import { takeJobs } from '../queue/release.js';
 import { couldServe, laneAbove, lanesOf, poolOf, wishOf } from '../queue/routing.js';
 import { recoverJobs } from '../queue/upkeep.js';
-import { gathered } from '../runtime/gather.js';
 import { pause, repeat, tickMs } from '../runtime/repeat.js';
 import { messageOf } from '../spec/errors.js';
 import type { Device, WorkerInfo } from '../spec/resources.js';
@@ -63,7 +62,6 @@ export class Worker {
 
   constructor(parts: WorkerParts) {
     const { id, backend, device, stats } = parts.describe();
-    const settle = gathered((endings: readonly Ending[]) => settleJobs(parts.ledger, endings));
     this.#parts = parts;
     this.#device = { backend, index: device.index, name: device.name, worker: id };
     this.#pool = poolOf(backend, stats.memoryBytes);
@@ -72,7 +70,7 @@ export class Worker {
       ...parts,
       onComputed: () => this.#wake(),
       outcomeOf: (error, claim, log) => this.#outcomeOf(error, claim, log),
-      settle: (claim, outcome) => settle({ claim, outcome }),
+      settle: settlerOn(parts.ledger),
     };
   }
 
@@ -130,9 +128,9 @@ export class Worker {
       const [count, jobs] = [this.#room(), [...this.#held.keys()]];
       const demand = { ...this.#share, count, holding: jobs.length > 0, computing: jobs.some((job) => job.computing) };
       const claims = count > 0 ? await takeJobs(this.#lanes, this.#device, demand) : undefined;
+      if (claims?.length === 0) return;
+      for (const claim of claims ?? []) this.#hold(new HeldJob(claim, this.#holder));
       if (!claims) await woken;
-      else if (claims.length === 0) return;
-      else for (const claim of claims) this.#hold(new HeldJob(claim, this.#holder));
     }
   }
 
