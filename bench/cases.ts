@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import Type, { type Static } from 'typebox';
 import Value from 'typebox/value';
-import { elementCount } from '../src/arrays/dtype.js';
+import { elementCount } from '../src/spec/dtype.js';
 import { type Layout, layouts } from './layouts.js';
 import { Random } from './random.js';
 

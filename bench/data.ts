@@ -1,8 +1,8 @@
 /** The files that both we and the rival read: bare little-endian values, with no header. */
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { elementCount } from '../src/arrays/dtype.js';
 import type { Precision } from '../src/spec/accuracy.js';
+import { elementCount } from '../src/spec/dtype.js';
 import type { Case } from './cases.js';
 import { Generator } from './generate.js';
 

@@ -1,6 +1,7 @@
 /** The time that a device needs just to move a plan's bytes, or just to do its arithmetic, whichever is longer. */
-import { elementCount } from '../src/arrays/dtype.js';
+
 import type { Precision } from '../src/spec/accuracy.js';
+import { elementCount } from '../src/spec/dtype.js';
 import type { PlanSettings } from '../src/workers/addon-types.js';
 import type { Case } from './cases.js';
 

@@ -1,7 +1,8 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { type Backend, projectRoot } from '../src/setup/paths.js';
+import { projectRoot } from '../src/setup/paths.js';
+import type { Backend } from '../src/spec/resources.js';
 import type { Peak } from './floor.js';
 
 const suites = {

@@ -1,5 +1,6 @@
+import type { FileSource } from '../src/spec/request.js';
 import type { RequestOf } from '../src/spec/spec.js';
-import type { ArrayFile, Engine } from '../src/workers/addon-types.js';
+import type { Engine } from '../src/workers/addon-types.js';
 import type { Case, Operation } from './cases.js';
 import type { CaseFiles } from './data.js';
 import type { Ours } from './results.js';
@@ -25,7 +26,7 @@ function requestFor(
 ): RequestOf<'forward' | 'adjoint'> {
   const { modes, batch, precision, tolerance } = problem;
   const [real, complex] = precision === 'single' ? ['<f4', '<c8'] : ['<f8', '<c16'];
-  const array = (path: string, descr: string, shape: number[]): ArrayFile => ({
+  const array = (path: string, descr: string, shape: number[]): FileSource => ({
     path,
     descr,
     shape,
@@ -33,7 +34,7 @@ function requestFor(
     fortranOrder: false,
   });
   const nodes = array(files.nodes, real, [problem.nodes, modes.length]);
-  const data = (shape: number[]): ArrayFile => array(files.noise, realData ? real : complex, [batch, ...shape]);
+  const data = (shape: number[]): FileSource => array(files.noise, realData ? real : complex, [batch, ...shape]);
   const output = { path: files.output, offset: 0 };
   const common = { modes, batch, precision, modeOrder: 'centered', method: 'fast' } as const;
   const accuracy = window ? { window } : { tolerance };

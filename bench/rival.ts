@@ -1,5 +1,5 @@
 /** Finds the rival libraries' best setting for a task. */
-import type { Backend } from '../src/setup/paths.js';
+import type { Backend } from '../src/spec/resources.js';
 import type { CaseFiles } from './data.js';
 import type { Effort, Task } from './ours.js';
 import { Peer } from './peer.js';

@@ -1,8 +1,9 @@
 /** Runs suites, one side at a time so that neither disturbs the other. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import type { EngineOptions } from '../src/spec/cunfft-options.js';
 import { loadAddon } from '../src/workers/addon.js';
-import type { Engine, EngineOptions } from '../src/workers/addon-types.js';
+import type { Engine } from '../src/workers/addon-types.js';
 import { type CaseFiles, Scratch } from './data.js';
 import { floorMs, type Peak, peakOf } from './floor.js';
 import type { Options } from './options.js';

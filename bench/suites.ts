@@ -1,5 +1,5 @@
 /** What can be run, and what each run is compared with. */
-import { elementCount } from '../src/arrays/dtype.js';
+import { elementCount } from '../src/spec/dtype.js';
 import type { Case } from './cases.js';
 import type { Task } from './ours.js';
 import type { Rival } from './results.js';

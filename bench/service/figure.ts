@@ -1,6 +1,7 @@
 /** What the benchmarks of the service are made of. */
-import { elementCount } from '../../src/arrays/dtype.js';
+
 import { encodeNpy } from '../../src/arrays/values.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import type { StoredArray } from '../../src/spec/resources.js';
 import type { Engine } from '../../src/workers/addon-types.js';
 import type { Options } from '../options.js';

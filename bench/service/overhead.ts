@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { Queue, QueueEvents } from 'bullmq';
 import { encodeNpyHeader, type NpyHeader, parseNpyHeader } from '../../src/arrays/npy.js';
 import { pause } from '../../src/runtime/repeat.js';
+import type { FileSource } from '../../src/spec/request.js';
 import type { AcceptedBatch, Batch, Job, Timings } from '../../src/spec/resources.js';
-import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { median, timed } from '../timing.js';
 import { type Figure, largeAdjoint, noiseFile, type Stage, sized, store, storedAdjoint } from './figure.js';
 import { callJson, transfer } from './http.js';
@@ -140,7 +140,7 @@ const dataPath: Figure = {
   name: 'data-path',
   async prepare(stage) {
     const { spec, nodes, samples } = largeAdjoint(stage);
-    const write = (name: string, file: Buffer): ArrayFile => {
+    const write = (name: string, file: Buffer): FileSource => {
       const path = join(stage.servers.folder, name);
       writeFileSync(path, file);
       return { path, ...(parseNpyHeader(file) as NpyHeader) };

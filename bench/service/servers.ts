@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pino } from 'pino';
-import { PrivateRedis } from '../../src/queue/private-redis.js';
+import { PrivateRedis } from '../../src/redis/private-redis.js';
 import { ensureRedisServer } from '../../src/setup/index.js';
 import { projectRoot } from '../../src/setup/paths.js';
 import type { Options } from '../options.js';

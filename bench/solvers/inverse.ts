@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { elementCount } from '../../src/arrays/dtype.js';
+import { elementCount } from '../../src/spec/dtype.js';
+import type { FileSource } from '../../src/spec/request.js';
 import type { RequestOf } from '../../src/spec/spec.js';
-import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { type Case, shrink } from '../cases.js';
 import {
   arrayAt,
@@ -55,7 +55,7 @@ function rampWeights({ modes, nodes }: Case): Float32Array {
 async function writeInputs(
   workshop: Workshop,
   problem: Case,
-): Promise<Record<keyof RequestOf<'inverse'>['inputs'], ArrayFile>> {
+): Promise<Record<keyof RequestOf<'inverse'>['inputs'], FileSource>> {
   const { modes, nodes: count, batch: coils } = problem;
   const nodes = arrayAt(join(workshop.folder, 'nodes'), '<f4', [count, modes.length]);
   const samples = arrayAt(join(workshop.folder, 'samples'), '<c8', [coils, count]);

@@ -1,5 +1,5 @@
+import type { FileSource } from '../../src/spec/request.js';
 import type { RequestOf } from '../../src/spec/spec.js';
-import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { Random } from '../random.js';
 import { bytesOf, emptyFile, type SolverContest, type Workshop, writeArray } from './contest.js';
 
@@ -26,7 +26,7 @@ function makeCurves(curves: number, highest: number): Record<'times' | 'values' 
 }
 
 type OnFiles = Omit<RequestOf<'periodogram'>, 'inputs'> & {
-  inputs: Record<'times' | 'values' | 'errors' | 'offsets', ArrayFile>;
+  inputs: Record<'times' | 'values' | 'errors' | 'offsets', FileSource>;
 };
 
 /** One curve's power at one frequency, by the exact fit. */
@@ -36,7 +36,7 @@ async function exactPower(
   [first, end]: Float64Array,
   start: number,
 ): Promise<number> {
-  const slice = (array: ArrayFile): ArrayFile => ({ ...array, offset: 8 * first, shape: [end - first] });
+  const slice = (array: FileSource): FileSource => ({ ...array, offset: 8 * first, shape: [end - first] });
   const { times, values, errors } = request.inputs;
   const power = emptyFile(workshop, 'exact');
   await workshop.engine.run({
@@ -61,7 +61,7 @@ export const periodogramContest: SolverContest = {
     const step = 1 / (5 * span);
     const frequencies = { start: step / 2, step, count: 100_000 };
     const data = makeCurves(curves, frequencies.count * step);
-    const write = (name: keyof typeof data): ArrayFile => writeArray(workshop, name, data[name]);
+    const write = (name: keyof typeof data): FileSource => writeArray(workshop, name, data[name]);
     const inputs = {
       times: write('times'),
       values: write('values'),

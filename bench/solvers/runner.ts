@@ -1,7 +1,8 @@
 /** `--suite solvers`: whole problems, beside what a user would otherwise run. */
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Engine, EngineOptions, EngineResult } from '../../src/workers/addon-types.js';
+import type { EngineOptions } from '../../src/spec/cunfft-options.js';
+import type { Engine, EngineResult } from '../../src/workers/addon-types.js';
 import { Peer } from '../peer.js';
 import type { SolverTiming } from '../results.js';
 import { formatSolverHeading, formatSolverRow } from '../table.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { FileSource } from '../../src/spec/request.js';
 import type { RequestOf } from '../../src/spec/spec.js';
-import type { ArrayFile } from '../../src/workers/addon-types.js';
 import { Random } from '../random.js';
 import { arrayAt, bytesOf, emptyFile, relativeDifference, type SolverContest, writeArray } from './contest.js';
 
@@ -16,7 +16,7 @@ export function type3Contest(dimensions: number): SolverContest {
       const { engine, options, generator, folder } = workshop;
       const count = Math.ceil(1e6 / options.shrink);
       const random = new Random(dimensions);
-      const points = (name: string, span: number): ArrayFile => {
+      const points = (name: string, span: number): FileSource => {
         const values = new Float64Array(count * dimensions).map(() => span * (random.uniform() - 0.5));
         return { ...writeArray(workshop, name, values), shape: [count, dimensions] };
       };

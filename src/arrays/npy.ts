@@ -1,13 +1,13 @@
 /** The header of NumPy's .npy format, versions 1 to 3. */
+
+import { type ArrayLayout, dataBytes, formatShape, isNumberDescr, maxRank } from '../spec/dtype.js';
 import { quote, ServiceError } from '../spec/errors.js';
-import { type ArrayLayout, dataBytes, formatShape, isNumberDescr } from './dtype.js';
 
 export interface NpyHeader extends ArrayLayout {
   /** Where the values start. */
   offset: number;
 }
 
-export const maxRank = 32;
 const maxHeaderBytes = 65_536;
 const magic = Buffer.from('\x93NUMPY', 'latin1');
 const alignment = 64;

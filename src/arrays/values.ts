@@ -1,5 +1,5 @@
 /** Small arrays in memory, for JSON. Large ones stay in files, and only native code reads their values. */
-import { type ArrayLayout, type DtypeName, dtypeOf, elementCount } from './dtype.js';
+import { type ArrayLayout, type DtypeName, dtypeOf, elementCount } from '../spec/dtype.js';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from './npy.js';
 
 /** Flat, in C order. */

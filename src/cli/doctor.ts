@@ -8,8 +8,9 @@ import { setupCommand } from '../setup/command.js';
 import { type Host, outputOf, thisHost } from '../setup/host.js';
 import { isPrebuilt } from '../setup/index.js';
 import { findRedisServer } from '../setup/packages.js';
-import { addonPath, type Backend, buildPath, projectRoot } from '../setup/paths.js';
+import { addonPath, buildPath, projectRoot } from '../setup/paths.js';
 import { findToolkit } from '../setup/toolkit.js';
+import type { Backend } from '../spec/resources.js';
 import type { DeviceDiagnosis, Diagnosis } from '../workers/diagnose.js';
 
 const diagnosisTimeoutMs = 600_000;

@@ -1,9 +1,9 @@
 /** Arrays in memory and in files, as the parts of a request, with no copy of their values. */
 import { readFile, stat } from 'node:fs/promises';
-import { type DtypeName, dtypeOf, elementCount, formatShape } from '../arrays/dtype.js';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy, encodeNpy } from '../arrays/values.js';
 import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
+import { type DtypeName, dtypeOf, elementCount, formatShape } from '../spec/dtype.js';
 
 const codes = {
   Float64Array: 'f8',

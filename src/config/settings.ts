@@ -1,6 +1,7 @@
 /** Every setting. `maxArrayBytes` is the variable NFFT_MAX_ARRAY_BYTES and the flag --max-array-bytes. */
+
+import type { CunfftOptions } from '../spec/cunfft-options.js';
 import { defaultLimits, defaultQuotas, defaultRetentionSeconds } from '../spec/limits.js';
-import type { CunfftOptions } from '../workers/addon-types.js';
 import {
   apiKeys,
   bytes,

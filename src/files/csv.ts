@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { elementCount } from '../arrays/dtype.js';
 import type { ArrayValues } from '../arrays/values.js';
+import { elementCount } from '../spec/dtype.js';
 
 const cellsPerPiece = 64;
 const charactersPerWrite = 2 ** 16;

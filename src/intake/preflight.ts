@@ -1,9 +1,10 @@
 /** Plans a submission's jobs, to refuse at once what could not run. */
-import type { ArrayLayout } from '../arrays/dtype.js';
+
 import { layoutOf } from '../arrays/values.js';
 import { findArrays } from '../queue/arrays.js';
 import { readFleet } from '../queue/fleet.js';
 import type { Ledger } from '../queue/ledger.js';
+import type { ArrayLayout } from '../spec/dtype.js';
 import { fieldError, inside, quote } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import type { JobPlan } from '../spec/operation.js';

@@ -1,5 +1,5 @@
 /** Which picture suits a job's result. Of a batch it shows the first item. */
-import { elementCount } from '../arrays/dtype.js';
+import { elementCount } from '../spec/dtype.js';
 import { ServiceError } from '../spec/errors.js';
 import type { ArrayReference, Job } from '../spec/resources.js';
 import type { Canvas } from './canvas.js';

@@ -1,6 +1,7 @@
 /** The ledger's record of stored arrays. */
-import { dataBytes, dtypeOf } from '../arrays/dtype.js';
+
 import { encodeNpyHeader, fileBytes } from '../arrays/npy.js';
+import { dataBytes, dtypeOf } from '../spec/dtype.js';
 import { ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';

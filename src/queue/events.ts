@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
+import { connect, type RedisAddress } from '../redis/connection.js';
 import { hasEnded, type Job } from '../spec/resources.js';
-import { connect, type RedisAddress } from './connection.js';
 import { decodeJob } from './job-record.js';
 import { findJob } from './jobs.js';
 import type { Ledger } from './ledger.js';

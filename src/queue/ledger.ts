@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { checkDurability, connect, failFast, type RedisAddress } from '../redis/connection.js';
 import { ServiceError } from '../spec/errors.js';
-import { checkDurability, connect, failFast, type RedisAddress } from './connection.js';
 import { letBullPastMemoryLimit, pastMemoryLimit } from './memory-limit.js';
 import { formatVersion, keyPrefix, prelude } from './prelude.js';
 import { retention } from './retention.js';

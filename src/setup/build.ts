@@ -4,10 +4,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import type { Backend } from '../spec/resources.js';
 import { type Host, outputOf, run, SetupError } from './host.js';
 import { withSetupLock } from './lock.js';
 import { ensurePackages, findCompiler, packages } from './packages.js';
-import { addonPath, type Backend, buildPath } from './paths.js';
+import { addonPath, buildPath } from './paths.js';
 
 export type CmakeOptions = Record<string, string>;
 

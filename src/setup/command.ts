@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Backend } from '../spec/resources.js';
 import type { CmakeOptions } from './build.js';
 import { SetupError, thisHost } from './host.js';
 import { ensureAddons, ensureCpuAddon, ensureCudaAddon, ensureRedisServer } from './index.js';
-import type { Backend } from './paths.js';
 
 interface SetupOptions {
   backend?: Backend;

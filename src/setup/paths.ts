@@ -1,8 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Addon } from '../workers/addon-types.js';
-
-export type Backend = Addon['backend'];
+import type { Backend } from '../spec/resources.js';
 
 /** This file runs from src/, from dist/ and from the benchmark's build, which lie at different depths. */
 function findProjectRoot(folder: string): string {

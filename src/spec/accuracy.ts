@@ -1,5 +1,5 @@
 /** How a job's precision and tolerance follow from its spec, its data and the worker's defaults. */
-import { type ArrayLayout, dtypeOf } from '../arrays/dtype.js';
+import { type ArrayLayout, dtypeOf } from './dtype.js';
 import { fieldError } from './errors.js';
 import type { JobDefaults } from './operation.js';
 

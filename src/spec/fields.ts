@@ -1,6 +1,6 @@
 /** The parts that job specs are made of. */
 import { type Static, type TObject, type TProperties, type TSchemaOptions, type TUnsafe, Type } from 'typebox';
-import { maxRank } from '../arrays/npy.js';
+import { maxRank } from './dtype.js';
 
 /** An object that refuses fields that it does not list. */
 export function Closed<Properties extends TProperties>(

@@ -1,8 +1,8 @@
 /** What a module in operations/ provides. The API and the workers know operations only through this. */
 import { type Static, type TObject, type TOptional, type TProperties, type TUnsafe, Type } from 'typebox';
-import type { ArrayLayout } from '../arrays/dtype.js';
 import { specChecker } from './check.js';
 import type { CunfftOptions } from './cunfft-options.js';
+import type { ArrayLayout } from './dtype.js';
 import { Closed, Input, jobFields, OneOf } from './fields.js';
 import type { Sink, Source } from './request.js';
 
@@ -28,7 +28,7 @@ export interface InputRule extends ArrayRule {
   complex?: true;
 }
 
-export interface JobPlan<Request = { operation: string; window?: object }> {
+export interface JobPlan<Request = { operation: string }> {
   /** The first is what `Accept: application/x-npy` returns. */
   outputs: Record<string, Pick<ArrayLayout, 'descr' | 'shape'>>;
   /** The engine's request, less its arrays. It is also shown in the job's `settings`. */

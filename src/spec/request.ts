@@ -1,6 +1,6 @@
 /** An engine's request: a spec whose defaults are filled in, whose shapes are checked, and whose arrays are at hand. */
 import { Type } from 'typebox';
-import type { ArrayLayout } from '../arrays/dtype.js';
+import type { ArrayLayout } from './dtype.js';
 
 /** The values start `offset` bytes into a file, or into memory that must stay as it is until the job ends. */
 type InFile = { path: string; offset: number };

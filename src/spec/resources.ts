@@ -1,6 +1,6 @@
 /** What the API answers with. */
 import { type Static, type TOptional, Type } from 'typebox';
-import { dtypeNames } from '../arrays/dtype.js';
+import { dtypeNames } from './dtype.js';
 import { Problem } from './errors.js';
 import { idPattern, OneOf, Shape } from './fields.js';
 import { maxReportedCurves, maxReportedSteps } from './limits.js';

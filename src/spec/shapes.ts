@@ -1,5 +1,5 @@
 /** Shape rules that operations share. */
-import { type ArrayLayout, elementCount, formatShape } from '../arrays/dtype.js';
+import { type ArrayLayout, elementCount, formatShape } from './dtype.js';
 import { fieldError, type ServiceError } from './errors.js';
 
 export function shapeError(input: string, expected: string, { shape }: ArrayLayout): ServiceError {

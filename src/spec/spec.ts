@@ -1,8 +1,7 @@
 /** A job's spec: its schema, and the checks that the API, the producer and the workers all apply. */
 import { Type } from 'typebox';
-import { type ArrayLayout, dataBytes, dtypeOf, elementCount, formatShape } from '../arrays/dtype.js';
-import { maxRank } from '../arrays/npy.js';
 import { specChecker } from './check.js';
+import { type ArrayLayout, dataBytes, dtypeOf, elementCount, formatShape, maxRank } from './dtype.js';
 import { fieldError, inside } from './errors.js';
 import { Closed, type InlineInput, type Input, OneOf } from './fields.js';
 import type { Limits } from './limits.js';

@@ -1,11 +1,8 @@
 /** What the native addons export. native/binding/ is the other side of this file. */
 import type { Precision } from '../spec/accuracy.js';
 import type { CunfftOptions, EngineOptions } from '../spec/cunfft-options.js';
-import type { Report } from '../spec/resources.js';
+import type { Backend, Report } from '../spec/resources.js';
 import type { EngineRequest } from '../spec/spec.js';
-
-export type { FileSink as OutputFile, FileSource as ArrayFile } from '../spec/request.js';
-export type { CunfftOptions, EngineOptions, EngineRequest };
 
 export interface DeviceInfo {
   index: number;
@@ -122,7 +119,7 @@ export interface Engine {
 
 /** build/cpu/nfft_cpu.node or build/cuda/nfft_cuda.node. */
 export interface Addon {
-  backend: 'cpu' | 'cuda';
+  backend: Backend;
   /** The CMake options that it was built with. */
   defaults: CunfftOptions;
   /** Such as `toolkit`, `driver`, `architectures` and `cufft`; or `fftw` and `highway`. */

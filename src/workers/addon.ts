@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { addonPath, type Backend, projectRoot } from '../setup/paths.js';
+import { addonPath, projectRoot } from '../setup/paths.js';
+import type { Backend } from '../spec/resources.js';
 import type { Addon } from './addon-types.js';
 
 /** Loads an addon. What it throws for one that exists is the loader's own error, such as a missing library's name. */

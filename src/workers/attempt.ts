@@ -1,20 +1,23 @@
 /** One attempt at a job: check it, fetch its inputs, run the engine, and store the outputs. */
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
-import { dataBytes } from '../arrays/dtype.js';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeArray, outputBytes, referenceTo } from '../queue/arrays.js';
 import type { Claim, Outcome } from '../queue/claims.js';
 import { checkVersion } from '../queue/ledger.js';
+import type { CunfftOptions } from '../spec/cunfft-options.js';
+import { dataBytes } from '../spec/dtype.js';
 import { fieldError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import type { JobDefaults, JobPlan } from '../spec/operation.js';
+import type { FileSink, FileSource } from '../spec/request.js';
 import type { Timings } from '../spec/resources.js';
-import { inputsOf, type JobSpec, parseSpec, planJob } from '../spec/spec.js';
+import type { EngineRequest } from '../spec/spec.js';
+import { type AnyPlan, inputsOf, type JobSpec, parseSpec, planJob } from '../spec/spec.js';
 import { diskCall } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type LocalFile, type Store, throwStoreError } from '../store/store.js';
-import type { ArrayFile, CunfftOptions, EngineRequest, EngineResult, OutputFile } from './addon-types.js';
+import type { EngineResult } from './addon-types.js';
 import type { EngineGroup, EngineJob } from './engine-group.js';
 
 /** A job's record lives in Redis, so its size must not grow with the job's. */
@@ -118,8 +121,8 @@ export class Attempt {
     };
   }
 
-  async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, ArrayFile>> {
-    const files: Record<string, ArrayFile> = {};
+  async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, FileSource>> {
+    const files: Record<string, FileSource> = {};
     for (const [name, { id, descr, shape, fortranOrder, offset }] of Object.entries(records)) {
       const file = await this.#context.store.open(id, offset + dataBytes({ descr, shape }));
       this.#opened.push(file);
@@ -129,8 +132,8 @@ export class Attempt {
   }
 
   /** Each attempt writes under new ids, so a worker that was given up for dead cannot spoil another's result. */
-  async #draftOutputs(plan: JobPlan): Promise<Record<string, OutputFile>> {
-    const files: Record<string, OutputFile> = {};
+  async #draftOutputs(plan: JobPlan): Promise<Record<string, FileSink>> {
+    const files: Record<string, FileSink> = {};
     for (const [name, output] of Object.entries(plan.outputs)) {
       const layout = { ...output, fortranOrder: false };
       const header = encodeNpyHeader(layout);
@@ -143,7 +146,7 @@ export class Attempt {
     return files;
   }
 
-  #settings({ request }: JobPlan, { settings, peakBytes, computeMs }: EngineResult): Record<string, unknown> {
+  #settings({ request }: AnyPlan, { settings, peakBytes, computeMs }: EngineResult): Record<string, unknown> {
     const { operation: _, ...resolved } = request;
     const asked = 'window' in request ? request.window : undefined;
     const window = settings.window && { ...asked, ...settings.window };

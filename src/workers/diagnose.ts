@@ -1,5 +1,5 @@
 /** Tries one addon from loading to a right answer, and says where it stops. */
-import type { Backend } from '../setup/paths.js';
+import type { Backend } from '../spec/resources.js';
 import { loadAddon } from './addon.js';
 import type { Addon, DeviceInfo } from './addon-types.js';
 import { selfTest } from './self-test.js';

@@ -1,5 +1,6 @@
 import { codeOf } from '../spec/errors.js';
-import type { Engine, EngineRequest, EngineResult } from './addon-types.js';
+import type { EngineRequest } from '../spec/spec.js';
+import type { Engine, EngineResult } from './addon-types.js';
 
 /** How long an engine may take to notice a cancel before it counts as hung. */
 const cancelGraceMs = 15_000;

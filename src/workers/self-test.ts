@@ -5,9 +5,10 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { elementCount } from '../arrays/dtype.js';
 import type { Precision } from '../spec/accuracy.js';
-import type { ArrayFile, Engine } from './addon-types.js';
+import { elementCount } from '../spec/dtype.js';
+import type { FileSource } from '../spec/request.js';
+import type { Engine } from './addon-types.js';
 
 /** Large enough that the exact sum is never the cheaper way. */
 const problems = [[16_384], [128, 128], [32, 24, 20]];
@@ -46,7 +47,7 @@ function knownPair(modes: number[]): KnownPair {
   return { nodes, coefficients, samples };
 }
 
-async function writeValues(path: string, values: Float64Array, descr: string, shape: number[]): Promise<ArrayFile> {
+async function writeValues(path: string, values: Float64Array, descr: string, shape: number[]): Promise<FileSource> {
   await writeFile(path, values);
   return { path, offset: 0, descr, shape, fortranOrder: false };
 }

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { dataBytes } from '../../src/arrays/dtype.js';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy, encodeNpy } from '../../src/arrays/values.js';
+import { dataBytes } from '../../src/spec/dtype.js';
 import { ServiceError } from '../../src/spec/errors.js';
 
 function npy(dictionary: string, hex = '', version = 1) {

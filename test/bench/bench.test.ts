@@ -6,8 +6,8 @@ import { randomCases, readCases, shrink } from '../../bench/cases.js';
 import { layouts, placeNodes } from '../../bench/layouts.js';
 import { Random } from '../../bench/random.js';
 import { summarise } from '../../bench/rival.js';
-import { elementCount } from '../../src/arrays/dtype.js';
 import { projectRoot } from '../../src/setup/paths.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import { scratchFolder } from '../support/processes.js';
 
 describe('the problems', () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import type { EngineOptions, Launch } from '../../src/workers/addon-types.js';
+import type { EngineOptions } from '../../src/spec/cunfft-options.js';
+import type { Launch } from '../../src/workers/addon-types.js';
 import { backend, bothFast, methodsOf, ownEngine, stagePair, transform } from './harness.js';
 import { bothWays, largeModes, makeProblem, manyNodes } from './problems.js';
 

@@ -1,6 +1,7 @@
 /** Writes values in any of NumPy's number types. The service itself writes only floats. */
-import { dtypeOf } from '../../src/arrays/dtype.js';
+
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
+import { dtypeOf } from '../../src/spec/dtype.js';
 import type { Values } from './problems.js';
 
 /** The sign, the exponent and the significand in [1, 2) of a number that is not zero. */

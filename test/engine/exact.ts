@@ -3,7 +3,7 @@
  * arithmetic and split so that their products with a mode are exact, and the sums are compensated.
  */
 import { Random } from '../../bench/random.js';
-import { elementCount } from '../../src/arrays/dtype.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import type { Problem, Values } from './problems.js';
 
 /** Enough to reduce the largest double and keep 150 bits of its fraction. */

@@ -1,7 +1,7 @@
 /** The promise for any data, on the inputs that come closest to breaking it. */
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../bench/random.js';
-import { elementCount } from '../../src/arrays/dtype.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import { exactSum, relativeDifference, worstError } from './exact.js';
 import { expectWithin, type Settings, sharedEngine, stage, transform } from './harness.js';
 import { bothWays, makeProblem, mapValues, nodesFrom, type Problem, smallModes, type Values } from './problems.js';

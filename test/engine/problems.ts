@@ -1,7 +1,7 @@
 /** Seeded problems, as values in memory. */
 import { type Layout, layouts, placeNodes } from '../../bench/layouts.js';
 import { Random } from '../../bench/random.js';
-import { elementCount } from '../../src/arrays/dtype.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import type { RequestOf } from '../../src/spec/spec.js';
 
 /** Flat values in C order, and how they are to be stored: float64 or complex128 unless `descr` says otherwise. */

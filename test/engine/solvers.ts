@@ -2,13 +2,15 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { dataBytes } from '../../src/arrays/dtype.js';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy } from '../../src/arrays/values.js';
+import { dataBytes } from '../../src/spec/dtype.js';
 import { defaultLimits } from '../../src/spec/limits.js';
 import { standardDefaults } from '../../src/spec/operation.js';
+import type { FileSink, FileSource } from '../../src/spec/request.js';
+import type { EngineRequest } from '../../src/spec/spec.js';
 import { parseSpec, planJob } from '../../src/spec/spec.js';
-import type { ArrayFile, Engine, EngineRequest, OutputFile } from '../../src/workers/addon-types.js';
+import type { Engine } from '../../src/workers/addon-types.js';
 import { encode } from './encode.js';
 import type { Values } from './problems.js';
 
@@ -22,7 +24,7 @@ export async function solve(
 ) {
   const folder = mkdtempSync(join(tmpdir(), 'nfft-solver-'));
   try {
-    const inputs: Record<string, ArrayFile> = {};
+    const inputs: Record<string, FileSource> = {};
     for (const [name, values] of Object.entries(arrays)) {
       if (!values) continue;
       const { file, layout } = encode(values);
@@ -30,7 +32,7 @@ export async function solve(
       writeFileSync(inputs[name].path, file);
     }
     const plan = planJob(parseSpec(spec), inputs, standardDefaults, defaultLimits);
-    const files: Record<string, OutputFile> = {};
+    const files: Record<string, FileSink> = {};
     for (const [name, layout] of Object.entries(plan.outputs)) {
       const header = encodeNpyHeader({ ...layout, fortranOrder: false });
       files[name] = { path: join(folder, name), offset: header.length };

@@ -1,7 +1,7 @@
 /** Specs whose shapes agree, which schemathesis hardly ever draws, so that odd values reach the engine. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { elementCount } from '../../src/arrays/dtype.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import { wait } from '../support/caller.js';
 import { start } from '../support/processes.js';
 

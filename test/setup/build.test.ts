@@ -4,8 +4,9 @@ import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { findProgram, type Host, thisHost } from '../../src/setup/host.js';
 import { ensureAddons, ensureCpuAddon, ensureCudaAddon } from '../../src/setup/index.js';
-import { addonPath, type Backend } from '../../src/setup/paths.js';
+import { addonPath } from '../../src/setup/paths.js';
 import { findToolkit } from '../../src/setup/toolkit.js';
+import type { Backend } from '../../src/spec/resources.js';
 import { tinyBinding, tinyProject } from './machine.js';
 
 /** In a new process, because one that has loaded an addon keeps it. */

@@ -1,8 +1,8 @@
 /** Seeded transforms in the forms that the API takes, with their exact answers. */
 import { expect } from 'vitest';
 import { Random } from '../../bench/random.js';
-import { elementCount } from '../../src/arrays/dtype.js';
 import { type ArrayValues, encodeNpy } from '../../src/arrays/values.js';
+import { elementCount } from '../../src/spec/dtype.js';
 import { exactSum, relativeDifference } from '../engine/exact.js';
 
 interface Options {

@@ -1,9 +1,9 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
-import { dtypeOf } from '../../arrays/dtype.js';
 import { drawResiduals, drawResult, pictureViews, type Scan } from '../../picture/job.js';
 import { findArrays } from '../../queue/arrays.js';
 import { findJob } from '../../queue/jobs.js';
+import { dtypeOf } from '../../spec/dtype.js';
 import { found, ServiceError } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { Binary, content, IdParameter, problems } from '../openapi.js';

@@ -1,5 +1,5 @@
 /** A job, for people to read. */
-import { formatShape } from '../../arrays/dtype.js';
+import { formatShape } from '../../spec/dtype.js';
 import { maxReportedCurves } from '../../spec/limits.js';
 import type { Job } from '../../spec/resources.js';
 

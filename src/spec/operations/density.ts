@@ -1,5 +1,5 @@
-import { elementCount } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision } from '../accuracy.js';
+import { elementCount } from '../dtype.js';
 import { accuracyFields, defaultIterations, Iterations, Modes, periodFields } from '../fields.js';
 import { defineOperation } from '../operation.js';
 import { AxisPeriods, resolvePeriod } from '../period.js';

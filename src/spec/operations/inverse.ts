@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
-import { type ArrayLayout, dataBytes, elementCount, formatShape } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { type ArrayLayout, dataBytes, elementCount, formatShape } from '../dtype.js';
 import { fieldError } from '../errors.js';
 import {
   accuracyFields,

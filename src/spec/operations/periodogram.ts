@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
-import type { ArrayLayout } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import type { ArrayLayout } from '../dtype.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, Closed, methodFields, OneOf } from '../fields.js';
 import { maxReportedCurves } from '../limits.js';

@@ -1,7 +1,7 @@
 /** What `forward` and `adjoint` have in common. */
 import { type Static, type TObject, Type } from 'typebox';
-import { type ArrayLayout, dataBytes, elementCount } from '../../arrays/dtype.js';
 import { type Precision, precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { type ArrayLayout, dataBytes, elementCount } from '../dtype.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, conventionFields, methodFields, Window } from '../fields.js';
 import type { JobDefaults, JobPlan } from '../operation.js';

@@ -1,6 +1,6 @@
 import { Type } from 'typebox';
-import { elementCount } from '../../arrays/dtype.js';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
+import { elementCount } from '../dtype.js';
 import { accuracyFields, conventionFields, methodFields, OneOf } from '../fields.js';
 import { defineOperation } from '../operation.js';
 import { Batch } from '../request.js';

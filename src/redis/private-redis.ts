@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Logger } from 'pino';
-import { repairLog } from '../redis/log-repair.js';
 import { messageOf } from '../spec/errors.js';
 import { lockFile } from '../store/lock.js';
+import { repairLog } from './log-repair.js';
 
 const maxSocketPathBytes = 100;
 const restartDelayMs = 250;

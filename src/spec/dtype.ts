@@ -48,6 +48,9 @@ export function dtypeOf(descr: string): Dtype {
   return dtype;
 }
 
+/** The most axes that an array may have. */
+export const maxRank = 32;
+
 /** What is known of an array without reading its values. */
 export interface ArrayLayout {
   descr: string;
