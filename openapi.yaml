@@ -850,6 +850,7 @@ components:
             - invalid_array
             - invalid_spec
             - unauthorized
+            - ticket_expired
             - forbidden_host
             - not_found
             - method_not_allowed
@@ -881,6 +882,7 @@ components:
             - queue_unavailable
             - store_unavailable
             - not_ready
+            - call_refused
             - deadline_exceeded
             - disk_full
         detail:

@@ -71,6 +71,7 @@ export const apiSettings = {
   maxAttempts: setting(integer(1), 3, 'how often a job is started before a lost worker or store fails it'),
   retentionSeconds: setting(longSeconds, defaultRetentionSeconds, 'how long jobs and arrays stay after their last use'),
   orphanSeconds: setting(longSeconds, 24 * 3600, 'time for which a file must be unknown to be removed'),
+  ticketSeconds: setting(seconds(2, 3600), 60, 'how long a ticket for calls holds'),
   uploadIdleSeconds: setting(timerSeconds, 60, 'time in which an upload must bring 1 KiB a second'),
   uploadSeconds: setting(timerSeconds, 6 * 3600, 'longest upload'),
 };
@@ -110,6 +111,15 @@ export const workerSettings = {
   storeCacheBytes: setting(bytes, 16 * 2 ** 30, "disk space for a worker's copies of a bucket's arrays"),
   hangSeconds: setting(timerSeconds, 3600, 'time without progress after which a job counts as hung'),
   maxJobSeconds: setting(timerSeconds, 24 * 3600, 'longest time that a job may run'),
+  callHost: setting(text, '127.0.0.1', 'address on which workers take calls; 0.0.0.0 for other machines too'),
+  callPort: setting(
+    integer(0, 65_535),
+    0,
+    "the first worker's port for calls, with the next for each other; 0 takes free ones",
+  ),
+  callAddresses: optional(listOf(text), 'names or addresses at which APIs and clients reach these ports'),
+  callMemoryBytes: optional(bytes, "most host memory that a worker's calls hold; 0 refuses all calls"),
+  callIdleSeconds: setting(timerSeconds, 30, 'silence after which a caller is dropped'),
   window: setting(choice('auto', 'gaussian'), 'auto', 'window of transforms that state no tolerance or window'),
   ...cunfftSettings,
 };

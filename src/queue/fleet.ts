@@ -1,10 +1,25 @@
 /** The workers that are up, and the jobs that wait for them. */
+import type { Tally } from '../calls/tally.js';
 import type { WorkerInfo } from '../spec/resources.js';
 import type { Lanes } from './lanes.js';
 import { type Ledger, list, script } from './ledger.js';
 
+/** How to call a worker. Only the API may see it. */
+export interface CallPort {
+  hosts: string[];
+  port: number;
+  signingKey: string;
+  /** The clock by which it judges tickets, as of its last heartbeat. */
+  clockMs: number;
+  /** Host memory that its sessions hold. */
+  memoryBytes: number;
+  tally: Tally;
+}
+
 export interface Fleet {
   workers: WorkerInfo[];
+  /** By worker. One that takes no calls has none. */
+  callPorts: Map<string, CallPort>;
   /** A pool stays live for one lease after its last heartbeat, so `auto` jobs wait out a GPU worker's restart. */
   livePools: string[];
   /** Also those that were up within the hour, so that a restart or a reboot makes jobs wait, not fail. */
@@ -38,10 +53,15 @@ const fleetScript = script(
 );
 
 export async function readFleet(ledger: Ledger): Promise<Fleet> {
-  const reply = await ledger.run<Omit<Fleet, 'workers'> & { workers: string[] }>(fleetScript, {});
-  const workers: Fleet['workers'] = list(reply.workers).map((text) => JSON.parse(text));
+  const reply = await ledger.run<Omit<Fleet, 'workers' | 'callPorts'> & { workers: string[] }>(fleetScript, {});
+  const callPorts = new Map<string, CallPort>();
+  const workers = list(reply.workers).map((text) => {
+    const { callPort, ...worker }: Heartbeat['worker'] = JSON.parse(text);
+    if (callPort) callPorts.set(worker.id, callPort);
+    return worker;
+  });
   workers.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
-  return { ...reply, workers, livePools: list(reply.livePools), knownPools: list(reply.knownPools) };
+  return { ...reply, workers, callPorts, livePools: list(reply.livePools), knownPools: list(reply.knownPools) };
 }
 
 const heartbeatScript = script(
@@ -63,7 +83,7 @@ const heartbeatScript = script(
 );
 
 export interface Heartbeat {
-  worker: WorkerInfo;
+  worker: WorkerInfo & { callPort?: CallPort };
   pool: string;
   /** A draining worker keeps its jobs, but no longer counts as up. */
   draining: boolean;

@@ -8,6 +8,7 @@ export const errorStatuses = {
   invalid_array: 400,
   invalid_spec: 400,
   unauthorized: 401,
+  ticket_expired: 401,
   forbidden_host: 403,
   not_found: 404,
   method_not_allowed: 405,
@@ -39,6 +40,7 @@ export const errorStatuses = {
   queue_unavailable: 503,
   store_unavailable: 503,
   not_ready: 503,
+  call_refused: 503,
   deadline_exceeded: 504,
   disk_full: 507,
 } as const;

@@ -132,6 +132,22 @@ export const Job = Type.Object(
 );
 export type Job = Static<typeof Job>;
 
+/** What a call says of itself, as a completed job does. */
+export const CallResult = Type.Object({ settings: Settings, device: Device, timings: Timings, report: Report });
+export type CallResult = Static<typeof CallResult>;
+
+export const Ticket = Type.Object(
+  {
+    worker: Id,
+    hosts: Type.Array(Type.String(), { description: 'Where the worker may be reached, in order of preference' }),
+    port: Type.Integer(),
+    ticket: Type.String(),
+    seconds: Type.Number({ description: 'For about how long the ticket holds' }),
+  },
+  { title: 'Ticket' },
+);
+export type Ticket = Static<typeof Ticket>;
+
 const page = {
   jobs: Type.Array(Job),
   next: Type.Union([Type.String(), Type.Null()], { description: 'The `cursor` of the next page' }),
