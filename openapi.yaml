@@ -995,6 +995,46 @@ components:
             - type: "null"
           description: The `cursor` of the next page
       title: JobPage
+    TicketRequest:
+      type: object
+      properties:
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: As in a spec
+        nodes:
+          type: string
+          description: The id of stored nodes, which always lead to the same worker
+      title: TicketRequest
+      additionalProperties: false
+    Ticket:
+      type: object
+      required:
+        - worker
+        - hosts
+        - port
+        - ticket
+        - seconds
+      properties:
+        worker:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        hosts:
+          type: array
+          items:
+            type: string
+          description: Where the worker may be reached, in order of preference
+        port:
+          type: integer
+        ticket:
+          type: string
+        seconds:
+          type: number
+          description: For about how long the ticket holds
+      title: Ticket
     StoredArray:
       type: object
       required:
@@ -1518,6 +1558,70 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Job"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/calls:
+    post:
+      operationId: call
+      summary: Run an operation now, and store nothing
+      tags:
+        - calls
+      requestBody:
+        required: true
+        content:
+          application/x-nfft-call:
+            schema:
+              type: string
+              format: binary
+      responses:
+        "200":
+          description: The result
+          content:
+            application/x-nfft-call:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/calls/tickets:
+    post:
+      operationId: getTicket
+      summary: Get a ticket for calls straight to a worker
+      tags:
+        - calls
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/TicketRequest"
+      responses:
+        "200":
+          description: The worker, and a ticket for this key
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Ticket"
         4XX:
           description: The request or the job is at fault
           content:

@@ -11,6 +11,7 @@ import { handleError, refuseUnknownRoutes } from './problems.js';
 import { logRequests } from './request-log.js';
 import { arrayRoutes } from './routes/arrays.js';
 import { batchRoutes } from './routes/batches.js';
+import { callRoutes } from './routes/calls.js';
 import { eventRoutes } from './routes/events.js';
 import { jobRoutes } from './routes/jobs.js';
 import { pageRoutes } from './routes/pages.js';
@@ -67,7 +68,16 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
   );
   await app.register(multipart, multipartOptions);
   await describeRoutes(app);
-  for (const routes of [jobRoutes, eventRoutes, pictureRoutes, arrayRoutes, batchRoutes, statusRoutes, pageRoutes])
+  for (const routes of [
+    jobRoutes,
+    callRoutes,
+    eventRoutes,
+    pictureRoutes,
+    arrayRoutes,
+    batchRoutes,
+    statusRoutes,
+    pageRoutes,
+  ])
     await app.register(routes);
   return app;
 }

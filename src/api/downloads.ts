@@ -18,6 +18,12 @@ import { csvType, npyType } from './negotiation.js';
 
 const maxTextElements = 2 ** 20;
 
+/** Sends the status and the headers, and leaves the body to be written to `reply.raw`. */
+export function startAnswer(reply: FastifyReply): void {
+  reply.hijack();
+  reply.raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+}
+
 /** One range of bytes. As HTTP allows, a malformed header or several ranges get the whole file. */
 function rangeOf(reply: FastifyReply, size: number): ByteRange | undefined {
   const { method, headers } = reply.request;
@@ -53,10 +59,7 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
   // The headers wait for the first piece, so that a store that fails at once still gets a proper error.
   async function* body(): AsyncIterable<Uint8Array> {
     for await (const piece of reply.server.services.store.lend(array.id, { start, end })) {
-      if (!reply.sent) {
-        describe().hijack();
-        reply.raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
-      }
+      if (!reply.sent) startAnswer(describe());
       yield piece;
     }
   }

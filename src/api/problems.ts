@@ -1,11 +1,13 @@
 /** Every error leaves as application/problem+json. */
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { CallError } from '../calls/session.js';
 import { type ErrorCode, type Problem, quote, ServiceError } from '../spec/errors.js';
 
 const retryAfterSeconds: Partial<Record<ErrorCode, number>> = {
   queue_unavailable: 1,
   store_unavailable: 2,
   not_ready: 2,
+  call_refused: 1,
   queue_quota: 5,
 };
 
@@ -17,6 +19,10 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
 
 function restate(error: FastifyError, request: FastifyRequest): ServiceError {
   if (error instanceof ServiceError) return error;
+  if (error instanceof CallError) {
+    const { code, detail, field } = error.problem;
+    return new ServiceError(code, detail, { field });
+  }
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
     const limit = request.server.config.maxJsonBytes;
     return new ServiceError(
@@ -39,10 +45,20 @@ function restate(error: FastifyError, request: FastifyRequest): ServiceError {
   );
 }
 
-export function handleError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
-  const known = restate(error, request);
+/** What the caller is told. A fault of the service is also logged; a refused call is none. */
+export function reportError(error: Error, request: FastifyRequest): Problem {
+  const known = restate(error as FastifyError, request);
   const problem = known.toProblem();
-  if (problem.status >= 500) request.log.error({ err: known.cause, code: problem.code }, problem.detail);
+  if (problem.status >= 500)
+    request.log[problem.code === 'call_refused' ? 'info' : 'error'](
+      { err: known.cause, code: problem.code },
+      problem.detail,
+    );
+  return problem;
+}
+
+export function handleError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
+  const problem = reportError(error, request);
   // Most clients read no answer until they have sent everything, so the rest of an upload is read and dropped.
   reply.removeHeader('connection');
   request.raw.unpipe().removeAllListeners('readable').resume();

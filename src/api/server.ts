@@ -9,6 +9,8 @@ import { storeRecords } from '../queue/store-records.js';
 import { codeOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { buildApp } from './app.js';
+import { Directory } from './calls/directory.js';
+import { SessionPool } from './calls/pool.js';
 import { Metrics } from './metrics.js';
 import type { Services } from './services.js';
 import { startSweeping } from './sweeper.js';
@@ -28,12 +30,15 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
   events.onEnded((job) => metrics.countJob(job));
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
+  const directory = new Directory(config, ledger);
   const services: Services = {
     ledger,
     store,
     events,
     metrics,
     intake: new Intake(config, ledger, store),
+    directory,
+    sessions: new SessionPool(config, directory, log),
     closing: closing.signal,
   };
   const app = await buildApp(config, services, log.child({}));
@@ -59,6 +64,7 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
     await closed;
     clearInterval(idleTimer);
     clearTimeout(drainTimer);
+    services.sessions.close();
     events.close();
     await store.close();
     ledger.close();

@@ -3,6 +3,8 @@ import type { Intake } from '../intake/intake.js';
 import type { JobEvents } from '../queue/events.js';
 import type { Ledger } from '../queue/ledger.js';
 import type { Store } from '../store/store.js';
+import type { Directory } from './calls/directory.js';
+import type { SessionPool } from './calls/pool.js';
 import type { Metrics } from './metrics.js';
 
 /** What the routes work with. */
@@ -12,6 +14,8 @@ export interface Services {
   intake: Intake;
   events: JobEvents;
   metrics: Metrics;
+  directory: Directory;
+  sessions: SessionPool;
   /** Aborts when the API shuts down, which ends every wait and event stream. */
   closing: AbortSignal;
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
+import { type ArrayLayout, dataBytes } from '../spec/dtype.js';
 import { ServiceError } from '../spec/errors.js';
 import { syncingAhead, writeNewFile } from './disk.js';
 import { type Store, storeError } from './store.js';
@@ -24,6 +25,12 @@ export interface IngestOptions {
 }
 
 export type Chunks = AsyncIterator<Buffer> | Iterator<Buffer>;
+
+export function checkArrayBytes(array: ArrayLayout, maxArrayBytes: number): void {
+  if (dataBytes(array) <= maxArrayBytes) return;
+  const detail = `expected an array of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES), got ${dataBytes(array)}`;
+  throw new ServiceError('too_large', detail);
+}
 
 /** Reads just far enough to know the header. */
 async function readStart(chunks: Chunks): Promise<{ header: NpyHeader; start: Buffer }> {
@@ -57,10 +64,7 @@ async function* readChecked(upload: Upload, start: Buffer, chunks: Chunks): Asyn
 export async function ingest(store: Store, chunks: Chunks, options: IngestOptions): Promise<Upload> {
   const { header, start } = await readStart(chunks);
   const bytes = fileBytes(header);
-  if (bytes - header.offset > options.maxArrayBytes) {
-    const detail = `expected an array of at most ${options.maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES), got ${bytes - header.offset}`;
-    throw new ServiceError('too_large', detail);
-  }
+  checkArrayBytes(header, options.maxArrayBytes);
   await options.admit?.(bytes);
   const upload: Upload = { id: randomUUID(), ...header, ...(options.checksum && { checksum: 0 }) };
   const path = await store.draft(upload.id, bytes);
