@@ -11,6 +11,8 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 PIECE_BYTES = 2**18
+# A piece that is sent as it lies in memory need not fit a cache.
+_SENT_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -33,29 +35,45 @@ class StoredArray:
 Input = ArrayLike | StoredArray
 
 
-class NpyFile:
-    """The bytes that `numpy.save` would write. It can be iterated again, for a retry."""
+def bytes_of(array: NDArray[Any]) -> memoryview:
+    """The memory of an array in C order."""
+    return array.ravel().view(np.uint8).data
+
+
+def is_fortran(array: NDArray[Any]) -> bool:
+    return array.flags.fnc
+
+
+class ArrayValues:
+    """An array's values in C order. They can be iterated again, for a retry."""
 
     def __init__(self, array: NDArray[Any]) -> None:
-        fortran = array.flags.f_contiguous and not array.flags.c_contiguous
-        header = io.BytesIO()
-        npy.write_array_header_1_0(header, {"descr": array.dtype.str, "fortran_order": fortran, "shape": array.shape})
-        self._header = header.getvalue()
-        self._values = array.T if fortran else array
+        self._array = array
 
     def __len__(self) -> int:
-        return len(self._header) + self._values.nbytes
+        return self._array.nbytes
 
-    def __iter__(self) -> Iterator[bytes]:
-        yield self._header
+    def __iter__(self) -> Iterator[bytes | memoryview]:
+        if self._array.flags.c_contiguous:
+            values = bytes_of(self._array)
+            yield from (values[start : start + _SENT_BYTES] for start in range(0, len(values), _SENT_BYTES))
+            return
         pieces: Any = np.nditer(
-            self._values,
+            self._array,
             flags=["external_loop", "buffered", "zerosize_ok"],
-            buffersize=PIECE_BYTES // self._values.itemsize,
+            buffersize=PIECE_BYTES // self._array.itemsize,
             order="C",
         )
         for piece in pieces:
             yield piece.tobytes()
+
+
+def npy_file(array: NDArray[Any]) -> list[bytes | ArrayValues]:
+    """The bytes that `numpy.save` would write."""
+    fortran = is_fortran(array)
+    header = io.BytesIO()
+    npy.write_array_header_1_0(header, {"descr": array.dtype.str, "fortran_order": fortran, "shape": array.shape})
+    return [header.getvalue(), ArrayValues(array.T if fortran else array)]
 
 
 class NpyReceiver:

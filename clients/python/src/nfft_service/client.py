@@ -10,9 +10,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .arrays import Input, NpyFile, StoredArray
+from .arrays import Input, StoredArray, npy_file
+from .bodies import Body, form_body, json_body
+from .calls.caller import Caller, Ways
+from .calls.request import Inputs, Request
+from .concerns import warn_of
 from .errors import ServiceError, UnreachableError
 from .jobs import PARALLEL_CALLS, WATCHING_SECONDS, Batch, Job, pages
 from .keys import ApiKey
@@ -26,9 +31,9 @@ from .options import (
 from .plan import Plan
 from .progress import Listener, ProgressLine, ignore
 from .quantities import Measured, measure
-from .results import Periodogram, Result
+from .results import Periodogram, Result, check_out, result_of
 from .spec_generated import DensityOptions, InverseOptions, Type3Options
-from .transport import Body, Transport, form_body, json_body
+from .transport import Transport
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,12 +64,18 @@ def _deleted_afterwards(delete: Callable[[], object]) -> Iterator[None]:
                 delete()
 
 
+def _spec_and_inputs(operation: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], Inputs]:
+    spec, inputs = split_arguments(operation, arguments)
+    return spec, {name: each.ready() for name, each in inputs.items()}
+
+
 class Client:
     """A connection to a service. It may be shared by threads and by forked processes, copied and pickled.
 
     `url` and `key` default to NFFT_URL (else this machine's port 8080) and NFFT_API_KEY. A request that fails for a
     passing reason is tried again for `retry_seconds`. `progress` is a function that takes a `Progress`, or whether to
-    show a line during long calls, which by default is done on a terminal.
+    show a line during long calls, which by default is done on a terminal. `calls` is the fastest way that plans and
+    `keep=False` may take: "auto", "streams", "relay", or "off" for jobs. It defaults to NFFT_CALLS, else "auto".
     """
 
     def __init__(
@@ -74,9 +85,11 @@ class Client:
         *,
         retry_seconds: float = 60,
         progress: Listener | bool | None = None,
+        calls: Ways | None = None,
     ) -> None:
         self.url = url or os.environ.get("NFFT_URL") or "http://127.0.0.1:8080"
         self._transport = Transport(self.url, ApiKey(key or os.environ.get("NFFT_API_KEY")), retry_seconds)
+        self._caller = Caller(self._transport, calls or os.environ.get("NFFT_CALLS") or "auto")
         self._progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
 
     def __enter__(self) -> Client:
@@ -86,6 +99,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        self._caller.close()
         self._transport.close()
 
     def forward(self, nodes: Input, coefficients: Input, **options: Unpack[TransformOptions]) -> Result:
@@ -143,24 +157,18 @@ class Client:
         """For many transforms on the same nodes."""
         return Plan(self, nodes, modes, options)
 
-    def run(self, operation: str, *, keep: bool = True, **arguments: Any) -> Any:
-        """Any operation, by name, with its inputs and options. Without `keep`, the server forgets the job at once."""
-        with self._listening() as listener:
-            try:
-                # A short wait saves a small job a round trip, and soon yields the id that Ctrl-C needs.
-                job = self._submit(operation, arguments, WATCHING_SECONDS, listener)
-            except ServiceError as error:
-                if error.job_id and not keep:
-                    with suppress(ServiceError, UnreachableError):
-                        self._transport.remove(f"/v1/jobs/{error.job_id}")
-                raise
-            with nullcontext() if keep else _deleted_afterwards(job.delete), _canceled_on_interrupt(job.cancel):
-                return job.result(progress=listener)
+    def run(self, operation: str, *, keep: bool = True, out: NDArray[Any] | None = None, **arguments: Any) -> Any:
+        """Any operation, by name, with its inputs and options. Without `keep` it is a call, of which nothing stays."""
+        if out is not None and operation == "periodogram":
+            raise TypeError("out: a periodogram has several arrays, and takes none")
+        spec, inputs = _spec_and_inputs(operation, arguments)
+        return self._run(Request(spec, inputs), inputs, out, keep=keep)
 
     def submit(self, operation: str, **arguments: Any) -> Job:
         """As `run`, but returns once the job is queued."""
+        spec, inputs = _spec_and_inputs(operation, arguments)
         with self._listening() as listener:
-            return self._submit(operation, arguments, 0, listener)
+            return self._submit(Request(spec, inputs), inputs, 0, listener)
 
     def submit_batch(self, operation: str, items: Iterable[Mapping[str, Any]], **shared: Any) -> Batch:
         """Queues a job for each item, all or none. An item adds to `shared`, whose arrays travel once."""
@@ -216,7 +224,7 @@ class Client:
 
     def store(self, array: ArrayLike) -> StoredArray:
         measured = measure("array", array)
-        body = Body("application/x-npy", [NpyFile(measured.converted())])
+        body = Body("application/x-npy", npy_file(measured.converted()))
         with self._listening() as listener:
             fields = self._transport.call("POST", "/v1/arrays", body, listener=listener)
         return StoredArray.from_json(fields, measured.unit)
@@ -241,15 +249,34 @@ class Client:
     def workers(self) -> list[dict[str, Any]]:
         return list(self._transport.call("GET", "/v1/workers")["workers"])
 
-    def _submit(self, operation: str, arguments: Mapping[str, Any], wait: float, listener: Listener) -> Job:
-        spec, inputs = split_arguments(operation, arguments)
-        spec["inputs"], files = {}, {}
-        for name, value in inputs.items():
-            if isinstance(value.numbers, StoredArray):
-                spec["inputs"][name] = {"id": value.numbers.id}
-            else:
-                files[name] = NpyFile(value.converted())
-        body = form_body(spec, files) if files else json_body(spec)
+    def _run(self, request: Request, inputs: Inputs, out: NDArray[Any] | None, *, keep: bool) -> Any:
+        if out is not None:
+            check_out(out)
+            out = np.asarray(out)
+        with self._listening() as listener:
+            outcome = None if keep else self._caller.call(request, inputs, out, listener)
+            job, outputs = outcome or self._run_job(request, inputs, listener, keep=keep)
+        result = result_of(job, outputs, out)
+        warn_of(result)
+        return result
+
+    def _run_job(
+        self, request: Request, inputs: Inputs, listener: Listener, *, keep: bool
+    ) -> tuple[Job, dict[str, NDArray[Any]]]:
+        try:
+            # A short wait saves a small job a round trip, and soon yields the id that Ctrl-C needs.
+            job = self._submit(request, inputs, WATCHING_SECONDS, listener)
+        except ServiceError as error:
+            if error.job_id and not keep:
+                with suppress(ServiceError, UnreachableError):
+                    self._transport.remove(f"/v1/jobs/{error.job_id}")
+            raise
+        with nullcontext() if keep else _deleted_afterwards(job.delete), _canceled_on_interrupt(job.cancel):
+            return job, job.wait(progress=listener)._download(listener)
+
+    def _submit(self, request: Request, inputs: Inputs, wait: float, listener: Listener) -> Job:
+        files = {name: array for name, array in inputs.items() if not isinstance(array, StoredArray)}
+        body = form_body(request.spec, files) if files else json_body(request.spec)
         return Job(self._transport, self._transport.call("POST", "/v1/jobs", body, wait=wait, listener=listener))
 
     @contextmanager
@@ -265,12 +292,16 @@ class Client:
 
 
 _chosen_client: Client | None = None
-_client_of_environment = functools.cache(Client)
+
+
+@functools.cache
+def _client_of_environment(*_settings: str | None) -> Client:
+    return Client()
 
 
 def default_client() -> Client:
     """The client behind the FINUFFT and mri-nufft interfaces: the one that was set, else the environment's."""
-    return _chosen_client or _client_of_environment(os.environ.get("NFFT_URL"), os.environ.get("NFFT_API_KEY"))
+    return _chosen_client or _client_of_environment(*map(os.environ.get, ("NFFT_URL", "NFFT_API_KEY", "NFFT_CALLS")))
 
 
 def set_default_client(client: Client | None) -> None:

@@ -22,6 +22,9 @@ class ServiceError(RuntimeError):
 class UnreachableError(ConnectionError):
     """No nfft-service answered at the client's URL."""
 
+    # The HTTP status, if something else answered.
+    status: int | None = None
+
 
 class ResultWarning(UserWarning):
     """A job completed, but its result may not be what was wanted."""
@@ -42,6 +45,6 @@ class EdgePeakWarning(ResultWarning):
 def warn(warning: Warning) -> None:
     """Points at the first line outside this package, however deep the call."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and (frame.f_globals.get("__package__") or "").partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, stacklevel=level)

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .client import Client, default_client
 from .errors import warn
 from .finufft_options import sign_for, split_options, tolerance_for
-from .quantities import Measured, measure
-from .resident import ResidentArray, run_with
+from .quantities import Measured, array_of, measure
+from .repeated import RepeatedOperation
+from .resident import ResidentArray
 from .units import in_radians, type3_points
 
 Array = NDArray[Any]
@@ -70,6 +71,8 @@ class Plan:
         for name in unknown:
             warn(UserWarning(f"{name} is not one of FINUFFT's options, and is ignored"))
         self._points: dict[str, ResidentArray] = {}
+        # By whether it is the adjoint.
+        self._operations: dict[bool, RepeatedOperation] = {}
 
     def setpts(
         self,
@@ -125,19 +128,20 @@ class Plan:
             operation, name, shapes = "adjoint", "samples", (lengths["nodes"], self.n_modes)
         else:
             operation, name, shapes = "forward", "coefficients", (self.n_modes, lengths["nodes"])
-        data = measure("data", data).converted()
+        data = array_of("data", data)
         self._check_shape("data", data, shapes[0])
         if out is not None:
             self._check_shape("out", out, shapes[1])
             if out.dtype != self.dtype:
                 raise TypeError(f"out: expected the type {self.dtype}, got {out.dtype}")
 
-        arguments = {**self._options, **arrays, name: data, "sign": -self._sign if adjoint else self._sign}
-        result = np.asarray(run_with(self._client, operation, residents, **arguments))
-        if out is None:
-            return result
-        out[...] = result.reshape(out.shape)
-        return out
+        if adjoint not in self._operations:
+            options = {**self._options, "sign": -self._sign if adjoint else self._sign}
+            self._operations[adjoint] = RepeatedOperation(self._client, operation, options)
+        # With one transform, `data` and `out` may each have a first axis of length 1, or not.
+        target = None if out is None else out.reshape(data.shape[: -len(shapes[0])] + shapes[1])
+        result = self._operations[adjoint].run(residents, {**arrays, name: data}, target)
+        return np.asarray(result) if out is None else out
 
 
 def _once(
@@ -151,8 +155,8 @@ def _once(
     n_modes: Sizes | None = None,
     targets: tuple[Array, ...] = (),
 ) -> Array:
-    """One job that carries its points with it."""
-    dim, data = len(sources), measure("data", data).converted()
+    """One call that carries its points with it."""
+    dim, data = len(sources), array_of("data", data)
     sizes: Sizes = dim
     if kind == 2:
         sizes = data.shape[-dim:]

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
+from numpy.typing import NDArray
+
 from .arrays import StoredArray
 from .concerns import warn_of, warn_of_batch
 from .errors import ServiceError
 from .progress import Listener, Progress, ignore
-from .results import Periodogram, Result
+from .results import Via, result_of
 from .transport import Transport
 
 PARALLEL_CALLS = 8
@@ -43,6 +45,8 @@ class Job:
 
     In a batch, a job that was deleted keeps its place, with the status `deleted` and nothing but its error.
     """
+
+    via: Via = "job"
 
     def __init__(self, transport: Transport, fields: dict[str, Any]) -> None:
         self._transport = transport
@@ -83,18 +87,12 @@ class Job:
 
     def result(self, timeout: float | None = None, progress: Listener = ignore) -> Any:
         """Waits, and returns what the operation's own method does: a `Result` or a `Periodogram`."""
-        result = self.wait(timeout, progress)._download(progress)
+        result = result_of(self, self.wait(timeout, progress)._download(progress))
         warn_of(result)
         return result
 
-    def _download(self, progress: Listener = ignore) -> Result | Periodogram:
-        arrays = {name: self._transport.download(array.id, progress) for name, array in self.outputs.items()}
-        if "peaks" not in arrays:
-            residuals = arrays.pop("residuals", None)
-            return Result(next(iter(arrays.values())), self, residuals)
-        if len(arrays["peaks"]) == 1 and (errors := self.report.get("curveErrors")):
-            raise ServiceError({**errors[0], "status": 422, "jobId": self.id})
-        return Periodogram(arrays["peaks"], arrays.get("power"), self, arrays.get("failures"))
+    def _download(self, progress: Listener = ignore) -> dict[str, NDArray[Any]]:
+        return {name: self._transport.download(array.id, progress) for name, array in self.outputs.items()}
 
     def picture(self, view: Literal["result", "residuals"] = "result") -> bytes:
         """A PNG of the completed job's result, or of an inverse's residuals."""
@@ -144,7 +142,7 @@ class Batch:
 
         def fetch(job: Job) -> Any:
             try:
-                return job.wait()._download()
+                return result_of(job, job.wait()._download())
             except ServiceError as error:
                 if return_errors:
                     return error

@@ -40,7 +40,7 @@ class _BackendName(str):
 
 
 class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
-    """Takes the arguments of mri-nufft's `finufft` back end, and has its scaling. All coils go in one job.
+    """Takes the arguments of mri-nufft's `finufft` back end, and has its scaling. All coils go in one call.
 
     `client` defaults to `default_client()`. Keywords that are not FINUFFT's are options of `Client.plan`.
     """

@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from .arrays import Input, StoredArray
 from .options import Modes, SolverOptions
 from .quantities import measure
-from .resident import ResidentArray, run_with
+from .repeated import RepeatedOperation
+from .resident import ResidentArray
 from .results import Result
 from .spec_generated import DensityOptions, InverseOptions
 from .units import reconcile
@@ -33,11 +34,13 @@ class Plan:
     def __init__(self, client: Client, nodes: ArrayLike, modes: Modes, options: Mapping[str, Any]) -> None:
         self._client = client
         stated = {name: value for name, value in options.items() if value is not None}
-        self._options, inputs = reconcile(stated, {"nodes": nodes})
+        plain_options, inputs = reconcile(stated, {"nodes": nodes})
         self._nodes = ResidentArray(client, inputs["nodes"].converted())
         self.modes: tuple[int, ...] = tuple(np.atleast_1d(modes).tolist())
         shape = self._nodes.values.shape
         self.samples_shape: tuple[int, ...] = shape[:-1] if len(shape) > 1 else shape
+        self._residents = {"nodes": self._nodes}
+        self._take_options(plain_options)
 
     def __enter__(self) -> Plan:
         return self
@@ -53,16 +56,16 @@ class Plan:
     def nodes(self) -> StoredArray:
         return self._nodes.stored()
 
-    def forward(self, coefficients: Input) -> Result:
-        return self._run("forward", self._options, coefficients=coefficients)
+    def forward(self, coefficients: Input, *, out: NDArray[Any] | None = None) -> Result:
+        """Here and below, `out` is an array of the result's shape and type, which the result is then a view of."""
+        return self._forward.run(self._residents, {"coefficients": coefficients}, out)
 
-    def adjoint(self, samples: Input, *, weights: Input | None = None) -> Result:
-        return self._run(
-            "adjoint", self._options, samples=samples, weights=weights, sign=-self._options.get("sign", -1)
-        )
+    def adjoint(self, samples: Input, *, weights: Input | None = None, out: NDArray[Any] | None = None) -> Result:
+        return self._adjoint.run(self._residents, {"samples": samples, "weights": weights}, out)
 
-    def density(self, *, iterations: int | None = None) -> Result:
-        return self._run("density", self._options_among(DensityOptions.__optional_keys__), iterations=iterations)
+    def density(self, *, iterations: int | None = None, out: NDArray[Any] | None = None) -> Result:
+        options = self._options_among(DensityOptions.__optional_keys__)
+        return self._operation("density", options, iterations=iterations).run(self._residents, {}, out)
 
     def inverse(
         self,
@@ -70,19 +73,21 @@ class Plan:
         *,
         weights: Input | None = None,
         sensitivities: Input | None = None,
+        out: NDArray[Any] | None = None,
         **solver: Unpack[SolverOptions],
     ) -> Result:
-        options = self._options_among(InverseOptions.__optional_keys__)
-        return self._run("inverse", options, samples=samples, weights=weights, sensitivities=sensitivities, **solver)
+        inverse = self._operation("inverse", self._options_among(InverseOptions.__optional_keys__), **solver)
+        data = {"samples": samples, "weights": weights, "sensitivities": sensitivities}
+        return inverse.run(self._residents, data, out)
 
     def linear_operator(self) -> LinearOperator[np.complexfloating[Any, Any]]:
-        """`forward` as SciPy's operator on flat vectors. A product with a matrix is one job."""
+        """`forward` as SciPy's operator on flat vectors. A product with a matrix is one call."""
         from scipy.sparse.linalg import LinearOperator
 
         precision = self._options.get("precision", "double")
         # An operator has one type, whatever the type of its vectors.
         plan = copy.copy(self)
-        plan._options = {**self._options, "precision": precision}
+        plan._take_options({**self._options, "precision": precision})
 
         # Unlike local functions, these can be pickled.
         times = functools.partial(_on_columns, plan.forward, self.modes)
@@ -99,9 +104,13 @@ class Plan:
     def _options_among(self, names: Collection[str]) -> dict[str, Any]:
         return {name: value for name, value in self._options.items() if name in names}
 
-    def _run(self, operation: str, options: Mapping[str, Any], **arguments: Any) -> Result:
-        residents = {"nodes": self._nodes}
-        return cast(Result, run_with(self._client, operation, residents, modes=self.modes, **{**options, **arguments}))
+    def _take_options(self, options: dict[str, Any]) -> None:
+        self._options = options
+        self._forward = self._operation("forward", options)
+        self._adjoint = self._operation("adjoint", options, sign=-options.get("sign", -1))
+
+    def _operation(self, name: str, options: Mapping[str, Any], **changes: Any) -> RepeatedOperation:
+        return RepeatedOperation(self._client, name, {"modes": self.modes, **options, **changes})
 
 
 def _on_columns(transform: Callable[[Input], Result], shape: tuple[int, ...], columns: NDArray[Any]) -> NDArray[Any]:

@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import StoredArray
+from .results import Result
 
 _SCALARS = (int, float, complex, np.generic)
+_PLAIN_ARRAYS = (np.ndarray, Result)
+_NUMBER_KINDS = "biufc"
 
 
 def astropy_units() -> Any:
@@ -39,6 +42,10 @@ class Measured:
                 f"{self.name}: a stored array cannot be converted; multiply it by {factor:g} before you store it"
             )
         return replace(self, factor=self.factor * factor)
+
+    def ready(self) -> NDArray[Any] | StoredArray:
+        """As the service takes it."""
+        return self.numbers if isinstance(self.numbers, StoredArray) else self.converted()
 
     def converted(self) -> NDArray[Any]:
         if isinstance(self.numbers, StoredArray):
@@ -82,12 +89,19 @@ def measure(name: str, value: Any) -> Measured:
     if isinstance(value, list | tuple) and not _is_plain(value):
         return _measure_items(name, value)
     array = np.asanyarray(value)
-    if array.dtype.kind not in "biufc":
+    if array.dtype.kind not in _NUMBER_KINDS:
         raise TypeError(f"{name}: expected an array of numbers, got the type {array.dtype}")
     _refuse_mask(name, np.ma.getmask(array))
     unit = getattr(value, "unit", None)
     has_unit = unit is not None and _is_astropy(unit, "units", "UnitBase", "FunctionUnitBase")
     return Measured(name, np.asarray(array), unit if has_unit else None)
+
+
+def array_of(name: str, value: Any) -> NDArray[Any]:
+    """For an input whose unit does not matter. An array that is plain already costs next to nothing."""
+    if type(value) in _PLAIN_ARRAYS and value.dtype.kind in _NUMBER_KINDS:
+        return np.asarray(value)
+    return measure(name, value).converted()
 
 
 def plain_numbers(name: str, value: Any) -> NDArray[Any]:

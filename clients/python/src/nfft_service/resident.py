@@ -3,7 +3,6 @@ from __future__ import annotations
 import dataclasses
 import os
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.reduction import ForkingPickler
 from typing import TYPE_CHECKING, Any
@@ -45,6 +44,8 @@ class ResidentArray:
         return self._locks.setdefault(os.getpid(), threading.Lock())
 
     def stored(self) -> StoredArray:
+        if stored := self._stored:
+            return stored
         with self._lock:
             if self._stored is None:
                 self._stored, self._is_borrowed = self._client.store(self.values), False
@@ -71,25 +72,3 @@ def _lend_to_process(resident: ResidentArray) -> tuple[Any, ...]:
 
 
 ForkingPickler.register(ResidentArray, _lend_to_process)
-
-
-def run_with(client: Client, operation: str, residents: Mapping[str, ResidentArray], **arguments: Any) -> Any:
-    """Runs a job on resident inputs. Such jobs come in loops that would fill the store, so the server keeps none."""
-    renewable = set(residents)
-    while True:
-        stored = {name: resident.stored() for name, resident in residents.items()}
-        try:
-            return client.run(operation, keep=False, **stored, **arguments)
-        except ServiceError as error:
-            gone = [name for name in renewable if _is_gone(name, stored[name], error)]
-            if not gone:
-                raise
-            for name in gone:
-                renewable.remove(name)
-                residents[name].forget(stored[name])
-
-
-def _is_gone(name: str, array: StoredArray, error: ServiceError) -> bool:
-    if error.code == "array_lost":
-        return array.id in error.detail
-    return error.code == "array_not_found" and error.field == f"inputs.{name}"

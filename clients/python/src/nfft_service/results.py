@@ -1,17 +1,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import ServiceError
+
 if TYPE_CHECKING:
     from .jobs import Job
+
+Via = Literal["shared", "streams", "inline", "relay", "job"]
 
 
 class _FromJob:
     job: Job
+
+    @property
+    def via(self) -> Via:
+        """The way that it came: by one of a call's, or as a job."""
+        return self.job.via
 
     @property
     def timings(self) -> dict[str, float]:
@@ -24,7 +33,7 @@ class _FromJob:
 
 
 class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
-    """A NumPy array that also has its `job`, `timings` and `report`. Arithmetic on it gives plain arrays."""
+    """A NumPy array that also has its `job`, `timings`, `report` and `via`. Arithmetic on it gives plain arrays."""
 
     _residuals: NDArray[Any] | None
 
@@ -41,7 +50,7 @@ class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
         return np.asarray(self._residuals[: self.report["steps"]], np.float64)
 
     def __array_finalize__(self, source: Any, /) -> None:
-        if hasattr(source, "job"):
+        if isinstance(source, Result) and hasattr(source, "job"):
             self.job, self._residuals = source.job, source._residuals
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
@@ -89,3 +98,27 @@ class Periodogram(_FromJob):
         grid = self.report["frequencies"]
         steps = np.rint((self.peaks[:, :1, 0].astype(np.float64) - grid["start"]) / grid["step"])
         return np.asarray(np.isin(steps, [0, grid["count"] - 1]).any(axis=1))
+
+
+def check_out(out: object) -> None:
+    """What can be said of `out` before the result is known."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out: expected a NumPy array, got {type(out).__name__}")
+    if not out.flags.writeable:
+        raise ValueError("out: expected an array that can be written, got a read-only one")
+
+
+def result_of(job: Job, outputs: dict[str, NDArray[Any]], out: NDArray[Any] | None = None) -> Result | Periodogram:
+    """With `out`, the result is a view of it. The first output is copied there, unless it is `out` already."""
+    if "peaks" in outputs:
+        if len(outputs["peaks"]) == 1 and (errors := job.report.get("curveErrors")):
+            raise ServiceError({**errors[0], "status": 422, "jobId": job.id or None})
+        return Periodogram(outputs["peaks"], outputs.get("power"), job, outputs.get("failures"))
+    values = next(iter(outputs.values()))
+    if out is not None and values is not out:
+        if out.shape != values.shape:
+            raise ValueError(f"out: expected the shape {values.shape}, got {out.shape}")
+        if out.dtype != values.dtype:
+            raise TypeError(f"out: expected the type {values.dtype}, got {out.dtype}")
+        out[...] = values
+    return Result(values if out is None else out, job, outputs.get("residuals"))

@@ -1,0 +1,160 @@
+"""A session with a worker, which runs one call at a time."""
+
+import json
+import os
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import bytes_of
+from ..progress import Listener, Progress, ignore
+from ..results import Via
+from . import tuning
+from .connection import Connection
+from .frames import Frame, LostError, aligned
+from .memory import SharedMemory
+from .record import CompletedCall
+from .request import Outcome, Request, outputs_for
+from .threads import Threads
+from .tickets import Ticket
+
+# Room for an answer's frame and the values that follow it.
+_READ_AHEAD_BYTES = tuning.INLINE_BYTES + 2**14
+
+
+class Session:
+    """After any exception but a `ServiceError`, it is good only to be closed."""
+
+    def __init__(self, address: tuple[str, int], ticket: Ticket, *, may_share: bool) -> None:
+        self.worker = ticket.worker
+        self._address = address
+        self._renew_at = ticket.renew_at
+        self._threads = Threads()
+        self._streams: list[Connection] = []
+        self._shares = may_share
+        self._input: SharedMemory | None = None
+        self._output: SharedMemory | None = None
+        self._control = Connection(address, ticket.worker, _READ_AHEAD_BYTES)
+        _open_sessions.add(self)
+        try:
+            welcome = self._control.ask({"ticket": ticket.text})
+            self._secret = welcome["session"]
+            self._take_input_memory(welcome["inputMemory"])
+        except BaseException:
+            self.close()
+            raise
+
+    def _take_input_memory(self, memory: Frame) -> None:
+        self._room, self._input = memory["bytes"], None
+        if self._shares:
+            with suppress(OSError):
+                self._input = SharedMemory(memory)
+            self._shares = self._input is not None
+
+    def call(
+        self, request: Request, values: list[NDArray[Any]], out: NDArray[Any] | None, ticket: Ticket, listener: Listener
+    ) -> Outcome:
+        if request.input_bytes > self._room:
+            self._take_input_memory(self._control.ask({"reserve": request.input_bytes})["inputMemory"])
+        renewal = b""
+        if ticket.renew_at > self._renew_at:
+            renewal, self._renew_at = b',"ticket":' + json.dumps(ticket.text).encode(), ticket.renew_at
+        via = self._send(request, values, renewal)
+        if listener is not ignore:
+            listener(Progress("upload", request.input_bytes, request.input_bytes))
+        answer = self._control.read_answer(listener)
+        outputs = self._receive(answer, out)
+        request.output_bytes = sum([output.nbytes for output in outputs.values()])
+        if listener is not ignore:
+            listener(Progress("download", request.output_bytes, request.output_bytes))
+        if via == "inline":
+            via = answer.get("via", via)
+        return CompletedCall(request.spec_json, answer["result"], via), outputs
+
+    def _send(self, request: Request, values: list[NDArray[Any]], renewal: bytes) -> Via:
+        if self._input:
+            for offset, array in zip(request.offsets, values, strict=True):
+                self._threads.copy(self._input.array(offset, array.shape, array.dtype), array)
+            self._control.send(request.frame(b',"via":"shared","accept":"shared"' + renewal))
+            return "shared"
+
+        pieces = [bytes_of(self._contiguous(array)) for array in values]
+        streams = _streams_for(request.input_bytes)
+        while len(self._streams) < max(streams, _streams_for(request.output_bytes)):
+            self._streams.append(Connection(self._address, self.worker))
+            self._streams[-1].ask({"join": self._secret, "stream": len(self._streams) - 1})
+        members = (b',"accept":"streams"' if self._streams else b"") + renewal
+        if not streams:
+            self._control.send(request.frame(members), *pieces)
+            return "inline"
+        self._control.send(request.frame(b',"via":"streams","streams":%d%b' % (streams, members)))
+        self._on_streams(Connection.send, pieces, streams)
+        return "streams"
+
+    def _receive(self, answer: Frame, out: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
+        via = answer.get("via")
+        outputs = outputs_for(answer, out, any_strides=via == "shared")
+        if via == "shared":
+            if not self._output or self._output.name != answer["outputMemory"]["name"]:
+                try:
+                    self._output = SharedMemory(answer["outputMemory"])
+                except OSError as cause:
+                    raise LostError("the session ended before its outputs were read") from cause
+            offset = 0
+            for output in outputs.values():
+                self._threads.copy(output, self._output.array(offset, output.shape, output.dtype))
+                offset = aligned(offset + output.nbytes)
+        elif via == "streams":
+            self._on_streams(Connection.read_into, [bytes_of(each) for each in outputs.values()], answer["streams"])
+        else:
+            for output in outputs.values():
+                self._control.read_into(bytes_of(output))
+        return outputs
+
+    def _contiguous(self, array: NDArray[Any]) -> NDArray[Any]:
+        if array.flags.c_contiguous:
+            return array
+        copy = np.empty(array.shape, array.dtype)
+        self._threads.copy(copy, array)
+        return copy
+
+    def _on_streams(self, move: Callable[[Connection, memoryview], None], pieces: list[memoryview], count: int) -> None:
+        def move_share(stream: int) -> None:
+            for piece in pieces:
+                move(self._streams[stream], piece[stream * len(piece) // count : (stream + 1) * len(piece) // count])
+
+        self._threads.run(move_share, count)
+
+    def close(self) -> None:
+        """Cancels the call that is under way, if any."""
+        for connection in (self._control, *self._streams):
+            connection.hang_up()
+        self._threads.close()
+        self._let_go()
+
+    def _let_go(self) -> None:
+        for connection in (self._control, *self._streams):
+            connection.close()
+        self._input = self._output = None
+        _open_sessions.discard(self)
+
+
+def _streams_for(count: int) -> int:
+    return 0 if count <= tuning.INLINE_BYTES else max(1, min(count // tuning.BYTES_PER_STREAM, tuning.MOST_STREAMS))
+
+
+_open_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+
+
+def _leave_to_parent() -> None:
+    """A forked child closes its copies of sockets and mappings, which the parent's sessions do not notice."""
+    for session in list(_open_sessions):
+        session._let_go()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)

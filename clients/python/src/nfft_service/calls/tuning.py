@@ -1,0 +1,26 @@
+"""The sizes and times by which calls are tuned."""
+
+import os
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# A thread or a stream must move this much to be worth waking.
+BYTES_PER_THREAD = 512 * 2**10
+BYTES_PER_STREAM = 512 * 2**10
+MOST_THREADS = min(CORES, 16)
+# The protocol allows 16.
+MOST_STREAMS = min(CORES, 16)
+# Up to this size, values follow their frame, and need no stream.
+INLINE_BYTES = 256 * 2**10
+
+# For a worker's port to accept and greet.
+CONNECT_SECONDS = 2.0
+# A worker that runs a call speaks every second.
+SILENCE_SECONDS = 10.0
+# For how long an unused session keeps its memory and threads.
+IDLE_SECONDS = 20.0
+# For how long a way that did not work is left alone.
+AVOID_SECONDS = 60.0
+# How often a call is sent before it becomes a job.
+MOST_TRIES = 3
+MOST_TICKETS = 256
