@@ -1,7 +1,9 @@
 #include <napi.h>
 
 #include "binding/engine.h"
+#include "binding/host_memory.h"
 #include "binding/results.h"
+#include "binding/stream.h"
 #include "build_options.h"
 
 namespace binding {
@@ -59,6 +61,8 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["versions"] = Napi::Function::New(env, versions);
   exports["devices"] = Napi::Function::New(env, devices);
   exports["Engine"] = defineEngine(env);
+  exports["HostMemory"] = defineHostMemory(env);
+  exports["Stream"] = defineStream(env);
   return exports;
 }
 

@@ -30,11 +30,11 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
     });
   }
 
-  Napi::Value run(const Napi::CallbackInfo& call) { return submit(call[0], call[1], cunfft::runJob); }
+  Napi::Value run(const Napi::CallbackInfo& call) { return submit(call[0], call[1], call[2], cunfft::runJob); }
 
   Napi::Value benchmark(const Napi::CallbackInfo& call) {
     const int repeats = call[1].ToNumber();
-    return submit(call[0], {}, [=](Context& context, Cache& cache, const cunfft::Request& request) {
+    return submit(call[0], {}, env_.Undefined(), [=](Context& context, Cache& cache, const cunfft::Request& request) {
       return benchmarkJob(context, cache, request, repeats);
     });
   }
@@ -63,7 +63,7 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
   }
 
   template <class Run>
-  Napi::Value submit(Napi::Value value, Napi::Value onProgress, Run run) {
+  Napi::Value submit(Napi::Value value, Napi::Value onProgress, Napi::Value terms, Run run) {
     const auto promise = Napi::Promise::Deferred::New(env_);
     try {
       cunfft::Engine& engine = open();
@@ -71,8 +71,10 @@ class EngineObject : public Napi::ObjectWrap<EngineObject> {
       const auto job = [=, request = readRequest(value, pending->memory)](Context& context, Cache& cache) {
         pending->outcome = [result = run(context, cache, request)](Napi::Env env) { return toValue(env, result); };
       };
+      const cunfft::Terms stated = readTerms(terms);
       cunfft::Engine::Task task = reportingTask(pending, onProgress, promise);
       task.run = job;
+      task.terms = stated;
       engine.submit(std::move(task));
     } catch (...) {
       promise.Reject(toError(env_, std::current_exception()).Value());

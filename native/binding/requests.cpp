@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "binding/results.h"
+
 namespace binding {
 namespace {
 
@@ -117,13 +119,17 @@ class Field {
     target = {location(), (*this)["offset"].as<size_t>({.least = 0}), path_};
   }
 
+  void into(std::span<std::byte>& target, const Bounds& /*bounds*/) const {
+    if (!value_.IsTypedArray()) refuse("a typed array");
+    const auto array = value_.As<Napi::TypedArray>();
+    held_.push_back(Napi::Persistent(array.As<Napi::Object>()));
+    target = {static_cast<std::byte*>(array.ArrayBuffer().Data()) + array.ByteOffset(), array.ByteLength()};
+  }
+
   Location location() const {
     const Field memory = (*this)["memory"];
-    if (!memory.isGiven()) return (*this)["path"].as<std::string>();
-    if (!memory.value_.IsTypedArray()) memory.refuse("a typed array");
-    const auto array = memory.value_.As<Napi::TypedArray>();
-    held_.push_back(Napi::Persistent(array.As<Napi::Object>()));
-    return std::span(static_cast<std::byte*>(array.ArrayBuffer().Data()) + array.ByteOffset(), array.ByteLength());
+    if (memory.isGiven()) return memory.as<std::span<std::byte>>();
+    return (*this)["path"].as<std::string>();
   }
 
   Napi::Value value_;
@@ -144,6 +150,18 @@ Request readRequest(Napi::Value value, HeldMemory& held) {
   Request request;
   readAnyOf({value, "", held}, request);
   return request;
+}
+
+Terms readTerms(Napi::Value value) {
+  HeldMemory none;
+  const Field terms(value, "terms", none);
+  if (!terms.isGiven()) return {};
+  return {terms["patienceMs"].as<double>({.least = 0}), terms["maySplit"].as<bool>()};
+}
+
+std::vector<std::span<std::byte>> readPieces(Napi::Value value, HeldMemory& held) {
+  return translatingErrors(value.Env(),
+                           [&] { return Field(value, "pieces", held).as<std::vector<std::span<std::byte>>>(); });
 }
 
 EngineConfig readEngineConfig(Napi::Value value) {

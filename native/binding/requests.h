@@ -11,8 +11,11 @@ namespace binding {
 /// Keeps the memory that a request's arrays lie in from being collected. Only the JavaScript thread may drop it.
 using HeldMemory = std::vector<Napi::ObjectReference>;
 
-// Both throw invalid_input for a property of the wrong type or range.
+// All throw invalid_input for a property of the wrong type or range.
 cunfft::Request readRequest(Napi::Value value, HeldMemory& held);
+cunfft::Terms readTerms(Napi::Value value);
+/// A list of typed arrays.
+std::vector<std::span<std::byte>> readPieces(Napi::Value value, HeldMemory& held);
 
 struct EngineConfig {
   cunfft::DeviceConfig device;

@@ -90,6 +90,26 @@ export async function findArrays(ledger: Ledger, owner: string, ids: string[]): 
   return new Map(list(found).map((fields) => [fields.id, decodeArray(fields)]));
 }
 
+const useScript = script(
+  'use-array',
+  /* lua */ `
+  local array = loadOwn('array', args.id)
+  if not array then return false end
+  if tonumber(array.expiresAt) < uptime + 0.9 * args.keepMs then
+    keepWith({ expiresAt = uptime + args.keepMs }, array)
+  end
+  return shown(array)`,
+);
+
+/** Finds an array for a call, and keeps it for `keepMs` more. That is written only when a tenth of it has passed. */
+export async function useArray(
+  ledger: Ledger,
+  use: { owner: string; id: string; keepMs: number },
+): Promise<KeptArray | undefined> {
+  const fields = await ledger.run<ArrayFields | false>(useScript, use);
+  return fields ? decodeArray(fields) : undefined;
+}
+
 const deleteScript = script(
   'delete-array',
   /* lua */ `

@@ -89,6 +89,10 @@ export function notFound(kind: string, id: string): ServiceError {
   return new ServiceError('not_found', `There is no ${kind} ${quote(id)}; it may have expired`);
 }
 
+export function arrayNotFound(input: string, id: string): ServiceError {
+  return fieldError('array_not_found', `inputs.${input}`, `there is no array ${quote(id)}; it may have expired`);
+}
+
 export function found<Value>(value: Value | undefined, kind: string, id: string): Value {
   if (value === undefined) throw notFound(kind, id);
   return value;

@@ -91,6 +91,7 @@ export type EngineErrorCode =
   | 'tolerance_unreachable'
   | 'result_overflow'
   | 'out_of_memory'
+  | 'call_refused'
   | 'canceled'
   | 'io_error'
   | 'disk_full'
@@ -105,15 +106,38 @@ export interface EngineError extends Error {
   field?: string;
 }
 
+/** What a caller who is waiting will not put up with. Work that would break these fails with `call_refused`. */
+export interface Terms {
+  /** The longest wait for the device. */
+  patienceMs: number;
+  maySplit: boolean;
+}
+
 /** Runs one job at a time, in call order, on a thread of its own. Promises reject with an `EngineError`. */
 export interface Engine {
-  run(request: EngineRequest, onProgress?: (done: number, total: number) => void): Promise<EngineResult>;
+  run(request: EngineRequest, onProgress?: (done: number, total: number) => void, terms?: Terms): Promise<EngineResult>;
   /** Runs the job as `run` does, then times it `repeats` times, reading and writing in the caller's order. */
   benchmark(request: EngineRequest, repeats: number): Promise<BenchmarkResult>;
   /** Stops the jobs that were already handed over, at their next step. */
   cancel(): void;
   stats(): EngineStats;
   /** Cancels, waits for the engine's thread and frees the device. */
+  close(): void;
+}
+
+/** Zeroed memory in a file that has no path and cannot change its size. Other processes of this user can open it. */
+export interface HostMemory {
+  bytes: Uint8Array;
+  descriptor: number;
+  /** Lets go of the memory now, and not when it is collected. */
+  close(): void;
+}
+
+/** A connected socket with a thread of its own, which moves one list of pieces at a time. */
+export interface Stream {
+  receive(pieces: Uint8Array[]): Promise<void>;
+  send(pieces: Uint8Array[]): Promise<void>;
+  /** Fails a transfer that is under way. The thread has left its memory by the time this returns. */
   close(): void;
 }
 
@@ -130,4 +154,10 @@ export interface Addon {
   Engine: new (
     configOrTwin: EngineConfig | Engine,
   ) => Engine;
+  HostMemory: new (name: string, bytes: number) => HostMemory;
+  /** Takes a copy of the descriptor. A transfer fails once nothing has moved for `idleMs`. */
+  Stream: new (
+    descriptor: number,
+    idleMs: number,
+  ) => Stream;
 }

@@ -5,41 +5,22 @@ import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeArray, outputBytes, referenceTo } from '../queue/arrays.js';
 import type { Claim, Outcome } from '../queue/claims.js';
 import { checkVersion } from '../queue/ledger.js';
-import type { CunfftOptions } from '../spec/cunfft-options.js';
 import { dataBytes } from '../spec/dtype.js';
 import { fieldError } from '../spec/errors.js';
-import type { Limits } from '../spec/limits.js';
-import type { JobDefaults, JobPlan } from '../spec/operation.js';
+import type { JobPlan } from '../spec/operation.js';
 import type { FileSink, FileSource } from '../spec/request.js';
-import type { Timings } from '../spec/resources.js';
-import type { EngineRequest } from '../spec/spec.js';
-import { type AnyPlan, inputsOf, type JobSpec, parseSpec, planJob } from '../spec/spec.js';
+import { inputsOf, type JobSpec, parseSpec } from '../spec/spec.js';
 import { diskCall } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
-import { type LocalFile, type Store, throwStoreError } from '../store/store.js';
-import type { EngineResult } from './addon-types.js';
-import type { EngineGroup, EngineJob } from './engine-group.js';
-
-/** A job's record lives in Redis, so its size must not grow with the job's. */
-const maxReportedLaunches = 100;
-
-/** What a worker runs every job with. */
-export interface AttemptContext {
-  engines: EngineGroup;
-  store: Store;
-  limits: Limits;
-  options: CunfftOptions & JobDefaults;
-}
+import { type LocalFile, throwStoreError } from '../store/store.js';
+import { compute, shownTimings, type WorkContext } from './computation.js';
+import type { EngineJob } from './engine-group.js';
 
 export interface AttemptHooks extends EngineJob {
   /** The device is free for the next job, while this one's outputs are still being stored. */
   onComputed: () => void;
   /** Charges the outputs to the owner's quota, or throws. */
   reserve: (bytes: number) => Promise<void>;
-}
-
-function mapValues<From, To>(record: Record<string, From>, map: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
 }
 
 function inputRecords(spec: JobSpec, claim: Claim): Record<string, ArrayRecord> {
@@ -53,12 +34,13 @@ function inputRecords(spec: JobSpec, claim: Claim): Record<string, ArrayRecord> 
 }
 
 export class Attempt {
-  readonly #context: AttemptContext;
+  readonly #context: WorkContext;
   readonly #claim: Claim;
   readonly #opened: LocalFile[] = [];
   readonly #outputs: Record<string, ArrayRecord> = {};
+  #openingMs = 0;
 
-  constructor(context: AttemptContext, claim: Claim) {
+  constructor(context: WorkContext, claim: Claim) {
     this.#context = context;
     this.#claim = claim;
   }
@@ -72,62 +54,51 @@ export class Attempt {
 
   /** Throws the engine's errors and `ServiceError`s. */
   async run(hooks: AttemptHooks): Promise<Outcome> {
-    const { engines, store, limits, options } = this.#context;
     const { job } = this.#claim;
     const startedAt = performance.now();
     // Anyone with access to Redis can queue a job, so nothing in it is taken on trust.
     checkVersion('job', job);
     const spec = parseSpec(JSON.parse(job.spec));
     const records = inputRecords(spec, this.#claim);
-    let plan = planJob(spec, records, options, limits);
-
-    const loadingAt = performance.now();
-    const inputs = await this.#openInputs(records);
-    const loadMs = performance.now() - loadingAt;
-    if (plan.afterSurvey) {
-      const survey = await engines.run(hooks, { ...plan.request, inputs, outputs: {} } as EngineRequest);
-      plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, records, options, limits);
-    }
-    const bytes = outputBytes(plan);
-    if (bytes > Number(job.reservedBytes)) await hooks.reserve(bytes);
-    const outputs = await this.#draftOutputs(plan);
-    // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
-    const nodesId = records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined;
-    const request = { ...plan.request, inputs, outputs, ...(nodesId && { nodesId }) } as EngineRequest;
-    const computed = await engines.run(hooks, request);
+    const { settings, steps, report } = await compute(this.#context, hooks, {
+      spec,
+      layouts: records,
+      // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
+      nodesId: records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined,
+      openInputs: () => this.#openInputs(records),
+      makeOutputs: async (plan) => {
+        const bytes = outputBytes(plan);
+        if (bytes > Number(job.reservedBytes)) await hooks.reserve(bytes);
+        return this.#draftOutputs(plan);
+      },
+    });
     hooks.onComputed();
 
     const storingAt = performance.now();
-    for (const { id } of Object.values(this.#outputs)) await store.commit(id);
+    const outputs = Object.values(this.#outputs);
+    for (const { id } of outputs) await this.#context.store.commit(id);
     const endedAt = performance.now();
     const queue = Number(job.startedAt) - Number(job.createdAt);
-    const { load, store: engineStore = 0 } = computed.timings;
-    const steps: Timings = {
-      queue,
-      ...computed.timings,
-      ...(load !== undefined && { load: load + loadMs }),
-      store: engineStore + endedAt - storingAt,
-    };
-    const timings = { ...(options.MEASURED_TIMES && steps), total: queue + endedAt - startedAt };
+    if (steps.load !== undefined) steps.load += this.#openingMs;
+    steps.store = (steps.store ?? 0) + endedAt - storingAt;
+    const timings = shownTimings(this.#context, { queue, ...steps }, queue + endedAt - startedAt);
+    const references = Object.entries(this.#outputs).map(([name, output]) => [name, referenceTo(output)]);
     return {
       kind: 'completed',
-      outputs: Object.values(this.#outputs),
-      result: {
-        settings: this.#settings(plan, computed),
-        timings: mapValues(timings, (ms) => Math.round(ms * 1e4) / 1e4),
-        outputs: mapValues(this.#outputs, referenceTo),
-        report: computed.report,
-      },
+      outputs,
+      result: { settings, timings, outputs: Object.fromEntries(references), report },
     };
   }
 
   async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, FileSource>> {
+    const startedAt = performance.now();
     const files: Record<string, FileSource> = {};
     for (const [name, { id, descr, shape, fortranOrder, offset }] of Object.entries(records)) {
       const file = await this.#context.store.open(id, offset + dataBytes({ descr, shape }));
       this.#opened.push(file);
       files[name] = { path: file.path, offset, descr, shape, fortranOrder };
     }
+    this.#openingMs = performance.now() - startedAt;
     return files;
   }
 
@@ -144,13 +115,5 @@ export class Attempt {
       files[name] = { path, offset: header.length };
     }
     return files;
-  }
-
-  #settings({ request }: AnyPlan, { settings, peakBytes, computeMs }: EngineResult): Record<string, unknown> {
-    const { operation: _, ...resolved } = request;
-    const asked = 'window' in request ? request.window : undefined;
-    const window = settings.window && { ...asked, ...settings.window };
-    const launches = settings.launches?.slice(0, maxReportedLaunches);
-    return { ...resolved, ...settings, window, launches, peakBytes, computeMs, options: this.#context.options };
   }
 }

@@ -9,13 +9,15 @@ interface Failure {
   broken?: 'store' | 'device';
 }
 
-const callersFaults: string[] = [
+/** The engine's errors whose messages are fit for a caller. */
+const passedOn: string[] = [
   'invalid_input',
   'non_finite_input',
   'node_out_of_range',
   'tolerance_unreachable',
   'result_overflow',
   'out_of_memory',
+  'call_refused',
 ] satisfies ErrorCode[];
 
 /** The error is kept in the job's record, and a driver's message has no bound. */
@@ -24,7 +26,7 @@ const longestDetail = 2000;
 function restate(error: unknown): ServiceError {
   if (error instanceof ServiceError) return error;
   const code = codeOf(error) ?? '';
-  if (callersFaults.includes(code))
+  if (passedOn.includes(code))
     return new ServiceError(code as ErrorCode, messageOf(error), { field: (error as EngineError).field });
   switch (code) {
     case 'disk_full':
@@ -37,7 +39,7 @@ function restate(error: unknown): ServiceError {
     case 'device_error':
       return new ServiceError('worker_lost', `The device failed: ${messageOf(error)}`);
     default:
-      return new ServiceError('internal_error', "The worker failed; its log has the cause, under this job's id");
+      return new ServiceError('internal_error', 'The worker failed; its log has the cause');
   }
 }
 

@@ -2,7 +2,8 @@ import type { Logger } from 'pino';
 import { type Claim, type Outcome, reportProgress, reserveBytes, type Settle } from '../queue/claims.js';
 import type { Ledger } from '../queue/ledger.js';
 import { ServiceError } from '../spec/errors.js';
-import { Attempt, type AttemptContext } from './attempt.js';
+import { Attempt } from './attempt.js';
+import type { WorkContext } from './computation.js';
 import { classify } from './failures.js';
 import { logOutcome } from './job-log.js';
 
@@ -12,7 +13,7 @@ const progressEveryMs = 100;
 export interface Holder {
   config: { maxJobSeconds: number; maxStoredBytes: number };
   ledger: Ledger;
-  context: AttemptContext;
+  context: WorkContext;
   log: Logger;
   onComputed(): void;
   outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome>;

@@ -120,7 +120,10 @@ export async function superviseWorkers(
   for (const backend of ['cuda', 'cpu']) {
     const group = slots
       .filter((slot) => slot.backend === backend)
-      .map((slot) => new Supervisor(slot, config, lanes, log));
+      .map((slot) => {
+        const callPort = config.callPort && config.callPort + slots.indexOf(slot);
+        return new Supervisor(slot, { ...config, callPort }, lanes, log);
+      });
     supervisors.push(...group);
     failures.push(...(await Promise.all(group.map((supervisor) => supervisor.start()))));
   }

@@ -1,6 +1,6 @@
 /** A worker's process: one device, one engine. The supervisor starts it and sends it an `Assignment`. */
 import { once } from 'node:events';
-import { hostname } from 'node:os';
+import { hostname, totalmem } from 'node:os';
 import type { Logger } from 'pino';
 import { type Config, cunfftSettings } from '../config/settings.js';
 import { Ledger } from '../queue/ledger.js';
@@ -10,6 +10,8 @@ import type { CunfftOptions } from '../spec/cunfft-options.js';
 import { messageOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { loadAddon } from './addon.js';
+import { Port } from './calls/port.js';
+import { StoredInputs } from './calls/stored-inputs.js';
 import { EngineGroup } from './engine-group.js';
 import { selfTest } from './self-test.js';
 import type { Assignment, WorkerMessage } from './supervisor.js';
@@ -22,6 +24,11 @@ function stated<Name extends keyof Config>(
   return Object.fromEntries(
     names.filter((name) => config[name] !== undefined).map((name) => [name, config[name]]),
   ) as never;
+}
+
+/** Small enough for each of a machine's eight GPUs to have a worker. */
+function defaultCallMemoryBytes(): number {
+  return Math.floor(Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 16);
 }
 
 function tell(message: WorkerMessage): void {
@@ -56,20 +63,25 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
     die();
   });
   const identity = { id, host: hostname(), pid: process.pid, backend, device, startedAt: new Date().toISOString() };
-  const worker = new Worker({
-    config,
-    ledger,
-    context: { engines, store, limits: config, options },
-    describe: () => ({ ...identity, settings: { ...options, ...resources, overlap }, stats: engine.stats() }),
+  const parts = {
+    device: { backend, index, name: device.name, worker: id },
     onDeviceLost: () => void stop(0).then(die),
     log,
-  });
+  };
+  const context = { engines, store, limits: config, options };
+  const { maxJobSeconds, callMemoryBytes = defaultCallMemoryBytes() } = config;
+  const calls = { ...context, ...parts, maxJobSeconds, storedInputs: new StoredInputs(ledger, store), tally: {} };
+  const port = callMemoryBytes > 0 ? new Port(config, addon, calls, callMemoryBytes) : undefined;
+  const settings = { ...options, ...resources, overlap };
+  const describe = () => ({ ...identity, settings, stats: engine.stats(), callPort: port?.describe() });
+  const worker = new Worker({ ...parts, config, ledger, context, describe });
 
   let stopping: Promise<void> | undefined;
   const stop = (patienceMs: number): Promise<void> => {
-    stopping ??= worker.drain(patienceMs).then(() => store.close());
+    stopping ??= Promise.all([worker.drain(patienceMs), port?.drain(patienceMs)]).then(() => store.close());
     return stopping.catch((error) => log.error({ err: error }, 'The worker did not stop cleanly'));
   };
+  await port?.listen();
   await worker.start();
   for (const signal of ['SIGTERM', 'SIGINT']) {
     process.on(signal, () => void stop(config.drainSeconds * 1000).then(() => process.exit(0)));

@@ -9,7 +9,7 @@ import type { Logger } from 'pino';
 import type { ConnectedConfig } from '../config/load.js';
 import { type Claim, type Outcome, settlerOn } from '../queue/claims.js';
 import { subscribe } from '../queue/events.js';
-import { readFleet, sendHeartbeat } from '../queue/fleet.js';
+import { type Heartbeat, readFleet, sendHeartbeat } from '../queue/fleet.js';
 import { Lanes } from '../queue/lanes.js';
 import type { Ledger } from '../queue/ledger.js';
 import { wakeChannel } from '../queue/prelude.js';
@@ -18,9 +18,9 @@ import { couldServe, laneAbove, lanesOf, poolOf, wishOf } from '../queue/routing
 import { recoverJobs } from '../queue/upkeep.js';
 import { pause, repeat, tickMs } from '../runtime/repeat.js';
 import { messageOf } from '../spec/errors.js';
-import type { Device, WorkerInfo } from '../spec/resources.js';
+import type { Device } from '../spec/resources.js';
 import { explainFailure } from '../store/store.js';
-import type { AttemptContext } from './attempt.js';
+import type { WorkContext } from './computation.js';
 import { classify } from './failures.js';
 import { HeldJob, type Holder } from './held-job.js';
 
@@ -32,8 +32,9 @@ const mostStoring = { light: 2 * lightGroupSize, heavy: 2 };
 export interface WorkerParts {
   config: ConnectedConfig;
   ledger: Ledger;
-  context: AttemptContext;
-  describe(): Omit<WorkerInfo, 'runningJobs'>;
+  context: WorkContext;
+  device: Device;
+  describe(): Omit<Heartbeat['worker'], 'runningJobs'>;
   /** The device's state is lost, and the process must be replaced. */
   onDeviceLost(): void;
   log: Logger;
@@ -61,9 +62,9 @@ export class Worker {
   #wake = (): void => {};
 
   constructor(parts: WorkerParts) {
-    const { id, backend, device, stats } = parts.describe();
+    const { backend, stats } = parts.describe();
     this.#parts = parts;
-    this.#device = { backend, index: device.index, name: device.name, worker: id };
+    this.#device = parts.device;
     this.#pool = poolOf(backend, stats.memoryBytes);
     this.#lanes = new Lanes(parts.ledger, parts.config.leaseSeconds);
     this.#holder = {

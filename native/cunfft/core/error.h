@@ -15,6 +15,7 @@ inline constexpr const char* nodeOutOfRange = "node_out_of_range";
 inline constexpr const char* toleranceUnreachable = "tolerance_unreachable";
 inline constexpr const char* resultOverflow = "result_overflow";
 inline constexpr const char* outOfMemory = "out_of_memory";
+inline constexpr const char* callRefused = "call_refused";
 inline constexpr const char* canceled = "canceled";
 inline constexpr const char* ioError = "io_error";
 inline constexpr const char* diskFull = "disk_full";

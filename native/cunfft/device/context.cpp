@@ -33,7 +33,10 @@ Buffer Context::allocate(size_t bytes) {
 void Context::startComputing() {
   if (computing_) return;
   // Waiting is no sign of life: the holder of the lock may have hung.
-  while (!device.computeLock_.try_lock_for(std::chrono::milliseconds(10))) throwIfCanceled();
+  for (const Stopwatch waiting; !device.computeLock_.try_lock_for(std::chrono::milliseconds(10));) {
+    throwIfCanceled();
+    if (waiting.milliseconds() > terms.patienceMilliseconds) throw Error(code::callRefused, "The device is busy");
+  }
   computing_ = true;
   sinceComputing_ = {};
 }
@@ -75,6 +78,11 @@ JobRecord Context::takeRecord() {
 
 void Context::throwIfCanceled() const {
   if (canceled) throw Error(code::canceled, "the job was canceled");
+}
+
+void Context::checkMaySplit(int64_t parts) const {
+  if (parts <= 1 || terms.maySplit) return;
+  throw Error(code::callRefused, text("The work fits the device only in ", parts, " parts"));
 }
 
 void Context::checkCanceled(double share) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "cunfft/core/thread_pool.h"
 #include "cunfft/core/types.h"
 #include "cunfft/device/buffer.h"
@@ -7,6 +9,13 @@
 #include "cunfft/device/progress.h"
 
 namespace cunfft {
+
+/// What a caller who is waiting will not put up with. Work that would break these fails with call_refused.
+struct Terms {
+  /// For each wait for the compute lock.
+  double patienceMilliseconds = INFINITY;
+  bool maySplit = true;
+};
 
 /// What one job has on a device: its host threads, its stream, its cancel flag, its progress and its record.
 /// Work runs in call order, on a GPU after the call has returned.
@@ -23,6 +32,7 @@ class Context {
 
   Device& device;
   Progress progress;
+  Terms terms;
   /// Any thread may set this.
   std::atomic<bool> canceled = false;
   /// If set, loading and storing arrays goes through this, so that a benchmark can leave it out.
@@ -65,6 +75,8 @@ class Context {
   /// Stops computing, and returns what was noted since the last call.
   JobRecord takeRecord();
 
+  /// An operation calls this once it knows in how many parts it fits the device.
+  void checkMaySplit(int64_t parts) const;
   /// Long loops call this. It also shows that the job has not hung, and is `share` of the way through its step.
   void checkCanceled(double share = 0);
 

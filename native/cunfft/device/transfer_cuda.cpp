@@ -7,7 +7,9 @@
 namespace cunfft {
 namespace {
 
-constexpr size_t chunkBytes = 2 << 20;
+constexpr size_t stagingBytes = 2 << 20;
+/// A smaller copy does not pay for its launch.
+constexpr size_t leastChunkBytes = 256 << 10;
 
 }  // namespace
 
@@ -28,13 +30,14 @@ void CudaContext::inChunks(Step hostStep, size_t bytes,
   // After a failure too, no copy may outlast the memory that it writes.
   const Owned<cudaStream_t, cudaStreamSynchronize> finishCopies(copyStream_.get());
   for (Staging& staging : staging_) staging.hostMilliseconds = 0;
+  const size_t chunkBytes = std::min(stagingBytes, (bytes / staging_.size() / leastChunkBytes + 1) * leastChunkBytes);
   threads().run(ceilDiv(static_cast<int64_t>(bytes), chunkBytes), [&](int64_t chunk, int thread) {
     gpu.select();
     Staging& staging = staging_[thread];
     if (!staging.memory) {
       staging.copied = makeEvent();
       void* memory = nullptr;
-      check(cudaHostAlloc(&memory, chunkBytes, cudaHostAllocDefault), "pinning host memory");
+      check(cudaHostAlloc(&memory, stagingBytes, cudaHostAllocDefault), "pinning host memory");
       staging.memory.reset(memory);
     }
     const size_t offset = chunk * chunkBytes;

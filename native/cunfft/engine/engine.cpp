@@ -77,6 +77,7 @@ std::exception_ptr Engine::attempt(const Task& task) {
     // This also drops what a failed job left in the record.
     context.takeRecord();
     context.aroundTransfers = nullptr;
+    context.terms = task.terms;
     context.progress.start(task.onProgress);
     context.checkCanceled();
     task.run(context, shared_->cache);

@@ -19,6 +19,7 @@ class Engine {
     /// Called last, on the engine's thread, with what `run` threw or with null.
     std::function<void(std::exception_ptr)> finish;
     Progress::Listener onProgress;
+    Terms terms;
   };
 
   /// Without `cacheBytes`, the cache may keep a quarter of the device's budget.

@@ -57,6 +57,7 @@ class InverseRunner {
     prepareToeplitz();
     if (!toeplitz_) preparePlan(problem_);
     divideMemory();
+    context_.checkMaySplit(images_.parts());
     const Transform transform(context_, *plan_, convention_, weights_.data());
     const SenseNormal normal(coils_, toeplitz_ ? *toeplitz_ : static_cast<const NormalOperator&>(transform),
                              stepGroup_);

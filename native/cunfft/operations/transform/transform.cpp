@@ -22,6 +22,7 @@ class PartRunner {
   }
 
   PlanSettings run() {
+    context_.checkMaySplit(partCount());
     context_.progress.expect(steps());
     preparePlan(0);
     for (const Range vectors : parts_.vectors) inputs_.forward() ? forward(vectors) : adjoint(vectors);

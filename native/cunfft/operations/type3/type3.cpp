@@ -49,6 +49,7 @@ class Type3Runner {
   PlanSettings run(Precision arithmetic) {
     arithmetic_ = arithmetic;
     done_ = 0;
+    context_.checkMaySplit(parts_);
     context_.progress.expect(steps());
     for (const Range targets : targetSplit_) {
       plan_.reset();
