@@ -11,7 +11,7 @@ import { type KeptArray, referenceTo } from '../queue/arrays.js';
 import { pour } from '../runtime/lend.js';
 import { elementCount } from '../spec/dtype.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
-import type { ArrayJson } from '../spec/resources.js';
+import type { ArrayJson, Timings } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type ByteRange, throwStoreError } from '../store/store.js';
 import { csvType, npyType } from './negotiation.js';
@@ -22,6 +22,11 @@ const maxTextElements = 2 ** 20;
 export function startAnswer(reply: FastifyReply): void {
   reply.hijack();
   reply.raw.writeHead(reply.statusCode, reply.getHeaders() as OutgoingHttpHeaders);
+}
+
+export function setServerTiming(reply: FastifyReply, timings: Timings): FastifyReply {
+  const steps = Object.entries(timings).map(([step, ms]) => `${step};dur=${ms}`);
+  return reply.header('server-timing', steps.join(', '));
 }
 
 /** One range of bytes. As HTTP allows, a malformed header or several ranges get the whole file. */
@@ -71,14 +76,19 @@ export async function sendNpy(reply: FastifyReply, array: ArrayRecord): Promise<
   return reply;
 }
 
+export function checkTextSize(shape: number[], advice: string): void {
+  const count = elementCount(shape);
+  if (count <= maxTextElements) return;
+  const detail = `JSON and CSV are for arrays of at most ${maxTextElements} elements, and this has ${count}; ${advice}`;
+  throw new ServiceError('too_large', detail);
+}
+
+export function valuesAsJson({ real, imag }: ArrayValues): Pick<ArrayJson, 'real' | 'imag'> {
+  return { real: Array.from(real), ...(imag && { imag: Array.from(imag) }) };
+}
+
 async function readValues(request: FastifyRequest, array: KeptArray): Promise<ArrayValues> {
-  const count = elementCount(array.shape);
-  if (count > maxTextElements) {
-    throw new ServiceError(
-      'too_large',
-      `JSON and CSV are for arrays of at most ${maxTextElements} elements, and this has ${count}; read it as .npy`,
-    );
-  }
+  checkTextSize(array.shape, 'read it as .npy');
   const stream = await request.server.services.store.read(array.id, { start: 0, end: fileBytes(array) - 1 });
   return decodeNpy(await buffer(stream).catch(throwStoreError));
 }
@@ -89,11 +99,5 @@ export async function sendCsv(reply: FastifyReply, array: KeptArray): Promise<Fa
 }
 
 export async function arrayAsJson(request: FastifyRequest, array: KeptArray): Promise<ArrayJson> {
-  const { real, imag } = await readValues(request, array);
-  return {
-    ...referenceTo(array),
-    expiresAt: array.expiresAt,
-    real: Array.from(real),
-    ...(imag && { imag: Array.from(imag) }),
-  };
+  return { ...referenceTo(array), expiresAt: array.expiresAt, ...valuesAsJson(await readValues(request, array)) };
 }

@@ -1,24 +1,31 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Fleet } from '../queue/fleet.js';
+import { bucketSeconds } from '../calls/tally.js';
+import type { CallPort, Fleet } from '../queue/fleet.js';
 import { wishOf } from '../queue/routing.js';
 import type { Job, WorkerInfo } from '../spec/resources.js';
+import { callStepsText } from './call-metrics.js';
 
-const buckets = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000];
 const workerLabels = ['worker', 'host', 'backend', 'device'];
 
-/** Figures about jobs, the queue and the workers cover the whole service; those about HTTP cover this process. */
+/** Figures about jobs, calls, the queue and the workers cover the whole service; those about HTTP cover this process. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly contentType = this.#registry.contentType;
   readonly #requests = new Histogram({
     ...this.#named('http_request_seconds', 'Time to answer a request', ['method', 'route', 'status']),
-    buckets,
+    buckets: bucketSeconds,
   });
   readonly #steps = new Histogram({
     ...this.#named('job_step_seconds', 'Time of each step of completed jobs', ['operation', 'backend', 'step']),
-    buckets,
+    buckets: bucketSeconds,
   });
   readonly #ended = new Counter(this.#named('jobs_ended_total', 'Jobs that ended', ['operation', 'status', 'code']));
+  readonly #callsEnded = new Counter(
+    this.#named('calls_ended_total', 'Calls that ended on a worker', ['worker', 'operation', 'status', 'code']),
+  );
+  readonly #callMemory = new Gauge(
+    this.#named('worker_call_memory_bytes', 'Host memory that a worker holds for calls', workerLabels),
+  );
   readonly #queued = new Gauge(
     this.#named('queue_depth', 'Queued jobs, by the back end that they ask for', ['backend']),
   );
@@ -53,22 +60,37 @@ export class Metrics {
   }
 
   /** Without a fleet, as when Redis is away, its figures are left out. */
-  render(fleet: Fleet | undefined): Promise<string> {
-    for (const metric of [this.#queued, this.#workers, ...Object.values(this.#byWorker)]) metric.reset();
+  async render(fleet: Fleet | undefined): Promise<string> {
+    const ofFleet = [this.#queued, this.#workers, this.#callsEnded, this.#callMemory, ...Object.values(this.#byWorker)];
+    for (const metric of ofFleet) metric.reset();
     this.#running.remove({});
     if (fleet) this.#setFleet(fleet);
-    return this.#registry.metrics();
+    return (await this.#registry.metrics()) + (fleet ? `\n${callStepsText(fleet)}` : '');
   }
 
-  #setFleet({ backlog, runningJobs, workers }: Fleet): void {
+  #setFleet({ backlog, runningJobs, workers, callPorts }: Fleet): void {
     for (const backend of ['auto', 'cuda', 'cpu']) this.#queued.set({ backend }, 0);
     for (const backend of ['cuda', 'cpu']) this.#workers.set({ backend }, 0);
     for (const [lane, count] of Object.entries(backlog)) this.#queued.inc({ backend: wishOf(lane) }, count);
     this.#running.set(runningJobs);
     for (const { id, host, backend, device, stats } of workers) {
       this.#workers.inc({ backend });
-      for (const [name, metric] of Object.entries(this.#byWorker)) {
-        metric.inc({ worker: id, host, backend, device: device.index }, stats[name as keyof typeof stats]);
+      const labels = { worker: id, host, backend, device: device.index };
+      for (const [name, metric] of Object.entries(this.#byWorker))
+        metric.inc(labels, stats[name as keyof typeof stats]);
+      const port = callPorts.get(id);
+      if (!port) continue;
+      this.#callMemory.set(labels, port.memoryBytes);
+      this.#setEndedCalls(id, port);
+    }
+  }
+
+  /** By worker, since a sum over those that are up would fall when one leaves. */
+  #setEndedCalls(worker: string, { tally }: CallPort): void {
+    for (const [operation, { ended }] of Object.entries(tally)) {
+      for (const [outcome, count] of Object.entries(ended)) {
+        const status = outcome === 'completed' || outcome === 'canceled' ? outcome : 'failed';
+        this.#callsEnded.inc({ worker, operation, status, code: status === 'failed' ? outcome : '' }, count);
       }
     }
   }

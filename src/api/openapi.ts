@@ -3,9 +3,11 @@ import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { type TSchema, Type } from 'typebox';
 import { pickHelp } from '../files/picks.js';
+import { dataPart } from '../files/unpacker.js';
 import { version } from '../runtime/version.js';
 import { Problem } from '../spec/errors.js';
 import { Closed } from '../spec/fields.js';
+import { inputNames, JobSpec } from '../spec/spec.js';
 import { maxWaitSeconds } from './waiting.js';
 
 export const Binary = Type.String({ format: 'binary' });
@@ -26,6 +28,13 @@ export const IdempotencyKey = Type.Optional(
     description: 'The same request with the same key gives the same job or batch',
   }),
 );
+
+const Form = Closed({
+  spec: JobSpec,
+  ...Object.fromEntries([dataPart, ...inputNames].map((name) => [name, Type.Optional(Binary)])),
+});
+/** What a job or a call is sent as. */
+export const specBodies = { 'application/json': JobSpec, 'multipart/form-data': Form };
 
 /** A body or an answer, by media type. */
 export function content(schemas: Record<string, TSchema>, description?: string): object {

@@ -10,6 +10,7 @@ import { codeOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { buildApp } from './app.js';
 import { Directory } from './calls/directory.js';
+import { MemoryBudget } from './calls/held.js';
 import { SessionPool } from './calls/pool.js';
 import { Metrics } from './metrics.js';
 import type { Services } from './services.js';
@@ -39,6 +40,7 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
     intake: new Intake(config, ledger, store),
     directory,
     sessions: new SessionPool(config, directory, log),
+    callMemory: new MemoryBudget(2 ** 30),
     closing: closing.signal,
   };
   const app = await buildApp(config, services, log.child({}));

@@ -4,6 +4,7 @@ import type { JobEvents } from '../queue/events.js';
 import type { Ledger } from '../queue/ledger.js';
 import type { Store } from '../store/store.js';
 import type { Directory } from './calls/directory.js';
+import type { MemoryBudget } from './calls/held.js';
 import type { SessionPool } from './calls/pool.js';
 import type { Metrics } from './metrics.js';
 
@@ -16,6 +17,7 @@ export interface Services {
   metrics: Metrics;
   directory: Directory;
   sessions: SessionPool;
+  callMemory: MemoryBudget;
   /** Aborts when the API shuts down, which ends every wait and event stream. */
   closing: AbortSignal;
 }

@@ -3,12 +3,13 @@ import type { Readable } from 'node:stream';
 import type { MultipartFile } from '@fastify/multipart';
 import type { FastifyRequest } from 'fastify';
 import { type Picks, parsePicks } from '../files/picks.js';
-import { dataPart, type HeldFile, Unpacker } from '../files/unpacker.js';
+import { dataPart, type HeldFile, type Keeper, Unpacker } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import { inputNames, parseSpec } from '../spec/spec.js';
 import type { Upload } from '../store/ingest.js';
+import { DraftKeeper } from './draft-keeper.js';
 import { parseJson } from './json-body.js';
 
 /** Every part is a stream, with or without a file name. Sizes and names are checked as each is read. */
@@ -61,21 +62,31 @@ async function readSpecPart(stream: Readable, limits: Limits): Promise<unknown> 
   return parseJson(Buffer.concat(chunks), limits);
 }
 
-/** Removes the drafts that `read` has made if it throws. */
-async function withUnpacker<Result>(
+async function withUnpacker<Kept, Result>(
   request: FastifyRequest,
-  read: (unpacker: Unpacker, picks: Picks) => Promise<Result>,
+  keeper: Keeper<Kept>,
+  read: (unpacker: Unpacker<Kept>, picks: Picks) => Promise<Result>,
 ): Promise<Result> {
-  const { config, services } = request.server;
   const picks = parsePicks((request.query as { pick?: string }).pick);
-  const unpacker = new Unpacker(services.store, config, (chunks) => services.intake.receive(callerOf(request), chunks));
+  const unpacker = new Unpacker(request.server.config, keeper);
   try {
     return await read(unpacker, picks);
-  } catch (error) {
-    await services.intake.discard(unpacker.drafts);
-    throw error;
   } finally {
     unpacker.close();
+  }
+}
+
+/** Removes the drafts that `read` has made if it throws. */
+async function withDrafts<Result>(
+  request: FastifyRequest,
+  read: (keeper: DraftKeeper) => Promise<Result>,
+): Promise<Result> {
+  const keeper = new DraftKeeper(request.server.config, request.server.services, callerOf(request));
+  try {
+    return await read(keeper);
+  } catch (error) {
+    await keeper.discard();
+    throw error;
   }
 }
 
@@ -93,15 +104,20 @@ function checkPartName(name: string, seen: boolean): void {
   if (seen) throw fieldError('invalid_spec', name, 'expected one such part, got two');
 }
 
-/** A job's spec, and the drafts of the arrays that came with it. */
-export function readJobBody(request: FastifyRequest): Promise<{ spec: unknown; uploads: Record<string, Upload> }> {
-  return withUnpacker(request, async (unpacker, picks) => {
+interface SpecAndFiles<Kept> {
+  spec: unknown;
+  uploads: Record<string, Kept>;
+}
+
+/** The spec of a job or a call, and the arrays that came with it. */
+export function readSpecAndFiles<Kept>(request: FastifyRequest, keeper: Keeper<Kept>): Promise<SpecAndFiles<Kept>> {
+  return withUnpacker(request, keeper, async (unpacker, picks) => {
     if (!request.isMultipart()) {
       if (Object.keys(picks).length > 0)
         throw fieldError('bad_request', 'pick', 'expected files to pick from, got none');
       return { spec: request.body, uploads: {} };
     }
-    const files: Record<string, HeldFile> = {};
+    const files: Record<string, HeldFile<Kept>> = {};
     let sent: unknown;
     for await (const { fieldname: name = '', file } of partsOf(request)) {
       checkPartName(name, name === 'spec' ? sent !== undefined : name in files);
@@ -116,8 +132,13 @@ export function readJobBody(request: FastifyRequest): Promise<{ spec: unknown; u
   });
 }
 
-async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker): Promise<HeldFile> {
-  let held: HeldFile | undefined;
+/** A job's spec, and the drafts of the arrays that came with it. */
+export function readJobBody(request: FastifyRequest): Promise<SpecAndFiles<Upload>> {
+  return withDrafts(request, (keeper) => readSpecAndFiles(request, keeper));
+}
+
+async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker<Upload>): Promise<HeldFile<Upload>> {
+  let held: HeldFile<Upload> | undefined;
   for await (const { file } of partsOf(request)) {
     if (held) throw new ServiceError('bad_request', 'Expected one part with the array, got more');
     held = await unpacker.hold(chunksOf(file));
@@ -128,10 +149,11 @@ async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker): Promis
 
 /** The draft of an array that came as the raw body, or as the one part of a form. */
 export function readArrayBody(request: FastifyRequest): Promise<Upload> {
-  return withUnpacker(request, async (unpacker, picks) => {
+  const read = async (unpacker: Unpacker<Upload>, picks: Picks): Promise<Upload> => {
     const [name = 'array', ...others] = Object.keys(picks);
     if (others.length > 0) throw fieldError('bad_request', 'pick', `expected one input, got ${others.length + 1}`);
     const file = await (request.isMultipart() ? holdOnlyPart(request, unpacker) : unpacker.hold(chunksOf(request.raw)));
     return unpacker.unpack(file, name, picks[name]);
-  });
+  };
+  return withDrafts(request, (keeper) => withUnpacker(request, keeper, read));
 }

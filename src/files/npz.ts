@@ -60,13 +60,13 @@ function listEntries(zip: ZipFile): Promise<Entry[]> {
 }
 
 export class Npz {
-  readonly #file: FileHandle;
+  readonly #file: FileHandle | undefined;
   readonly #zip: ZipFile;
   readonly #members: Map<string, Entry>;
   readonly #maxBytes: number;
   #unpackedBytes = 0;
 
-  private constructor(file: FileHandle, zip: ZipFile, entries: Entry[], maxBytes: number) {
+  private constructor(zip: ZipFile, entries: Entry[], maxBytes: number, file?: FileHandle) {
     const arrays = entries.filter(({ fileName }) => fileName.endsWith('.npy') && !fileName.startsWith('__MACOSX/'));
     this.#file = file;
     this.#zip = zip;
@@ -79,9 +79,18 @@ export class Npz {
     const file = await openOnDisk(path).catch(throwStoreError);
     try {
       const zip = await yauzl.fromRandomAccessReaderPromise(new DiskReader(file), bytes, { autoClose: false });
-      return new Npz(file, zip, await listEntries(zip), maxBytes);
+      return new Npz(zip, await listEntries(zip), maxBytes, file);
     } catch (error) {
       closeOnDisk(file).catch(() => {});
+      throw damaged(error);
+    }
+  }
+
+  static async inMemory(file: Buffer, maxBytes: number): Promise<Npz> {
+    try {
+      const zip = await yauzl.fromBufferPromise(file);
+      return new Npz(zip, await listEntries(zip), maxBytes);
+    } catch (error) {
       throw damaged(error);
     }
   }
@@ -119,6 +128,6 @@ export class Npz {
 
   close(): void {
     this.#zip.close();
-    closeOnDisk(this.#file).catch(() => {});
+    if (this.#file) closeOnDisk(this.#file).catch(() => {});
   }
 }

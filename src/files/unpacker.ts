@@ -1,12 +1,8 @@
-/** Turns a request's files into .npy drafts. What a table or a .npz file holds depends on a spec that may come later. */
-import { randomUUID } from 'node:crypto';
-import { chunkBytes } from '../runtime/lend.js';
+/** Turns a request's files into arrays. What a table or a .npz file holds depends on a spec that may come later. */
 import { fieldError, inside, ServiceError } from '../spec/errors.js';
-import type { Limits, Quotas } from '../spec/limits.js';
+import type { Limits } from '../spec/limits.js';
 import { type JobSpec, operationOf } from '../spec/spec.js';
-import { writeNewFile } from '../store/disk.js';
-import type { Chunks, Upload } from '../store/ingest.js';
-import { type Store, throwStoreError } from '../store/store.js';
+import type { Chunks } from '../store/ingest.js';
 import { type NpyFiles, readCurve, readInputs } from './inputs.js';
 import { Npz } from './npz.js';
 import type { Picks } from './picks.js';
@@ -15,10 +11,18 @@ import { Table } from './table.js';
 /** The part of a form that holds several inputs. */
 export const dataPart = 'data';
 
-export type HeldFile = Upload | Npz | Table;
+/** Where a request's files go: to the store's disk for a job, and to memory for a call. */
+export interface Keeper<Kept> {
+  /** Takes in one .npy file. */
+  keepArray(chunks: Chunks): Promise<Kept>;
+  keepArchive(chunks: AsyncIterable<Buffer>): Promise<Npz>;
+  /** Is told of a table's bytes, which are always in memory, and may refuse them. */
+  count?(bytes: number): void;
+}
+
+export type HeldFile<Kept> = Kept | Npz | Table;
 
 const signatureBytes = 4;
-const roomCheckBytes = 64 * chunkBytes;
 
 async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: string; all: AsyncGenerator<Buffer> }> {
   const first: Buffer[] = [];
@@ -36,74 +40,54 @@ async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: string; all
   return { start: start.slice(0, signatureBytes), all: all() };
 }
 
-export class Unpacker {
-  /** Every draft that was made, for the caller to keep or discard. */
-  readonly drafts: Upload[] = [];
-  readonly #store: Store;
-  readonly #limits: Limits & Quotas;
-  readonly #receive: (chunks: Chunks) => Promise<Upload>;
+async function* measured(chunks: AsyncIterable<Buffer>, onChunk: (bytes: number) => void): AsyncIterable<Buffer> {
+  for await (const chunk of chunks) {
+    onChunk(chunk.length);
+    yield chunk;
+  }
+}
+
+export class Unpacker<Kept> {
+  readonly #limits: Limits;
+  readonly #keeper: Keeper<Kept>;
   readonly #archives: Npz[] = [];
 
-  constructor(store: Store, limits: Limits & Quotas, receive: (chunks: Chunks) => Promise<Upload>) {
-    this.#store = store;
+  constructor(limits: Limits, keeper: Keeper<Kept>) {
     this.#limits = limits;
-    this.#receive = async (chunks) => {
-      const draft = await receive(chunks);
-      this.drafts.push(draft);
-      return draft;
-    };
+    this.#keeper = keeper;
   }
 
   /** Takes in a file, whose first bytes tell its format. */
-  async hold(chunks: AsyncIterator<Buffer>): Promise<HeldFile> {
+  async hold(chunks: AsyncIterator<Buffer>): Promise<HeldFile<Kept>> {
     const { start, all } = await peek(chunks);
-    if ('\x93NUM'.startsWith(start)) return this.#receive(all);
-    const isArchive = start === 'PK\x03\x04' || start === 'PK\x05\x06';
-    return isArchive ? this.#holdArchive(all) : Table.receive(all, this.#limits.maxJsonBytes);
+    if ('\x93NUM'.startsWith(start)) return this.#keeper.keepArray(all);
+    if (start === 'PK\x03\x04' || start === 'PK\x05\x06') return this.#holdArchive(all);
+    return Table.receive(
+      measured(all, (bytes) => this.#keeper.count?.(bytes)),
+      this.#limits.maxJsonBytes,
+    );
   }
 
-  /** A zip's index is at its end, so it waits on the store's disk, in a file that is unlinked once it is open. */
   async #holdArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
-    const [id, store, { maxArrayBytes, maxStoredBytes }] = [randomUUID(), this.#store, this.#limits];
-    let [bytes, cleared] = [0, 0];
-    async function* guarded(): AsyncIterable<Buffer> {
-      for await (const chunk of chunks) {
-        bytes += chunk.length;
-        if (bytes > maxArrayBytes) {
-          throw new ServiceError(
-            'too_large',
-            `expected a .npz file of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`,
-          );
-        }
-        if (bytes > maxStoredBytes) {
-          const limit = `the ${maxStoredBytes} bytes that a key may store (NFFT_MAX_STORED_BYTES)`;
-          throw new ServiceError('storage_quota', `expected a .npz file of at most ${limit}`);
-        }
-        if (bytes > cleared) {
-          const ahead = Math.min(bytes, roomCheckBytes);
-          await store.draft(id, ahead);
-          cleared = bytes + ahead;
-        }
-        yield chunk;
-      }
-    }
-    const path = await store.draft(id, 0);
-    try {
-      await writeNewFile(path, guarded()).catch(throwStoreError);
-      const archive = await Npz.open(path, bytes, maxArrayBytes);
-      this.#archives.push(archive);
-      return archive;
-    } finally {
-      await store.remove([id]).catch(() => {});
-    }
+    const { maxArrayBytes } = this.#limits;
+    let bytes = 0;
+    const checkSize = (more: number): void => {
+      bytes += more;
+      if (bytes <= maxArrayBytes) return;
+      const detail = `expected a .npz file of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`;
+      throw new ServiceError('too_large', detail);
+    };
+    const archive = await this.#keeper.keepArchive(measured(chunks, checkSize));
+    this.#archives.push(archive);
+    return archive;
   }
 
   /** The one array that a file holds for the input `name`. */
-  async unpack(file: HeldFile, name: string, picked?: string[]): Promise<Upload> {
+  async unpack(file: HeldFile<Kept>, name: string, picked?: string[]): Promise<Kept> {
     if (file instanceof Table) {
       // One stored column is not yet a curve: its job may come with `offsets`.
       const arrays = await readInputs(file, { [name]: picked }, { checkGroups: false });
-      return this.#receive(arrays[name]);
+      return this.#keeper.keepArray(arrays[name]);
     }
     if (!(file instanceof Npz)) {
       if (picked)
@@ -116,11 +100,15 @@ export class Unpacker {
       throw new ServiceError('invalid_array', detail);
     }
     const member = file.read(picked?.join(':') ?? (names.length === 1 ? names[0] : name));
-    return this.#receive(member).finally(() => member.return(undefined));
+    return this.#keeper.keepArray(member).finally(() => member.return(undefined));
   }
 
-  /** A job's uploads. `data` gives the inputs that are picked from it, or that it names and nothing else gives. */
-  async unpackAll(files: Record<string, HeldFile>, allPicks: Picks, spec: JobSpec): Promise<Record<string, Upload>> {
+  /** The inputs in a form's files. `data` gives the inputs that are picked from it, or that it names and nothing else gives. */
+  async unpackAll(
+    files: Record<string, HeldFile<Kept>>,
+    allPicks: Picks,
+    spec: JobSpec,
+  ): Promise<Record<string, Kept>> {
     const { [dataPart]: data, ...own } = files;
     const { curves, ...picks } = allPicks;
     const named = [...new Set([...Object.keys(own), ...Object.keys(picks)])];
@@ -132,14 +120,14 @@ export class Unpacker {
     const wanted = Object.keys(inputs).filter((name) => !(named.includes(name) || name in (spec.inputs ?? {})));
     const options = { checkGroups: !curves && wanted.includes('offsets'), inField: true };
 
-    const uploads: Record<string, Upload> = {};
-    const add = async (name: string, upload: Promise<Upload>): Promise<void> => {
+    const uploads: Record<string, Kept> = {};
+    const add = async (name: string, upload: Promise<Kept>): Promise<void> => {
       uploads[name] = await upload.catch((error) => Promise.reject(inside(`inputs.${name}`, error)));
     };
     const addArrays = async (arrays: NpyFiles): Promise<void> => {
-      for (const [name, npy] of Object.entries(arrays)) await add(name, this.#receive(npy));
+      for (const [name, npy] of Object.entries(arrays)) await add(name, this.#keeper.keepArray(npy));
     };
-    const addFrom = async (file: HeldFile, names: string[]): Promise<void> => {
+    const addFrom = async (file: HeldFile<Kept>, names: string[]): Promise<void> => {
       if (file instanceof Table) {
         return addArrays(await readInputs(file, Object.fromEntries(names.map((name) => [name, picks[name]])), options));
       }

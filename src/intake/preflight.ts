@@ -2,7 +2,7 @@
 
 import { layoutOf } from '../arrays/values.js';
 import { findArrays } from '../queue/arrays.js';
-import { readFleet } from '../queue/fleet.js';
+import { type Fleet, readFleet } from '../queue/fleet.js';
 import type { Ledger } from '../queue/ledger.js';
 import type { ArrayLayout } from '../spec/dtype.js';
 import { fieldError, inside, quote } from '../spec/errors.js';
@@ -42,9 +42,19 @@ function layoutsOf(
   return layouts;
 }
 
-export async function planJobs(ledger: Ledger, proposal: Proposal, limits: Limits): Promise<JobPlan[]> {
+export function planJobs(ledger: Ledger, proposal: Proposal, limits: Limits): Promise<JobPlan[]> {
+  return planWithFleet(ledger, proposal, limits, readFleet(ledger));
+}
+
+/** Asks Redis only for the stored inputs. */
+export async function planWithFleet(
+  ledger: Ledger,
+  proposal: Proposal,
+  limits: Limits,
+  knownFleet: Promise<Fleet>,
+): Promise<JobPlan[]> {
   const { caller, specs, uploads, batchId } = proposal;
-  const [stored, fleet] = await Promise.all([findArrays(ledger, caller.owner, storedIds(proposal)), readFleet(ledger)]);
+  const [stored, fleet] = await Promise.all([findArrays(ledger, caller.owner, storedIds(proposal)), knownFleet]);
   const defaults = lenientDefaults(fleet);
   return specs.map((spec, index) => {
     try {

@@ -45,16 +45,32 @@ async function readStart(chunks: Chunks): Promise<{ header: NpyHeader; start: Bu
 }
 
 /** The whole file, stopped as soon as it proves longer than its header says. */
-async function* readChecked(upload: Upload, start: Buffer, chunks: Chunks): AsyncIterable<Buffer> {
-  const expected = fileBytes(upload);
+async function* readChecked(header: NpyHeader, start: Buffer, chunks: Chunks): AsyncIterable<Buffer> {
+  const expected = fileBytes(header);
   let bytes = 0;
   for (let chunk: Buffer | undefined = start; chunk; chunk = (await chunks.next()).value) {
     bytes += chunk.length;
     if (bytes > expected) break;
-    if (upload.checksum !== undefined) upload.checksum = crc32(chunk, upload.checksum);
     yield chunk;
   }
-  checkNpyLength(upload, bytes);
+  checkNpyLength(header, bytes);
+}
+
+/** Reads and checks the header of a .npy file that is arriving. `pieces` is the whole file, of `bytes`. */
+export async function openNpy(
+  chunks: Chunks,
+  maxArrayBytes: number,
+): Promise<{ header: NpyHeader; bytes: number; pieces: AsyncIterable<Buffer> }> {
+  const { header, start } = await readStart(chunks);
+  checkArrayBytes(header, maxArrayBytes);
+  return { header, bytes: fileBytes(header), pieces: readChecked(header, start, chunks) };
+}
+
+async function* summing(upload: Upload, pieces: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  for await (const piece of pieces) {
+    upload.checksum = crc32(piece, upload.checksum);
+    yield piece;
+  }
 }
 
 /**
@@ -62,14 +78,12 @@ async function* readChecked(upload: Upload, start: Buffer, chunks: Chunks): Asyn
  * The source stays open on a refusal, so that an HTTP request can still be answered.
  */
 export async function ingest(store: Store, chunks: Chunks, options: IngestOptions): Promise<Upload> {
-  const { header, start } = await readStart(chunks);
-  const bytes = fileBytes(header);
-  checkArrayBytes(header, options.maxArrayBytes);
+  const { header, bytes, pieces } = await openNpy(chunks, options.maxArrayBytes);
   await options.admit?.(bytes);
-  const upload: Upload = { id: randomUUID(), ...header, ...(options.checksum && { checksum: 0 }) };
+  const upload: Upload = { id: randomUUID(), ...header };
   const path = await store.draft(upload.id, bytes);
   try {
-    await writeNewFile(path, syncingAhead(path, readChecked(upload, start, chunks)));
+    await writeNewFile(path, syncingAhead(path, options.checksum ? summing(upload, pieces) : pieces));
     return upload;
   } catch (error) {
     await store.remove([upload.id]).catch(() => {});

@@ -18,9 +18,14 @@ async function* chunks() {
 }
 
 let kept = 0;
-const unpacker = new Unpacker(undefined, { maxJsonBytes: 2 ** 26 }, async (pieces) => {
-  for (const piece of pieces) kept += piece.length;
-});
+const unpacker = new Unpacker(
+  { maxJsonBytes: 2 ** 26 },
+  {
+    async keepArray(pieces) {
+      for (const piece of pieces) kept += piece.length;
+    },
+  },
+);
 const pauses = monitorEventLoopDelay({ resolution: 1 });
 const before = process.memoryUsage.rss();
 pauses.enable();

@@ -23,3 +23,9 @@ export async function forward(pieces: Pieces, target: Writable, watch = (wait: P
     if (!target.write(piece) && target.writableLength > mostUnsentBytes) await watch(drained(target));
   }
 }
+
+export async function gather(pieces: AsyncIterable<Uint8Array>): Promise<Uint8Array[]> {
+  const all: Uint8Array[] = [];
+  for await (const piece of pieces) all.push(piece);
+  return all;
+}

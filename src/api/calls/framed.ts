@@ -10,7 +10,7 @@ import { parseSpec } from '../../spec/spec.js';
 import { checkArrayBytes } from '../../store/ingest.js';
 import { startAnswer } from '../downloads.js';
 import { reportError } from '../problems.js';
-import { forward } from './forward.js';
+import { forward, gather } from './forward.js';
 import { relayCall } from './relay.js';
 
 function valueBytes(arrays: NamedArray[]): number {
@@ -51,12 +51,6 @@ async function* readValues(body: FrameReader, bytes: number): AsyncGenerator<Uin
   }
 }
 
-async function gather(pieces: AsyncIterable<Uint8Array>): Promise<Uint8Array[]> {
-  const all: Uint8Array[] = [];
-  for await (const piece of pieces) all.push(piece);
-  return all;
-}
-
 async function relayFrames(reply: FastifyReply): Promise<void> {
   const body = new FrameReader(reply.request.raw);
   const { spec, arrays } = await readCall(body, reply.server.config);
@@ -78,11 +72,7 @@ async function relayFrames(reply: FastifyReply): Promise<void> {
       const frame = encodeFrame({ result, arrays: outputs });
       start({ 'content-length': frame.length + valueBytes(outputs), 'x-accel-buffering': 'no' });
       reply.raw.write(frame);
-      await forward(values(valueBytes(outputs)), reply.raw).catch((error) => {
-        // An error frame would pass for values.
-        reply.raw.destroy();
-        throw error;
-      });
+      await forward(values(valueBytes(outputs)), reply.raw);
       reply.raw.end();
     },
   });

@@ -11,6 +11,9 @@ import type { Preference } from './directory.js';
 import { forward } from './forward.js';
 import { fellSilent, type Loan } from './pool.js';
 
+/** The next bytes of an answer's values. */
+export type NextValues = (bytes: number) => AsyncIterable<Uint8Array>;
+
 export interface Call {
   /** Its inputs name only stored arrays. */
   spec: JobSpec;
@@ -19,9 +22,9 @@ export interface Call {
   values: Uint8Array[] | AsyncIterable<Uint8Array>;
   /** How many workers may be lost on it. */
   attempts: number;
-  onProgress?(progress: Progress): void;
-  /** `values` gives the next bytes of the answer's values, which must all be read. */
-  deliver(answer: Answer, values: (bytes: number) => AsyncIterable<Uint8Array>): Promise<void>;
+  onProgress?: (progress: Progress) => void;
+  /** Must read all of the answer's values. */
+  deliver: (answer: Answer, next: NextValues) => Promise<void>;
 }
 
 const restartPollMs = 100;
@@ -135,8 +138,13 @@ class Relay {
       this.#wasAlive = true;
       onProgress?.(progress);
     });
-    this.#canRepeat = false;
-    await deliver(answer, (count) => valuesFrom(session, count));
+    try {
+      await deliver(answer, (count) => valuesFrom(session, count));
+    } catch (error) {
+      // Amid the values, only a broken connection can tell the caller.
+      if (this.#reply.sent) this.#reply.raw.destroy();
+      throw error;
+    }
   }
 }
 

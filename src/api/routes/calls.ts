@@ -3,9 +3,11 @@ import { Type } from 'typebox';
 import { callType } from '../../calls/messages.js';
 import { specChecker } from '../../spec/check.js';
 import { Closed, OneOf } from '../../spec/fields.js';
-import { Ticket } from '../../spec/resources.js';
+import { ArrayJson, CallResult, Ticket } from '../../spec/resources.js';
 import { answerFramedCall } from '../calls/framed.js';
-import { Binary, content, json, problems } from '../openapi.js';
+import { answerPlainCall } from '../calls/plain.js';
+import { npyType } from '../negotiation.js';
+import { Binary, content, json, PickQuery, problems, specBodies } from '../openapi.js';
 
 const tags = ['calls'];
 const TicketRequest = Closed(
@@ -17,17 +19,33 @@ const TicketRequest = Closed(
 );
 const checkTicketRequest = specChecker(TicketRequest);
 
+const { shape, dtype, real, imag } = ArrayJson.properties;
+const CallOutput = Type.Object({ shape, dtype, real, imag }, { title: 'CallOutput' });
+const CallAnswer = Type.Object(
+  { ...CallResult.properties, outputs: Type.Unsafe({ type: 'object', additionalProperties: CallOutput }) },
+  { title: 'CallAnswer' },
+);
+/** Stands for a body that is still to be read, as frames. */
+const frames = Symbol('frames');
+
 async function callRoute(app: FastifyInstance): Promise<void> {
-  app.addContentTypeParser(callType, (_request, _body, done) => done(null));
+  app.addContentTypeParser(callType, (_request, _body, done) => done(null, frames));
   const schema = {
     operationId: 'call',
     summary: 'Run an operation now, and store nothing',
     tags,
-    body: content({ [callType]: Binary }),
-    response: { 200: content({ [callType]: Binary }, 'The result'), ...problems },
+    querystring: PickQuery,
+    body: content({ ...specBodies, [callType]: Binary }),
+    response: {
+      200: content(
+        { 'application/json': CallAnswer, [npyType]: Binary, [callType]: Binary },
+        'The result with its outputs; or, if asked for, the first output; or, for frames, frames',
+      ),
+      ...problems,
+    },
   };
-  app.post('/v1/calls', { schema }, async (_request, reply) => {
-    await answerFramedCall(reply);
+  app.post('/v1/calls', { schema }, async ({ body }, reply) => {
+    await (body === frames ? answerFramedCall(reply) : answerPlainCall(reply));
     return reply;
   });
 }

@@ -1,13 +1,11 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { type Static, Type } from 'typebox';
-import { dataPart } from '../../files/unpacker.js';
 import { findArrays } from '../../queue/arrays.js';
 import { cancelJob, deleteJob, findJob, listJobs } from '../../queue/jobs.js';
 import { found, notFound, ServiceError } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { hasEnded, Job, JobPage, jobStatuses } from '../../spec/resources.js';
-import { inputNames, JobSpec } from '../../spec/spec.js';
-import { sendNpy } from '../downloads.js';
+import { sendNpy, setServerTiming } from '../downloads.js';
 import { chooseFormat, npyType } from '../negotiation.js';
 import {
   Binary,
@@ -20,6 +18,7 @@ import {
   PickQuery,
   Prefer,
   problems,
+  specBodies,
 } from '../openapi.js';
 import { setLocation } from '../prefix.js';
 import { sendProblem } from '../problems.js';
@@ -27,10 +26,6 @@ import { callerOf, readJobBody } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
 
 const tags = ['jobs'];
-const Form = Closed({
-  spec: JobSpec,
-  ...Object.fromEntries([dataPart, ...inputNames].map((name) => [name, Type.Optional(Binary)])),
-});
 const ListQuery = Closed({
   status: Type.Optional(OneOf(jobStatuses)),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
@@ -53,8 +48,7 @@ async function sendJobOrOutput(reply: FastifyReply, job: Job): Promise<FastifyRe
   if (chooseFormat(reply, ['json', 'npy']) === 'json' || job.status !== 'completed') return reply.send(job);
   const [{ id }] = Object.values(job.outputs);
   const arrays = await findArrays(reply.server.services.ledger, reply.request.owner, [id]);
-  const timings = Object.entries(job.timings).map(([step, ms]) => `${step};dur=${ms}`);
-  return sendNpy(reply.header('server-timing', timings.join(', ')), found(arrays.get(id), 'array', id));
+  return sendNpy(setServerTiming(reply, job.timings), found(arrays.get(id), 'array', id));
 }
 
 export async function jobRoutes(app: FastifyInstance): Promise<void> {
@@ -64,7 +58,7 @@ export async function jobRoutes(app: FastifyInstance): Promise<void> {
     tags,
     querystring: PickQuery,
     headers: Type.Object({ prefer: Prefer, 'idempotency-key': IdempotencyKey }),
-    body: content({ 'application/json': JobSpec, 'multipart/form-data': Form }),
+    body: content(specBodies),
     response: { 200: jobOrOutput, 202: json(Job, 'Accepted, and on disk; `Location` names the job'), ...problems },
   };
   app.post('/v1/jobs', { schema: submitSchema }, async (request, reply) => {

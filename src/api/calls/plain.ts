@@ -1,0 +1,82 @@
+/** Calls that come as a job does, as JSON or as a form, and are answered with JSON or a .npy file. */
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { encodeNpyHeader } from '../../arrays/npy.js';
+import { decodeNpy, encodeNpy } from '../../arrays/values.js';
+import type { Answer } from '../../calls/messages.js';
+import { planWithFleet } from '../../intake/preflight.js';
+import { dataBytes } from '../../spec/dtype.js';
+import { inputsOf, type JobSpec, parseSpec } from '../../spec/spec.js';
+import { checkTextSize, setServerTiming, startAnswer, valuesAsJson } from '../downloads.js';
+import { chooseFormat, npyType } from '../negotiation.js';
+import { readSpecAndFiles } from '../uploads.js';
+import { forward, gather } from './forward.js';
+import { type HeldArray, MemoryKeeper } from './held.js';
+import { type NextValues, relayCall } from './relay.js';
+
+function checkFitsJson(outputs: { shape: number[] }[]): void {
+  for (const { shape } of outputs) checkTextSize(shape, `send Accept: ${npyType}, or submit a job`);
+}
+
+/** Applies a job's checks. The spec that it returns names only the stored inputs, and the others are in `held`. */
+async function readCall(
+  request: FastifyRequest,
+  keeper: MemoryKeeper,
+  wantsJson: boolean,
+): Promise<{ spec: JobSpec; held: Record<string, HeldArray> }> {
+  const { config, services } = request.server;
+  const { spec: sent, uploads } = await readSpecAndFiles(request, keeper);
+  const spec = parseSpec(sent);
+  const proposal = { caller: request, specs: [spec], uploads };
+  const [plan] = await planWithFleet(services.ledger, proposal, config, services.directory.fleetFor(spec.backend));
+  if (wantsJson) checkFitsJson(Object.values(plan.outputs));
+
+  const held = { ...uploads };
+  const inputs: Record<string, { id: string }> = {};
+  for (const [name, input] of inputsOf(spec)) {
+    if ('id' in input) inputs[name] = input;
+    else held[name] = await keeper.keepArray([encodeNpy(input)].values());
+  }
+  return { spec: { ...spec, inputs }, held };
+}
+
+async function sendFirstOutput(reply: FastifyReply, { result, arrays }: Answer, next: NextValues): Promise<void> {
+  const [first, ...others] = arrays;
+  const header = encodeNpyHeader(first);
+  setServerTiming(reply, result.timings);
+  startAnswer(reply.type(npyType).header('content-length', header.length + dataBytes(first)));
+  reply.raw.write(header);
+  await forward(next(dataBytes(first)), reply.raw);
+  // The session is of use again only once the rest has been read.
+  for (const other of others) for await (const _ of next(dataBytes(other)));
+  reply.raw.end();
+}
+
+async function sendJson(reply: FastifyReply, { result, arrays }: Answer, next: NextValues): Promise<void> {
+  // The plan may not have known an output's size, as when a periodogram chooses its own grid.
+  checkFitsJson(arrays);
+  const outputs: Record<string, object> = {};
+  for (const array of arrays) {
+    const values = decodeNpy(Buffer.concat([encodeNpyHeader(array), ...(await gather(next(dataBytes(array))))]));
+    outputs[array.name] = { shape: values.shape, dtype: values.dtype, ...valuesAsJson(values) };
+  }
+  reply.send({ ...result, outputs });
+}
+
+export async function answerPlainCall(reply: FastifyReply): Promise<void> {
+  const { config, services } = reply.server;
+  const wantsJson = chooseFormat(reply, ['json', 'npy']) === 'json';
+  const keeper = new MemoryKeeper(services.callMemory, config.maxArrayBytes);
+  try {
+    const { spec, held } = await readCall(reply.request, keeper, wantsJson);
+    const inputs = Object.entries(held);
+    await relayCall(reply, {
+      spec,
+      arrays: inputs.map(([name, { descr, shape, fortranOrder }]) => ({ name, descr, shape, fortranOrder })),
+      values: inputs.map(([, { values }]) => values),
+      attempts: config.maxAttempts,
+      deliver: (answer, next) => (wantsJson ? sendJson : sendFirstOutput)(reply, answer, next),
+    });
+  } finally {
+    keeper.release();
+  }
+}
