@@ -995,6 +995,77 @@ components:
             - type: "null"
           description: The `cursor` of the next page
       title: JobPage
+    CallOutput:
+      type: object
+      required:
+        - shape
+        - dtype
+        - real
+      properties:
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        dtype:
+          type: string
+          enum:
+            - bool
+            - int8
+            - int16
+            - int32
+            - int64
+            - uint8
+            - uint16
+            - uint32
+            - uint64
+            - float16
+            - float32
+            - float64
+            - float128
+            - complex64
+            - complex128
+            - complex256
+        real:
+          type: array
+          items:
+            anyOf:
+              - type: number
+              - type: "null"
+          description: Flat, with the last axis fastest; null stands for NaN or infinity
+        imag:
+          type: array
+          items:
+            anyOf:
+              - type: number
+              - type: "null"
+          description: Flat, with the last axis fastest; null stands for NaN or infinity
+      title: CallOutput
+    CallAnswer:
+      type: object
+      required:
+        - settings
+        - device
+        - timings
+        - report
+        - outputs
+      properties:
+        settings:
+          type: object
+          additionalProperties: true
+        device:
+          $ref: "#/components/schemas/Device"
+        timings:
+          $ref: "#/components/schemas/Timings"
+        report:
+          $ref: "#/components/schemas/Report"
+        outputs:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/CallOutput"
+      title: CallAnswer
     TicketRequest:
       type: object
       properties:
@@ -1579,14 +1650,76 @@ paths:
       requestBody:
         required: true
         content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/JobSpec"
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+                - spec
+              properties:
+                spec:
+                  $ref: "#/components/schemas/JobSpec"
+                data:
+                  type: string
+                  format: binary
+                nodes:
+                  type: string
+                  format: binary
+                coefficients:
+                  type: string
+                  format: binary
+                samples:
+                  type: string
+                  format: binary
+                weights:
+                  type: string
+                  format: binary
+                targets:
+                  type: string
+                  format: binary
+                sensitivities:
+                  type: string
+                  format: binary
+                times:
+                  type: string
+                  format: binary
+                values:
+                  type: string
+                  format: binary
+                errors:
+                  type: string
+                  format: binary
+                offsets:
+                  type: string
+                  format: binary
+              additionalProperties: false
           application/x-nfft-call:
             schema:
               type: string
               format: binary
+      parameters:
+        - schema:
+            type: string
+          in: query
+          name: pick
+          required: false
+          description: "Where a table or a .npz file has each input:
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
+            all rows of a table are one curve"
       responses:
         "200":
-          description: The result
+          description: The result with its outputs; or, if asked for, the first output;
+            or, for frames, frames
           content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CallAnswer"
+            application/x-npy:
+              schema:
+                type: string
+                format: binary
             application/x-nfft-call:
               schema:
                 type: string

@@ -51,3 +51,14 @@ services:
             - driver: nvidia
               count: all
               capabilities: [gpu]
+
+  # Takes calls from other machines. Each GPU's worker has one port of the range.
+  gpu-worker-published:
+    extends: gpu-worker
+    environment:
+      NFFT_CALL_HOST: 0.0.0.0
+      NFFT_CALL_PORT: ${NFFT_CALL_PORT:-8100}
+      # The container's own addresses mean nothing to another machine.
+      NFFT_CALL_ADDRESSES: ${NFFT_CALL_ADDRESSES:-${NFFT_NODE_ADDRESS:-127.0.0.1}}
+    ports:
+      - ${NFFT_NODE_ADDRESS:-127.0.0.1}:${NFFT_CALL_PORT:-8100}-${NFFT_LAST_CALL_PORT:-8115}:${NFFT_CALL_PORT:-8100}-${NFFT_LAST_CALL_PORT:-8115}

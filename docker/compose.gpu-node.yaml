@@ -4,7 +4,10 @@ name: nfft-gpu-node
 
 services:
   gpu-worker:
-    extends: { file: compose.common.yaml, service: gpu-worker }
+    extends:
+      file: compose.common.yaml
+      # Without an address no port is published, and the node runs only jobs.
+      service: gpu-worker${NFFT_NODE_ADDRESS:+-published}
     environment:
       NFFT_REDIS_URL: ${NFFT_REDIS_URL:?set it in docker/.env}
     volumes:

@@ -11,6 +11,10 @@ x-local: &local
   volumes:
     - ${NFFT_STORE_DIR:-store}:/store
 
+# The API reaches the workers over Compose's own network, at the addresses that they announce. No port is published.
+x-calls: &calls
+  NFFT_CALL_HOST: 0.0.0.0
+
 x-cpu-image: &cpu-image
   build:
     context: ..
@@ -58,12 +62,14 @@ services:
     <<: [*local, *cpu-image]
     extends: { file: compose.common.yaml, service: worker }
     environment:
-      <<: *local-environment
+      <<: [*local-environment, *calls]
       NFFT_BACKEND: cpu
 
   gpu-worker:
     <<: *local
     extends: { file: compose.common.yaml, service: gpu-worker }
+    environment:
+      <<: [*local-environment, *calls]
     profiles: [gpu]
 
 volumes:

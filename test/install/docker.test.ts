@@ -7,6 +7,7 @@ import { projectRoot } from '../../src/setup/paths.js';
 import { freePort, optionalProgram, Program, scratchFolder } from '../support/processes.js';
 import { expectRightJob, outsidePath, run, untilReady } from './outside.js';
 
+const remote = { NFFT_REDIS_URL: 'redis://queue:6379', NFFT_STORE_DIR: '/mnt/arrays' };
 const compose = optionalProgram('docker-compose');
 const secrets = { NFFT_REDIS_PASSWORD: 'queue-secret', NFFT_API_KEYS: 'ann:a-secret-that-is-long-enough' };
 
@@ -65,7 +66,6 @@ async function unpackDebianLibraries() {
 
 describe.skipIf(!compose)('Docker', () => {
   it('gives every service a health check, and the GPU workers the GPUs', async () => {
-    const remote = { NFFT_REDIS_URL: 'redis://queue:6379', NFFT_STORE_DIR: '/mnt/arrays' };
     const machine = await servicesOf('compose.yaml', secrets);
     const node = await servicesOf('compose.gpu-node.yaml', { ...secrets, ...remote });
     for (const service of [...Object.values(machine), ...Object.values(node)])
@@ -103,6 +103,28 @@ describe.skipIf(!compose)('Docker', () => {
     ]);
   });
 
+  it("carries calls over Compose's network, and from a node only on the address that it is given", async () => {
+    const machine = await servicesOf('compose.yaml', secrets, 'NFFT_CALL_HOST=127.0.0.1');
+    for (const worker of [machine['cpu-worker'], machine['gpu-worker']]) {
+      expect(worker.environment).toMatchObject({ NFFT_CALL_HOST: '0.0.0.0', NFFT_REDIS_URL: 'redis://valkey:6379' });
+      expect(worker.ports).toBeUndefined();
+    }
+    const nodeWith = async (settings: Record<string, string>) =>
+      (await servicesOf('compose.gpu-node.yaml', { ...secrets, ...remote, ...settings }))['gpu-worker'];
+    expect((await nodeWith({})).ports).toBeUndefined();
+
+    const address = { NFFT_NODE_ADDRESS: '192.0.2.8' };
+    const standard = await nodeWith(address);
+    const calls = { NFFT_CALL_HOST: '0.0.0.0', NFFT_CALL_PORT: '8100', NFFT_CALL_ADDRESSES: '192.0.2.8' };
+    expect(standard.environment).toMatchObject({ ...calls, NFFT_BACKEND: 'cuda' });
+    expect(standard.ports).toHaveLength(16);
+    const own = { NFFT_CALL_PORT: '9000', NFFT_CALL_ADDRESSES: 'node.example' };
+    expect(await nodeWith({ ...address, ...own, NFFT_LAST_CALL_PORT: '9001' })).toMatchObject({
+      environment: own,
+      ports: [9000, 9001].map((port) => ({ host_ip: '192.0.2.8', published: String(port), target: port })),
+    });
+  });
+
   const isImageSystem = /VERSION_CODENAME=bookworm/.test(readFileSync('/etc/os-release', 'utf8'));
 
   it.skipIf(!isImageSystem)("runs a job from the CPU image's files, as its user, with Compose's commands", async () => {
@@ -135,6 +157,7 @@ describe.skipIf(!compose)('Docker', () => {
       NFFT_STORE_URL: store,
       NFFT_REDIS_URL: socket,
       NFFT_HOST: '127.0.0.1',
+      NFFT_CALL_HOST: '127.0.0.1',
       NFFT_PORT: await freePort(),
     };
     const inImage = (name: string, parameters: string[]) =>

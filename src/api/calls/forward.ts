@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
 import { ConnectionLostError } from '../../calls/frames.js';
 
 export type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -22,6 +23,14 @@ export async function forward(pieces: Pieces, target: Writable, watch = (wait: P
     if (target.destroyed) throw new ConnectionLostError('The connection broke');
     if (!target.write(piece) && target.writableLength > mostUnsentBytes) await watch(drained(target));
   }
+}
+
+/** A caller who stops reading is dropped after as long as one who stops sending. */
+export function forwardToCaller(pieces: Pieces, { raw, server }: FastifyReply): Promise<void> {
+  return forward(pieces, raw, (wait) => {
+    raw.setTimeout(server.config.uploadIdleSeconds * 1000);
+    return wait;
+  });
 }
 
 export async function gather(pieces: AsyncIterable<Uint8Array>): Promise<Uint8Array[]> {

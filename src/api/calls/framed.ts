@@ -10,7 +10,7 @@ import { parseSpec } from '../../spec/spec.js';
 import { checkArrayBytes } from '../../store/ingest.js';
 import { startAnswer } from '../downloads.js';
 import { reportError } from '../problems.js';
-import { forward, gather } from './forward.js';
+import { forwardToCaller, gather } from './forward.js';
 import { relayCall } from './relay.js';
 
 function valueBytes(arrays: NamedArray[]): number {
@@ -68,11 +68,11 @@ async function relayFrames(reply: FastifyReply): Promise<void> {
       start({ 'x-accel-buffering': 'no' });
       reply.raw.write(encodeFrame({ progress }));
     },
-    async deliver({ result, arrays: outputs }, values) {
+    async deliver({ result, arrays: outputs }, next) {
       const frame = encodeFrame({ result, arrays: outputs });
       start({ 'content-length': frame.length + valueBytes(outputs), 'x-accel-buffering': 'no' });
       reply.raw.write(frame);
-      await forward(values(valueBytes(outputs)), reply.raw);
+      await forwardToCaller(next(valueBytes(outputs)), reply);
       reply.raw.end();
     },
   });

@@ -8,8 +8,9 @@ import { dataBytes } from '../../spec/dtype.js';
 import { inputsOf, type JobSpec, parseSpec } from '../../spec/spec.js';
 import { checkTextSize, setServerTiming, startAnswer, valuesAsJson } from '../downloads.js';
 import { chooseFormat, npyType } from '../negotiation.js';
+import { reportError } from '../problems.js';
 import { readSpecAndFiles } from '../uploads.js';
-import { forward, gather } from './forward.js';
+import { forwardToCaller, gather } from './forward.js';
 import { type HeldArray, MemoryKeeper } from './held.js';
 import { type NextValues, relayCall } from './relay.js';
 
@@ -45,7 +46,7 @@ async function sendFirstOutput(reply: FastifyReply, { result, arrays }: Answer, 
   setServerTiming(reply, result.timings);
   startAnswer(reply.type(npyType).header('content-length', header.length + dataBytes(first)));
   reply.raw.write(header);
-  await forward(next(dataBytes(first)), reply.raw);
+  await forwardToCaller(next(dataBytes(first)), reply);
   // The session is of use again only once the rest has been read.
   for (const other of others) for await (const _ of next(dataBytes(other)));
   reply.raw.end();
@@ -76,6 +77,9 @@ export async function answerPlainCall(reply: FastifyReply): Promise<void> {
       attempts: config.maxAttempts,
       deliver: (answer, next) => (wantsJson ? sendJson : sendFirstOutput)(reply, answer, next),
     });
+  } catch (error) {
+    if (!reply.sent) throw error;
+    reportError(error as Error, reply.request);
   } finally {
     keeper.release();
   }
