@@ -1,9 +1,9 @@
 /** The caller's end of a session with a worker, for the API's relay and the client alike. */
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Problem } from '../spec/errors.js';
 import type { Progress, Ticket } from '../spec/resources.js';
-import { ConnectionLostError, FrameReader, writeFrame } from './frames.js';
+import { ConnectionLostError, type FrameReader, writeFrame } from './frames.js';
 import {
   type Answer,
   type CallMessage,
@@ -12,6 +12,7 @@ import {
   type SharedMemory,
   type Welcome,
 } from './messages.js';
+import { SocketReader } from './socket-reader.js';
 
 /** A worker says something every second while a call runs. */
 export const workerSilenceMs = 10_000;
@@ -43,12 +44,12 @@ export async function readReply<Reply>(reader: FrameReader, onProgress?: (progre
 /** A socket that ends if it is silent while it is waited for. */
 class Connection {
   readonly socket: Socket;
-  readonly reader: FrameReader;
+  readonly reader: SocketReader;
   #waits = 0;
 
   constructor(host: string, port: number) {
-    this.socket = connect({ host, port, noDelay: true });
-    this.reader = new FrameReader(this.socket);
+    this.reader = new SocketReader(host, port);
+    this.socket = this.reader.socket;
     this.socket.on('timeout', () => {
       // If it was this process that stood still, then what came meanwhile is read first.
       const { bytesRead, connecting } = this.socket;

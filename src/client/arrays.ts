@@ -1,9 +1,9 @@
 /** Arrays in memory and in files, as the parts of a request, with no copy of their values. */
 import { readFile, stat } from 'node:fs/promises';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../arrays/npy.js';
-import { type ArrayValues, decodeNpy, encodeNpy } from '../arrays/values.js';
+import { type ArrayValues, decodeNpy } from '../arrays/values.js';
 import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
-import { type DtypeName, dtypeOf, elementCount, formatShape } from '../spec/dtype.js';
+import { type ArrayLayout, type DtypeName, dtypeOf, elementCount, formatShape } from '../spec/dtype.js';
 
 const codes = {
   Float64Array: 'f8',
@@ -67,29 +67,52 @@ function checkLength(name: string, shape: number[], length: number, perElement =
   }
 }
 
-export async function partOf(name: string, input: LocalInput): Promise<Part> {
-  if (Array.isArray(input)) return partOf(name, { shape: [input.length], real: input });
-  if (ArrayBuffer.isView(input)) return partOf(name, { shape: [input.length], data: input });
-  if ('path' in input) return filePart(input.path);
-  if ('real' in input) {
-    for (const list of [input.real, input.imag ?? input.real]) {
-      checkLength(name, input.shape, list.length);
-      if (Array.isArray(list) && !list.every((value) => typeof value === 'number')) {
-        throw new TypeError(`${name}: expected a flat list of numbers; give several axes as { shape, real }`);
-      }
+export const isStored = (input: ArrayInput): input is { id: string } => 'id' in input;
+
+export function inputsOf(request: { inputs?: Record<string, ArrayInput> }): [string, ArrayInput][] {
+  return Object.entries(request.inputs ?? {}).filter(([, input]) => input !== undefined);
+}
+
+export function bytesOf(data: NumberArray): Uint8Array {
+  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+}
+
+function doublesOf(name: string, { shape, real, imag }: ArrayValues): NdArray {
+  for (const list of imag ? [real, imag] : [real]) {
+    checkLength(name, shape, list.length);
+    if (Array.isArray(list) && !list.every((value) => typeof value === 'number')) {
+      throw new TypeError(`${name}: expected a flat list of numbers; give several axes as { shape, real }`);
     }
-    return bytesPart(encodeNpy(input));
   }
-  const { shape, data, complex } = input;
+  if (!imag) return { shape, data: real instanceof Float64Array ? real : new Float64Array(real) };
+  const data = new Float64Array(2 * real.length);
+  for (let index = 0; index < real.length; index++) {
+    data[2 * index] = real[index];
+    data[2 * index + 1] = imag[index];
+  }
+  return { shape, data, complex: true };
+}
+
+/** A typed array's bytes are the caller's own, and no copy. */
+export function valuesOf(
+  name: string,
+  input: Exclude<LocalInput, FileInput>,
+): { layout: ArrayLayout; bytes: Uint8Array } {
+  if (Array.isArray(input)) return valuesOf(name, { shape: [input.length], real: input });
+  if (ArrayBuffer.isView(input)) return valuesOf(name, { shape: [input.length], data: input });
+  const { shape, data, complex } = 'real' in input ? doublesOf(name, input) : input;
   const code = codes[data[Symbol.toStringTag]];
   if (!code || (complex && !code.startsWith('f')))
     throw new TypeError(`${name}: expected a typed array, of floats if complex`);
   checkLength(name, shape, data.length, complex ? 2 : 1);
   const descr = complex ? `<c${2 * data.BYTES_PER_ELEMENT}` : `<${code}`;
-  return bytesPart(
-    encodeNpyHeader({ descr, shape, fortranOrder: false }),
-    new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
-  );
+  return { layout: { descr, shape, fortranOrder: false }, bytes: bytesOf(data) };
+}
+
+export async function partOf(name: string, input: LocalInput): Promise<Part> {
+  if ('path' in input) return filePart(input.path);
+  const { layout, bytes } = valuesOf(name, input);
+  return bytesPart(encodeNpyHeader(layout), bytes);
 }
 
 const viewable: Partial<Record<DtypeName, Float32ArrayConstructor | Float64ArrayConstructor>> = {
@@ -99,17 +122,25 @@ const viewable: Partial<Record<DtypeName, Float32ArrayConstructor | Float64Array
   complex128: Float64Array,
 };
 
-/** A job's output is viewed in place. Other types and orders, which only uploads have, become doubles. */
-export function arrayOfFile(file: Buffer<ArrayBuffer>): NdArray {
+/** The typed array that can view values of this type, if there is one. */
+export function floatsOf(descr: string): Float32ArrayConstructor | Float64ArrayConstructor | undefined {
+  const { name, littleEndian } = dtypeOf(descr);
+  return littleEndian ? viewable[name] : undefined;
+}
+
+/** An output is viewed in place. Other types and orders, which only uploads have, become doubles. */
+export function arrayOfBytes(layout: ArrayLayout, bytes: Uint8Array): NdArray {
+  const { descr, shape, fortranOrder } = layout;
+  const Floats = floatsOf(descr);
+  if (!Floats || fortranOrder || bytes.byteOffset % Floats.BYTES_PER_ELEMENT !== 0) {
+    return { complex: false, ...doublesOf('array', decodeNpy(Buffer.concat([encodeNpyHeader(layout), bytes]))) };
+  }
+  const data = new Floats(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length / Floats.BYTES_PER_ELEMENT);
+  return { shape, data, complex: dtypeOf(descr).complex };
+}
+
+export function arrayOfFile(file: Buffer): NdArray {
   const header = parseNpyHeader(file);
   checkNpyLength(header, file.length);
-  const { name, complex, littleEndian } = dtypeOf(header.descr);
-  const Floats = viewable[name];
-  const offset = file.byteOffset + header.offset;
-  if (!Floats || !littleEndian || header.fortranOrder || offset % 8 !== 0) {
-    const converted = encodeNpy(decodeNpy(file));
-    return arrayOfFile(Buffer.from(new Uint8Array(converted).buffer));
-  }
-  const data = new Floats(file.buffer, offset, elementCount(header.shape) * (complex ? 2 : 1));
-  return { shape: header.shape, data, complex };
+  return arrayOfBytes(header, file.subarray(header.offset));
 }

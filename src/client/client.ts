@@ -2,8 +2,21 @@ import { closeSync, openSync, writeSync } from 'node:fs';
 import pMap from 'p-map';
 import { codeOf } from '../spec/errors.js';
 import type { AcceptedBatch, Batch, Job, JobStatus, StoredArray, WorkerInfo } from '../spec/resources.js';
-import { type ArrayInput, arrayOfFile, type LocalInput, type NdArray, type Part, partOf } from './arrays.js';
-import { checkReport, completed } from './outcome.js';
+import {
+  type ArrayInput,
+  arrayOfFile,
+  inputsOf,
+  isStored,
+  type LocalInput,
+  type NdArray,
+  type Part,
+  partOf,
+  valuesOf,
+} from './arrays.js';
+import { Caller, type CallLimit, callLimit } from './calls/caller.js';
+import { ApiError } from './errors.js';
+import { dataOfOut, outFor } from './out.js';
+import { completed, resultOf } from './outcome.js';
 import { Plan, type PlanOptions } from './plan.js';
 import { type CallOptions, formBody, jsonBody, Transport } from './transport.js';
 import type {
@@ -12,8 +25,10 @@ import type {
   BatchJob,
   JobRequest,
   OperationName,
+  Outcome,
   PeriodogramResult,
   ResultOf,
+  RunOptions,
 } from './types.js';
 
 export interface ClientOptions {
@@ -23,6 +38,8 @@ export interface ClientOptions {
   key?: string;
   /** How long a request that fails for a passing reason is tried again; 60 by default. */
   retrySeconds?: number;
+  /** The fastest way that calls may take. NFFT_CALLS by default, or else `auto`. */
+  calls?: CallLimit;
 }
 
 type Identified = { id: string };
@@ -34,11 +51,6 @@ const waitingSeconds = 25;
 
 const jobPath = ({ id }: Identified): string => `/v1/jobs/${encodeURIComponent(id)}`;
 const batchPath = ({ id }: Identified): string => `/v1/batches/${encodeURIComponent(id)}`;
-const isStored = (input: ArrayInput): input is Identified => 'id' in input;
-
-function inputsOf(request: JobRequest): [string, ArrayInput][] {
-  return Object.entries(request.inputs ?? {}).filter(([, input]) => input !== undefined);
-}
 
 /** Deletes what it can, and stops once the service is away. What stays expires by itself. */
 async function tidy(items: Identified[], remove: (item: Identified) => Promise<void>): Promise<void> {
@@ -64,33 +76,35 @@ async function cancelOnAbort<Value>(
 export class Client {
   readonly url: string;
   readonly #transport: Transport;
+  readonly #caller: Caller;
 
-  constructor({ url, key = process.env.NFFT_API_KEY, retrySeconds = 60 }: ClientOptions = {}) {
+  constructor({ url, key = process.env.NFFT_API_KEY, retrySeconds = 60, calls }: ClientOptions = {}) {
     this.url = url || process.env.NFFT_URL || 'http://127.0.0.1:8080';
     this.#transport = new Transport(this.url, key, retrySeconds);
+    this.#caller = new Caller(this.#transport, callLimit(this.url, calls));
   }
 
-  forward(request: Arguments<'forward'>, options?: CallOptions): Promise<ArrayResult> {
+  forward(request: Arguments<'forward'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'forward' }, options);
   }
 
-  adjoint(request: Arguments<'adjoint'>, options?: CallOptions): Promise<ArrayResult> {
+  adjoint(request: Arguments<'adjoint'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'adjoint' }, options);
   }
 
-  type3(request: Arguments<'type3'>, options?: CallOptions): Promise<ArrayResult> {
+  type3(request: Arguments<'type3'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'type3' }, options);
   }
 
-  density(request: Arguments<'density'>, options?: CallOptions): Promise<ArrayResult> {
+  density(request: Arguments<'density'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'density' }, options);
   }
 
-  inverse(request: Arguments<'inverse'>, options?: CallOptions): Promise<ArrayResult> {
+  inverse(request: Arguments<'inverse'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'inverse' }, options);
   }
 
-  periodogram(request: Arguments<'periodogram'>, options?: CallOptions): Promise<PeriodogramResult> {
+  periodogram(request: Arguments<'periodogram'>, options?: RunOptions): Promise<PeriodogramResult> {
     return this.run({ ...request, operation: 'periodogram' }, options);
   }
 
@@ -99,12 +113,37 @@ export class Client {
     return new Plan(this, nodes, options);
   }
 
-  /** Submits, waits and downloads. */
+  /** Submits, waits and downloads; or with `keep: false`, makes a call. */
   async run<Request extends JobRequest>(
     request: Request,
-    options: CallOptions = {},
+    options: RunOptions = {},
   ): Promise<ResultOf<Request['operation']>> {
-    return this.result<Request['operation']>(await this.complete(request, options), options);
+    if (options.out !== undefined) dataOfOut(options.out);
+    const called = options.keep === false ? await this.#caller.run(request, options) : undefined;
+    return resultOf<Request['operation']>(called ?? (await this.#runJob(request, options)));
+  }
+
+  async #runJob(request: JobRequest, { keep = true, ...options }: RunOptions): Promise<Outcome> {
+    let id: string | undefined;
+    try {
+      const job = await this.complete(request, options);
+      id = job.id;
+      return await this.#fetch(job, options);
+    } catch (error) {
+      if (error instanceof ApiError) id ??= error.problem.jobId;
+      throw error;
+    } finally {
+      if (id && !keep && !options.signal?.aborted) await this.deleteJob({ id }).catch(() => {});
+    }
+  }
+
+  /** Lets go of the sessions with workers, which otherwise end when they have been idle for a while. */
+  async close(): Promise<void> {
+    this.#caller.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** Submits and waits, leaving the outputs on the server. Aborting `signal` cancels the job. */
@@ -147,13 +186,19 @@ export class Client {
     given: BatchJob | Identified,
     options?: CallOptions,
   ): Promise<ResultOf<Name>> {
-    const job = await this.wait(given, options);
-    checkReport(job);
+    return resultOf<Name>(await this.#fetch(await this.wait(given, options), options));
+  }
+
+  async #fetch(job: Job, { out, ...options }: RunOptions = {}): Promise<Outcome> {
     const arrays: Record<string, NdArray> = {};
     for (const [name, array] of Object.entries(job.outputs)) arrays[name] = await this.download(array, options);
-    if (arrays.peaks) return { ...arrays, job } as ResultOf<Name>;
-    const { residuals, ...main } = arrays;
-    return { ...Object.values(main)[0], ...(residuals && { residuals }), job } as ResultOf<Name>;
+    if (out) {
+      const [first] = Object.values(arrays);
+      const data = outFor(out, valuesOf('out', first).layout);
+      data.set(first.data);
+      first.data = data;
+    }
+    return { job, arrays, via: 'job' };
   }
 
   job(id: string): Promise<Job> {

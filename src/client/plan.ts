@@ -3,16 +3,16 @@ import type { ArrayInput, LocalInput } from './arrays.js';
 import type { Client } from './client.js';
 import { ApiError } from './errors.js';
 import { release, releaseWhenDropped } from './release.js';
-import type { CallOptions } from './transport.js';
-import type { Arguments, ArrayResult, JobRequest } from './types.js';
+import type { Arguments, ArrayResult, JobRequest, RunOptions } from './types.js';
 
 export type PlanOptions = Omit<Arguments<'adjoint'>, 'inputs' | 'data' | 'pick'>;
 
+type PlanCall = Omit<RunOptions, 'keep'>;
 type Solver = Pick<Arguments<'inverse'>, 'iterations' | 'regularization' | 'residual'>;
 
 /**
  * Transforms on one set of nodes, which travel once, and again if they have expired. `sign` is that of `forward`, and
- * `adjoint` takes the opposite. A plan's jobs come in loops that would fill the store, so the server keeps none.
+ * `adjoint` takes the opposite. They run as calls where they can, and leave nothing else on the server.
  */
 export class Plan {
   readonly #client: Client;
@@ -27,19 +27,16 @@ export class Plan {
     this.#options = options;
   }
 
-  forward(coefficients: ArrayInput, call?: CallOptions): Promise<ArrayResult> {
+  forward(coefficients: ArrayInput, call?: PlanCall): Promise<ArrayResult> {
     return this.#run({ ...this.#options, operation: 'forward', inputs: { coefficients } }, call);
   }
 
-  adjoint(
-    samples: ArrayInput,
-    { weights, ...call }: CallOptions & { weights?: ArrayInput } = {},
-  ): Promise<ArrayResult> {
+  adjoint(samples: ArrayInput, { weights, ...call }: PlanCall & { weights?: ArrayInput } = {}): Promise<ArrayResult> {
     const sign = this.#options.sign === 1 ? -1 : 1;
     return this.#run({ ...this.#options, sign, operation: 'adjoint', inputs: { samples, weights } }, call);
   }
 
-  density({ iterations, ...call }: CallOptions & { iterations?: number } = {}): Promise<ArrayResult> {
+  density({ iterations, ...call }: PlanCall & { iterations?: number } = {}): Promise<ArrayResult> {
     const { tolerance, window, sign, modeOrder, method, verify, ...options } = this.#options;
     return this.#run({ ...options, iterations, operation: 'density' }, call);
   }
@@ -51,12 +48,13 @@ export class Plan {
       sensitivities,
       signal,
       onProgress,
+      out,
       ...solver
-    }: CallOptions & Solver & { weights?: ArrayInput; sensitivities?: ArrayInput } = {},
+    }: PlanCall & Solver & { weights?: ArrayInput; sensitivities?: ArrayInput } = {},
   ): Promise<ArrayResult> {
     const { window, verify, ...options } = this.#options;
     const inputs = { samples, weights, sensitivities };
-    return this.#run({ ...options, ...solver, operation: 'inverse', inputs }, { signal, onProgress });
+    return this.#run({ ...options, ...solver, operation: 'inverse', inputs }, { signal, onProgress, out });
   }
 
   /** The nodes as they are stored. */
@@ -84,18 +82,16 @@ export class Plan {
 
   async #run(
     request: JobRequest<'forward' | 'adjoint' | 'density' | 'inverse'>,
-    call?: CallOptions,
+    call?: PlanCall,
     renewable = true,
   ): Promise<ArrayResult> {
     const stored = this.nodes();
     try {
-      const result = await this.#client.run({ ...request, inputs: { ...request.inputs, nodes: await stored } }, call);
-      await this.#client.deleteJob(result.job).catch(() => {});
-      return result;
+      const inputs = { ...request.inputs, nodes: await stored };
+      return await this.#client.run({ ...request, inputs }, { ...call, keep: false });
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const { code, field, jobId } = error.problem;
-      if (jobId) await this.#client.deleteJob({ id: jobId }).catch(() => {});
+      const { code, field } = error.problem;
       if (code !== 'array_not_found' || field !== 'inputs.nodes' || !renewable) throw error;
       if (this.#stored === stored) this.#stored = undefined;
       return this.#run(request, call, false);

@@ -5,6 +5,7 @@ import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeader
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ConnectionLostError } from '../calls/frames.js';
 import { pour } from '../runtime/lend.js';
 import { isLoopback } from '../runtime/loopback.js';
 import { bytesPart, type Part } from './arrays.js';
@@ -27,10 +28,12 @@ export interface Body {
   parts: Part[];
 }
 
-interface Call extends CallOptions {
+interface Exchange extends CallOptions {
   body?: Body;
   query?: Record<string, string | number | undefined>;
   waitSeconds?: number;
+  /** It leaves nothing on the server, so an abort need not wait for its answer. */
+  fleeting?: boolean;
 }
 
 /** Takes a download's bytes. After a broken connection, `at` may go back to 0. */
@@ -40,7 +43,7 @@ export type Sink = (piece: Buffer, at: number, size: number) => void;
 const silenceMs = 600_000;
 const answerGraceMs = 10_000;
 const connectMs = 10_000;
-const passingCodes = ['rate_limited', 'queue_quota', 'queue_unavailable', 'store_unavailable', 'not_ready'];
+export const passingCodes = ['rate_limited', 'queue_quota', 'queue_unavailable', 'store_unavailable', 'not_ready'];
 const proxyStatuses = [429, 502, 503, 504];
 
 const agentOptions = { keepAlive: true, timeout: 5000 };
@@ -58,11 +61,13 @@ function agentFor({ protocol, hostname }: URL): http.Agent {
 const textPart = (text: string): Part => bytesPart(Buffer.from(text));
 
 /** JSON would turn NaN into null, and so hide it. */
-function encode(value: unknown): Part {
-  return textPart(
-    JSON.stringify(value, (_key, item) => (typeof item === 'number' && !Number.isFinite(item) ? String(item) : item)),
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value, (_key, item) =>
+    typeof item === 'number' && !Number.isFinite(item) ? String(item) : item,
   );
 }
+
+const encode = (value: unknown): Part => textPart(jsonText(value));
 
 export function jsonBody(value: unknown): Body {
   return { type: 'application/json', parts: [encode(value)] };
@@ -79,10 +84,10 @@ export function formBody(spec: unknown, files: Record<string, Part>): Body {
 }
 
 /** A submission that was sent whole gets a moment to be answered, since only its id can cancel it. */
-function stopOnAbort(request: ClientRequest, signal: AbortSignal | undefined): void {
+function stopOnAbort(request: ClientRequest, { signal, fleeting }: Exchange): void {
   if (!signal) return;
   const listener = addAbortListener(signal, () => {
-    const mayBeAccepted = request.method === 'POST' && request.writableEnded;
+    const mayBeAccepted = request.method === 'POST' && request.writableEnded && !fleeting;
     const timer = setTimeout(() => request.destroy(new Error('aborted')), mayBeAccepted ? answerGraceMs : 0);
     request.once('close', () => clearTimeout(timer));
   });
@@ -113,13 +118,13 @@ export class Transport {
     this.#retryMs = retrySeconds * 1000;
   }
 
-  async json<Answer>(method: string, path: string, call: Call = {}): Promise<Answer> {
+  async json<Answer>(method: string, path: string, call: Exchange = {}): Promise<Answer> {
     const bytes = await this.bytes(method, path, 'application/json', call);
     return bytes.length === 0 ? (undefined as Answer) : JSON.parse(bytes.toString());
   }
 
   /** Every try carries the same idempotency key, so no job is made twice. */
-  bytes(method: string, path: string, type: string, call: Call = {}): Promise<Buffer> {
+  bytes(method: string, path: string, type: string, call: Exchange = {}): Promise<Buffer> {
     const headers = {
       accept: type,
       ...(call.waitSeconds && { prefer: `wait=${call.waitSeconds}` }),
@@ -129,6 +134,22 @@ export class Transport {
       const response = await this.#send(method, path, headers, call);
       return buffer(response).catch((cause) => Promise.reject(this.#broken(cause)));
     });
+  }
+
+  /** Whether anything has ever answered at the URL. */
+  get hasAnswered(): boolean {
+    return this.#hasAnswered;
+  }
+
+  /** Posts once, with no retry. A connection that breaks is a `ConnectionLostError`. */
+  async post(path: string, body: Body, type: string, options: CallOptions = {}): Promise<IncomingMessage> {
+    try {
+      return await this.#send('POST', path, { accept: type }, { ...options, body, fleeting: true });
+    } catch (failure) {
+      if (!(failure instanceof TryAgain)) throw failure;
+      const { error } = failure;
+      throw error instanceof ApiError ? error : new ConnectionLostError(error.message);
+    }
   }
 
   /** Goes on from where a broken connection left off. */
@@ -164,7 +185,7 @@ export class Transport {
   }
 
   /** Resolves once the answer's headers have come, and are those of a success. */
-  async #send(method: string, path: string, own: { accept: string }, call: Call): Promise<IncomingMessage> {
+  async #send(method: string, path: string, own: { accept: string }, call: Exchange): Promise<IncomingMessage> {
     const { body, query = {}, signal, onProgress } = call;
     signal?.throwIfAborted();
     const url = new URL(this.#url + path);
@@ -180,7 +201,7 @@ export class Transport {
         { method, headers, agent: agentFor(url), timeout: connectMs },
         resolve,
       );
-      stopOnAbort(request, signal);
+      stopOnAbort(request, call);
       let connected = false;
       request.once('socket', (socket) => {
         if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));

@@ -2,6 +2,8 @@
 import type { DeletedJob, Job } from '../spec/resources.js';
 import type { JobSpec } from '../spec/spec.js';
 import type { ArrayInput, FileInput, NdArray } from './arrays.js';
+import type { Out } from './out.js';
+import type { CallOptions } from './transport.js';
 
 export type OperationName = JobSpec['operation'];
 
@@ -23,10 +25,28 @@ export type Arguments<Name extends OperationName> = Omit<JobRequest<Name>, 'oper
 /** What stands in one place of a batch. */
 export type BatchJob = Job | DeletedJob;
 
+export interface RunOptions extends CallOptions {
+  /** With false, nothing stays on the server, and the work runs as a call where it can. True by default. */
+  keep?: boolean;
+  /** Takes the first output, in place of a new array. */
+  out?: Out;
+}
+
+/** How a result came: through shared memory, over a session's own connection, through the API, or as a job's. */
+export type Way = 'shared' | 'inline' | 'relay' | 'job';
+
+/** A completed job or call, with the values of its outputs. */
+export interface Outcome {
+  job: Job;
+  arrays: Record<string, NdArray>;
+  via: Way;
+}
+
 export interface ArrayResult extends NdArray {
   /** Of an inverse whose `iterations` are too many for the report: the residual after each step, then NaN. */
   residuals?: NdArray;
   job: Job;
+  via: Way;
 }
 
 export interface PeriodogramResult {
@@ -36,6 +56,7 @@ export interface PeriodogramResult {
   /** When the curves are too many for the report: for each, 0 or the number of its error. */
   failures?: NdArray;
   job: Job;
+  via: Way;
 }
 
 export type ResultOf<Name extends OperationName> = Name extends 'periodogram' ? PeriodogramResult : ArrayResult;

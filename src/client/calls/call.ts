@@ -1,0 +1,95 @@
+/** One call as the client holds it, whichever way it travels. */
+import { randomUUID } from 'node:crypto';
+import type { Answer, NamedArray } from '../../calls/messages.js';
+import { dataBytes, dtypeOf } from '../../spec/dtype.js';
+import type { Job, Progress } from '../../spec/resources.js';
+import { arrayOfBytes, bytesOf, inputsOf, isStored, type NdArray, valuesOf } from '../arrays.js';
+import { outFor, overlap } from '../out.js';
+import { type ClientProgress, jsonText } from '../transport.js';
+import type { JobRequest, Outcome, RunOptions, Way } from '../types.js';
+
+type Stored = Record<string, { id: string } | undefined>;
+
+/** Fills `target` with the values of an answer's array. */
+export type Receive = (target: Uint8Array, index: number) => Promise<void>;
+
+const totalBytes = (arrays: NamedArray[]): number => arrays.reduce((sum, array) => sum + dataBytes(array), 0);
+
+export class Call {
+  readonly spec: Pick<Job['spec'], 'operation' | 'backend'> & { inputs: Stored };
+  readonly arrays: NamedArray[] = [];
+  readonly values: Uint8Array[] = [];
+  readonly options: RunOptions;
+  readonly #createdAt = new Date();
+
+  private constructor(fields: object, options: RunOptions) {
+    this.spec = { ...JSON.parse(jsonText(fields)), inputs: {} };
+    this.options = options;
+  }
+
+  /** Undefined for a request that names a file, which only a job reads. */
+  static of(request: JobRequest, options: RunOptions): Call | undefined {
+    const { data, pick, inputs, ...fields } = request;
+    if (data || pick) return undefined;
+    const call = new Call(fields, options);
+    for (const [name, input] of inputsOf(request)) {
+      if (isStored(input)) call.spec.inputs[name] = { id: input.id };
+      else if ('path' in input) return undefined;
+      else {
+        const { layout, bytes } = valuesOf(name, input);
+        call.arrays.push({ name, ...layout });
+        call.values.push(bytes);
+      }
+    }
+    return call;
+  }
+
+  readonly onRunning = (progress: Progress): void => this.options.onProgress?.({ stage: 'running', ...progress });
+
+  /** Reports that these arrays have traveled. */
+  moved(stage: ClientProgress['stage'], arrays: NamedArray[]): void {
+    this.options.onProgress?.({ stage, done: totalBytes(arrays), total: totalBytes(arrays) });
+  }
+
+  /** Takes in an answer's values. */
+  async finish(answer: Answer, via: Way, receive: Receive): Promise<Outcome> {
+    const out = this.options.out && bytesOf(outFor(this.options.out, answer.arrays[0]));
+    // A call that breaks off is sent again, so its inputs must stay whole until all of the answer is here.
+    const inPlace = out && !this.values.some((input) => overlap(input, out));
+    const targets: Uint8Array[] = answer.arrays.map((array, index) =>
+      index === 0 && inPlace ? out : Buffer.allocUnsafeSlow(dataBytes(array)),
+    );
+    for (const [index, target] of targets.entries()) await receive(target, index);
+    this.options.signal?.throwIfAborted();
+    if (out && !inPlace) {
+      out.set(targets[0]);
+      targets[0] = out;
+    }
+    this.moved('download', answer.arrays);
+    const arrays: Record<string, NdArray> = {};
+    for (const [index, array] of answer.arrays.entries()) arrays[array.name] = arrayOfBytes(array, targets[index]);
+    return { job: this.#asJob(answer), arrays, via };
+  }
+
+  /** The record that a job would have left. As after a deleted job, its new ids name nothing on the server. */
+  #asJob({ result, arrays }: Answer): Job {
+    const inputs = { ...this.spec.inputs };
+    for (const { name } of this.arrays) inputs[name] = { id: randomUUID() };
+    const outputs: Job['outputs'] = {};
+    for (const { name, shape, descr } of arrays)
+      outputs[name] = { id: randomUUID(), shape, dtype: dtypeOf(descr).name };
+    const createdAt = this.#createdAt.toISOString();
+    return {
+      id: randomUUID(),
+      status: 'completed',
+      spec: { ...this.spec, inputs } as Job['spec'],
+      ...result,
+      outputs,
+      error: null,
+      attempts: 1,
+      createdAt,
+      startedAt: createdAt,
+      finishedAt: new Date().toISOString(),
+    };
+  }
+}
