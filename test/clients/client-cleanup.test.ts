@@ -5,8 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Client } from '../../src/index.js';
-import { projectRoot } from '../../src/setup/paths.js';
-import { Program, type Service, type Settings, start, until } from '../support/processes.js';
+import { type Service, type Settings, start, until } from '../support/processes.js';
+import { userProgram } from './user-program.js';
 
 let service: Service;
 let client: Client;
@@ -18,13 +18,8 @@ beforeAll(async () => {
 const good = { operation: 'adjoint' as const, modes: [4], inputs: { nodes: [0.1], samples: [1] } };
 const untilStoreIsEmpty = () => until(() => service.files().length === 0);
 
-/** Runs a user's program, which has a `client`. */
-function runScript(script: string, settings: Settings = {}, node = process.execPath) {
-  const opening = `import { Client } from ${JSON.stringify(join(projectRoot, 'dist/client/index.js'))};
-    const client = new Client();`;
-  const command = [node, '--expose-gc', '--input-type=module', '--eval', opening + script];
-  return new Program(command, { NFFT_URL: service.url, ...settings });
-}
+const runScript = (script: string, settings: Settings = {}, node?: string) =>
+  userProgram(script, { NFFT_URL: service.url, ...settings }, node);
 
 test('map leaves nothing once it has the results', async () => {
   expect(await client.map([good, good])).toHaveLength(2);

@@ -137,10 +137,21 @@ test('one curve that fails rejects, and among many it warns', async () => {
   expect([...failures!.data]).toEqual([0, ...Array(120).fill(2)]);
 });
 
-test('an inverse warns only if it has not converged', async () => {
+test('a highest peak at an end of the grid warns', async () => {
+  const warnings = watchWarnings();
+  const times = Array.from({ length: 50 }, (_, day) => day + Math.sin(day) / 3);
+  const search = (values: number[]) => client.periodogram({ inputs: { times, values }, frequencies: { max: 0.4 } });
+  await search(times.map(Math.sin));
+  expect(warnings).toEqual([]);
+  await search(times);
+  expect(warnings).toEqual([[expect.stringContaining('an end of the frequency grid'), { code: 'NFFT_EDGE_PEAK' }]]);
+});
+
+test('an inverse warns only if it has missed its residual', async () => {
   const warnings = watchWarnings();
   const { shape, residuals } = await client.inverse({ modes: [3, 2], inputs, iterations: 1001 });
   expect([shape, residuals?.shape, warnings]).toEqual([[3, 2], [1001], []]);
+  await client.inverse({ modes, inputs, iterations: 3, residual: 0 });
   await client.inverse({ modes, inputs, iterations: 2 });
   expect(warnings).toEqual([[expect.stringContaining('2 steps'), { code: 'NFFT_NOT_CONVERGED' }]]);
 });
