@@ -69,7 +69,8 @@ describe.each([
       await plan.adjoint(result);
       expect([expected.via, result.via]).toEqual(['job', via]);
       expectSame(result, expected);
-      const { status, settings, device, report, outputs } = expected.job;
+      const { status, device, report, outputs } = expected.job;
+      const settings = { ...expected.job.settings, computeMs: expect.any(Number) };
       const samples = { ...outputs.samples, id: expect.any(String) };
       expect(result.job).toMatchObject({ status, settings, device, report, outputs: { samples } });
       expect(result.job.timings.total).toBeGreaterThan(0);
@@ -98,7 +99,7 @@ describe.each([
       { inputs: { nodes: [9], coefficients } },
       { inputs: { nodes, coefficients: Array(50).fill(Number.NaN) } },
       { inputs: { nodes: { id: '00000000-0000-4000-8000-000000000000' }, coefficients } },
-      { inputs: { nodes, coefficients, colour: [1] } },
+      { inputs: { nodes, coefficients, targets: [1] } },
     ]) {
       const request = { ...small.request, ...change };
       const { code, message } = await client.forward(request).catch((error) => error);

@@ -1,5 +1,6 @@
 /** The commands that run jobs and look after them. */
 import { type Command, Option } from 'commander';
+import type { OperationName } from '../../client/types.js';
 import { pickHelp } from '../../files/picks.js';
 import type { Operation } from '../../spec/operation.js';
 import { operations } from '../../spec/operations/index.js';
@@ -15,7 +16,7 @@ import { runSession, type Session, serviceUrl } from './session.js';
 type Work = (session: Session) => Promise<void>;
 type JobFlags = Flags & DeliveryFlags & { url?: string; backend?: string; wait: boolean };
 
-const examples: Record<string, string> = {
+const examples: Record<OperationName, string> = {
   forward: '--nodes nodes.npy --coefficients image.npy --out samples.npy',
   adjoint: '--nodes nodes.npy --samples samples.npy --modes 256x256 --out image.npy --plot image.png',
   type3: '--nodes nodes.csv --samples samples.csv --targets targets.csv --out values.csv',
@@ -57,7 +58,7 @@ function addOperationCommand(program: Command, operation: Operation): void {
     .command(name)
     .description((schema as { description?: string }).description ?? '')
     .argument('[file]', 'A .npz file or a table that holds several inputs')
-    .addHelpText('after', `\nExample:\n  nfft ${name} ${examples[name]}`);
+    .addHelpText('after', `\nExample:\n  nfft ${name} ${examples[name as OperationName]}`);
   addOperationFlags(command, operation, pickHelp);
   addCommonFlags(addDeliveryFlags(command), 'a private one starts for this call')
     .option('--no-wait', "Print the job's id once it is queued")
