@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import nfft_service
 import numpy as np
 import pytest
@@ -24,12 +25,12 @@ def data_folder(tmp_path_factory):
     return tmp_path_factory.mktemp("data")
 
 
-@pytest.fixture(scope="session")
-def url(data_folder):
+@contextmanager
+def running_service(data_folder, **further_settings):
     """A real `nfft serve`, built beforehand by `npm run build`."""
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NFFT_")}
     settings |= {"NFFT_PREBUILT": "1", "NFFT_PORT": "0", "NFFT_BACKEND": "cpu", "NFFT_API_KEYS": f"tests:{KEY}"}
-    settings |= {"NFFT_DATA_DIR": str(data_folder), "NFFT_DRAIN_SECONDS": "1"}
+    settings |= {"NFFT_DATA_DIR": str(data_folder), "NFFT_DRAIN_SECONDS": "1", **further_settings}
     command = ["node", ROOT / "dist/cli/main.js", "serve"]
     with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
@@ -43,6 +44,12 @@ def url(data_folder):
             gc.collect()
         finally:
             server.terminate()
+
+
+@pytest.fixture(scope="session")
+def url(data_folder):
+    with running_service(data_folder) as url:
+        yield url
 
 
 @pytest.fixture
@@ -81,6 +88,34 @@ def bystander():
 
 
 @pytest.fixture
+def proxy(url):
+    """Stands before the service, and fails the next requests in the ways that its `faults` list."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            server.seen.append(self.headers)
+            server.paths.append(self.path)
+            fault = server.faults.pop(0) if server.faults else None
+            if isinstance(fault, int):
+                return self.send_error(fault)
+            answer = upstream.request(self.command, self.path, headers=dict(self.headers), content=body)
+            if fault == "lose the answer":
+                return
+            self.send_response(answer.status_code)
+            for name in ("content-type", "content-length"):
+                self.send_header(name, answer.headers.get(name, "0"))
+            self.end_headers()
+            self.wfile.write(answer.content[: len(answer.content) // 2] if fault == "cut" else answer.content)
+
+        do_POST = do_DELETE = do_GET
+
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as upstream, serving(Handler) as server:
+        server.faults, server.paths = [], []
+        yield server
+
+
+@pytest.fixture
 def run_python(url):
     """Runs Python on the tests' service, to its end."""
 
@@ -115,6 +150,10 @@ def random():
 
 def noise(random, *shape):
     return random.standard_normal(shape) + 1j * random.standard_normal(shape)
+
+
+def slow_job(random):
+    return {"nodes": random.uniform(-0.5, 0.5, 10**5), "samples": np.ones(10**5), "modes": 10**6, "method": "direct"}
 
 
 def matrix(nodes, modes):

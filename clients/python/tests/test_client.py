@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from conftest import KEY, assert_close, matrix, noise
+from conftest import KEY, assert_close, matrix, noise, slow_job
 from nfft_service import Client, ServiceError
 
 MODES = (12, 9)
@@ -13,10 +13,6 @@ MODES = (12, 9)
 @pytest.fixture
 def nodes(random):
     return random.uniform(-0.5, 0.5, (200, 2))
-
-
-def slow_job(random):
-    return {"nodes": random.uniform(-0.5, 0.5, 10**5), "samples": np.ones(10**5), "modes": 10**6, "method": "direct"}
 
 
 def test_transforms_match_the_sum(client, random, nodes):

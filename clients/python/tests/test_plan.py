@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from conftest import assert_close, matrix, noise
+from conftest import assert_close, matrix, noise, wait_until
 from nfft_service import ServiceError
 from scipy.sparse.linalg import lsqr
 
@@ -20,6 +20,8 @@ def test_nodes_travel_once_and_again_when_they_are_gone(client, random, nodes):
         nodes[:] = 0
         assert plan.forward(coefficients).job.fields["spec"]["inputs"]["nodes"] == {"id": first.id}
         client.delete(first)
+        # A worker trusts what it knows of a stored array for a second.
+        wait_until(lambda: plan.forward(coefficients).job.fields["spec"]["inputs"]["nodes"] != {"id": first.id})
         result = plan.forward(coefficients)
         second = plan.nodes
     assert_close(result, expected)

@@ -1,38 +1,14 @@
 """The client behind a proxy that fails in chosen ways."""
 
 import socket
+import time
 from http.server import BaseHTTPRequestHandler
 
-import httpx
 import numpy as np
 import pytest
 from conftest import KEY, assert_close, is_stored, noise, serving, wait_until
 from nfft_service import Client, UnreachableError
-
-
-@pytest.fixture
-def proxy(url):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            server.seen.append(self.headers)
-            fault = server.faults.pop(0) if server.faults else None
-            if isinstance(fault, int):
-                return self.send_error(fault)
-            answer = upstream.request(self.command, self.path, headers=dict(self.headers), content=body)
-            if fault == "lose the answer":
-                return
-            self.send_response(answer.status_code)
-            for name in ("content-type", "content-length"):
-                self.send_header(name, answer.headers.get(name, "0"))
-            self.end_headers()
-            self.wfile.write(answer.content[: len(answer.content) // 2] if fault == "cut" else answer.content)
-
-        do_POST = do_DELETE = do_GET
-
-    with httpx.Client(base_url=url, timeout=120, trust_env=False) as upstream, serving(Handler) as server:
-        server.faults = []
-        yield server
+from nfft_service.endpoint import Endpoint, Timeouts
 
 
 def test_a_lost_answer_makes_no_second_job(client, proxy):
@@ -72,3 +48,26 @@ def test_nodes_that_could_not_be_freed_go_once_the_service_is_back(client, proxy
     with behind.plan([0.2], 4) as plan:
         assert plan.nodes != first
         wait_until(lambda: not is_stored(client, first))
+
+
+@pytest.mark.parametrize("calls", ["relay", "off"])
+def test_requests_share_one_connection(url, monkeypatch, calls):
+    connections, connect = [], socket.socket.connect
+    monkeypatch.setattr(socket.socket, "connect", lambda *arguments: connections.append(connect(*arguments)))
+    with Client(url, KEY, calls=calls) as client:
+        for _ in range(3):
+            client.run("forward", nodes=[0.0], coefficients=[1], keep=False)
+        assert client._transport.endpoint._pool.num_connections == len(connections) == 1
+
+
+def test_an_upload_may_stall_for_longer_than_connecting_may_take():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            time.sleep(0.6)
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(204)
+            self.end_headers()
+
+    with serving(Handler) as server:
+        endpoint = Endpoint(server.url, Timeouts(connect=0.2, silence=60))
+        assert endpoint.request("POST", "/", {}, bytes(2**25)).status == 204

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,13 +35,34 @@ class StoredArray:
 Input = ArrayLike | StoredArray
 
 
+class Columns:
+    """Vectors of one length as the columns of a matrix, which is put together only in the copy that sends it."""
+
+    def __init__(self, vectors: Sequence[NDArray[Any]]) -> None:
+        self.vectors = vectors
+        self.shape = (len(vectors[0]), len(vectors))
+        self.dtype = np.result_type(*vectors)
+        self.nbytes = math.prod(self.shape) * self.dtype.itemsize
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.stack(self.vectors, axis=-1, dtype=dtype)
+
+
+Values = NDArray[Any] | Columns
+
+
+def may_overlap(array: NDArray[Any], values: Values) -> bool:
+    if isinstance(values, Columns):
+        return any(np.may_share_memory(array, vector) for vector in values.vectors)
+    return np.may_share_memory(array, values)
+
+
 def bytes_of(array: NDArray[Any]) -> memoryview:
     """The memory of an array in C order."""
     return array.ravel().view(np.uint8).data
-
-
-def is_fortran(array: NDArray[Any]) -> bool:
-    return array.flags.fnc
 
 
 class ArrayValues:
@@ -70,7 +91,7 @@ class ArrayValues:
 
 def npy_file(array: NDArray[Any]) -> list[bytes | ArrayValues]:
     """The bytes that `numpy.save` would write."""
-    fortran = is_fortran(array)
+    fortran = array.flags.f_contiguous and not array.flags.c_contiguous
     header = io.BytesIO()
     npy.write_array_header_1_0(header, {"descr": array.dtype.str, "fortran_order": fortran, "shape": array.shape})
     return [header.getvalue(), ArrayValues(array.T if fortran else array)]

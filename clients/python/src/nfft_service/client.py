@@ -275,7 +275,7 @@ class Client:
             return job, job.wait(progress=listener)._download(listener)
 
     def _submit(self, request: Request, inputs: Inputs, wait: float, listener: Listener) -> Job:
-        files = {name: array for name, array in inputs.items() if not isinstance(array, StoredArray)}
+        files = {name: np.asarray(array) for name, array in inputs.items() if not isinstance(array, StoredArray)}
         body = form_body(request.spec, files) if files else json_body(request.spec)
         return Job(self._transport, self._transport.call("POST", "/v1/jobs", body, wait=wait, listener=listener))
 

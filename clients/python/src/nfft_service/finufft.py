@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .arrays import Columns, Values
 from .client import Client, default_client
 from .errors import warn
 from .finufft_options import sign_for, split_options, tolerance_for
@@ -26,11 +27,11 @@ def _measure_axes(names: str, columns: Iterable[ArrayLike | None]) -> list[Measu
     return [measure(name, 0 if column is None else column) for name, column in zip(names, columns, strict=False)]
 
 
-def _points(names: str, vectors: list[Array]) -> Array:
+def _points(names: str, vectors: list[Array]) -> Values:
     if any(vector.ndim != 1 or vector.shape != vectors[0].shape for vector in vectors):
         shapes = ", ".join(str(vector.shape) for vector in vectors)
         raise RuntimeError(f"{', '.join(names)}: expected vectors of one length, got the shapes {shapes}")
-    return vectors[0] if len(vectors) == 1 else np.stack(vectors, axis=-1)
+    return vectors[0] if len(vectors) == 1 else Columns(vectors)
 
 
 class Plan:
@@ -94,7 +95,7 @@ class Plan:
     def execute_adjoint(self, data: Array, out: Array | None = None) -> Array:
         return self._execute(self._points, data, out, adjoint=True)
 
-    def _gather(self, sources: Iterable[Array | None], targets: Iterable[Array | None]) -> dict[str, Array]:
+    def _gather(self, sources: Iterable[Array | None], targets: Iterable[Array | None]) -> dict[str, Values]:
         source_names, target_names = "xyz"[: self.dim], "stu"[: self.dim]
         source_axes = _measure_axes(source_names, sources)
         if self.type != 3:
@@ -112,7 +113,7 @@ class Plan:
             raise RuntimeError(f"{name}: expected the shape {expected}, got {array.shape}")
 
     def _execute(
-        self, points: Mapping[str, Array | ResidentArray], data: Array, out: Array | None, *, adjoint: bool
+        self, points: Mapping[str, Values | ResidentArray], data: Array, out: Array | None, *, adjoint: bool
     ) -> Array:
         if not points:
             raise RuntimeError("call setpts before execute")

@@ -119,7 +119,9 @@ class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
         return gradient
 
     def _finish(self, values: Array, out: Array | None) -> Array:
-        scaled = np.asarray(values / float(self.norm_factor), self.cpx_dtype)
+        """Scales `values` in place, so they must be this call's own."""
+        values /= float(self.norm_factor)
+        scaled = np.asarray(values, self.cpx_dtype)
         if out is not None:
             out[...] = scaled.reshape(out.shape)
         return np.asarray(self._safe_squeeze(scaled))

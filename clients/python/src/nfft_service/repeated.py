@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from .arrays import StoredArray, is_fortran
+from .arrays import Columns, StoredArray
 from .calls.request import Inputs, Request
 from .errors import ServiceError
 from .options import split_arguments
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .client import Client
 
 _MOST_REQUESTS = 32
+_READY = (StoredArray, Columns)
 
 
 class RepeatedOperation:
@@ -35,7 +36,7 @@ class RepeatedOperation:
     def run(self, residents: Mapping[str, ResidentArray], data: Mapping[str, Any], out: NDArray[Any] | None) -> Result:
         """Stores a resident input again if it has gone from the server."""
         given = {
-            name: value if isinstance(value, StoredArray) else array_of(name, value)
+            name: value if isinstance(value, _READY) else array_of(name, value)
             for name, value in data.items()
             if value is not None
         }
@@ -57,7 +58,7 @@ class RepeatedOperation:
     def _request_for(self, inputs: Inputs) -> Request:
         key = tuple(
             [
-                (name, each.id) if isinstance(each, StoredArray) else (name, each.dtype, each.shape, is_fortran(each))
+                (name, each.id) if isinstance(each, StoredArray) else (name, each.dtype, each.shape)
                 for name, each in inputs.items()
             ]
         )

@@ -7,9 +7,9 @@ from contextlib import suppress
 from multiprocessing.reduction import ForkingPickler
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
+import numpy as np
 
-from .arrays import StoredArray
+from .arrays import Columns, StoredArray, Values
 from .cleanup import cleanup
 from .errors import ServiceError, UnreachableError
 
@@ -24,10 +24,10 @@ class ResidentArray:
     array for as long as that lasts, and never deletes it.
     """
 
-    def __init__(self, client: Client, values: NDArray[Any], borrowed: StoredArray | None = None) -> None:
+    def __init__(self, client: Client, values: Values, borrowed: StoredArray | None = None) -> None:
         self._client = client
         # A copy, so that a later upload is the same array even if the caller has changed theirs.
-        self.values = values.copy()
+        self.values = np.asarray(values) if isinstance(values, Columns) else values.copy()
         self._stored = borrowed and dataclasses.replace(borrowed)
         self._is_borrowed = borrowed is not None
         self._locks: dict[int, threading.Lock] = {}

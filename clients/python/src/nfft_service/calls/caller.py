@@ -5,9 +5,9 @@ import time
 import weakref
 from typing import Any, Literal, get_args
 
-import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Values, may_overlap
 from ..errors import ServiceError, UnreachableError
 from ..progress import Listener
 from ..transport import PASSING_CODES, Transport
@@ -38,9 +38,9 @@ class Caller:
         self._ways = ways
         self._may_go_straight = ways in ("auto", "streams")
         self._tickets = Tickets(transport)
-        # When to try again a server that has no calls, and each address at which no worker greeted.
+        # When to try again a server that has no calls, and each worker at an address where it did not greet.
         self._no_calls_until = 0.0
-        self._unreachable_until: dict[tuple[str, int], float] = {}
+        self._unreachable_until: dict[tuple[str, tuple[str, int]], float] = {}
         # A forked child starts a pool of its own.
         self._pools: dict[int, SessionPool] = {}
         weakref.finalize(self, _close_soon, self._pools).atexit = False
@@ -58,7 +58,7 @@ class Caller:
             return None
         values = request.values(inputs)
         # An answer that broke off halfway would have spoiled the input for the next try.
-        if out is not None and any([np.may_share_memory(out, array) for array in values]):
+        if out is not None and any([may_overlap(out, each) for each in values]):
             out = None
         goes_straight = self._may_go_straight and self._transport.endpoint.is_plain_and_direct
         for _ in range(tuning.MOST_TRIES):
@@ -83,12 +83,12 @@ class Caller:
         return None
 
     def _call_straight(
-        self, request: Request, values: list[NDArray[Any]], out: NDArray[Any] | None, listener: Listener
+        self, request: Request, values: list[Values], out: NDArray[Any] | None, listener: Listener
     ) -> Outcome | None:
         """None if the worker cannot be reached."""
         ticket = self._ticket_for(request)
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), SessionPool())
-        session = pool.take(ticket.worker) or self._open_session(ticket)
+        session = pool.take(ticket.worker) or self._open_session(request, ticket)
         if not session:
             return None
         try:
@@ -119,15 +119,20 @@ class Caller:
             # A job's refusal names the caller's own argument, where this one names the ticket's.
             raise _NeedsJob from None
 
-    def _open_session(self, ticket: Ticket) -> Session | None:
+    def _open_session(self, request: Request, ticket: Ticket) -> Session | None:
         now = time.monotonic()
         self._unreachable_until = {each: until for each, until in self._unreachable_until.copy().items() if until > now}
         for address in ticket.addresses:
-            if address not in self._unreachable_until:
-                try:
-                    return Session(address, ticket, may_share=self._ways == "auto")
-                except LostError:
-                    self._unreachable_until[address] = time.monotonic() + tuning.AVOID_SECONDS
+            if (place := (ticket.worker, address)) in self._unreachable_until:
+                continue
+            start = time.monotonic()
+            try:
+                return Session(address, ticket, may_share=self._ways == "auto")
+            except LostError:
+                # A firewall that drops packets then costs a loop no more than a hundredth of its time.
+                self._unreachable_until[place] = start + max(tuning.AVOID_SECONDS, 100 * (time.monotonic() - start))
+                # The worker may have died since the ticket was given.
+                self._tickets.forget(request.route)
         return None
 
 

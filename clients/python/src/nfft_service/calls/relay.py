@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from urllib3 import BaseHTTPResponse
 
-from ..arrays import ArrayValues, bytes_of
+from ..arrays import ArrayValues, Values, bytes_of
 from ..bodies import Body
 from ..progress import Listener
 from ..transport import Transport, read_into
@@ -26,14 +27,14 @@ class _Reply(FrameReader):
 
 
 def relay(
-    transport: Transport, request: Request, values: list[NDArray[Any]], out: NDArray[Any] | None, listener: Listener
+    transport: Transport, request: Request, values: list[Values], out: NDArray[Any] | None, listener: Listener
 ) -> Outcome:
     def receive(response: BaseHTTPResponse) -> Outcome:
         answer = _Reply(response).read_answer(listener)
-        outputs = outputs_for(answer, out)
+        outputs = outputs_for(answer["arrays"], out)
         for output in outputs.values():
             read_into(response, bytes_of(output), listener)
         return CompletedCall(request.spec_json, answer["result"], "relay"), outputs
 
-    body = Body(CALL_TYPE, [request.frame(), *map(ArrayValues, values)])
+    body = Body(CALL_TYPE, [request.frame(), *(ArrayValues(np.asarray(each)) for each in values)])
     return transport.exchange("/v1/calls", body, receive, listener)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import bytes_of
+from ..arrays import Values, bytes_of
 from ..progress import Listener, Progress, ignore
 from ..results import Via
 from . import tuning
@@ -19,7 +19,7 @@ from .frames import Frame, LostError, aligned
 from .memory import SharedMemory
 from .record import CompletedCall
 from .request import Outcome, Request, outputs_for
-from .threads import Threads
+from .threads import Threads, share_of
 from .tickets import Ticket
 
 # Room for an answer's frame and the values that follow it.
@@ -56,7 +56,7 @@ class Session:
             self._shares = self._input is not None
 
     def call(
-        self, request: Request, values: list[NDArray[Any]], out: NDArray[Any] | None, ticket: Ticket, listener: Listener
+        self, request: Request, values: list[Values], out: NDArray[Any] | None, ticket: Ticket, listener: Listener
     ) -> Outcome:
         if request.input_bytes > self._room:
             self._take_input_memory(self._control.ask({"reserve": request.input_bytes})["inputMemory"])
@@ -66,8 +66,13 @@ class Session:
         via = self._send(request, values, renewal)
         if listener is not ignore:
             listener(Progress("upload", request.input_bytes, request.input_bytes))
+        if out is None and request.output_bytes >= tuning.TOUCH_BYTES:
+            # This request's last answer tells what the next will be.
+            out = next(iter(outputs_for(request.output_layouts, None).values()))
+            self._threads.touch(out)
         answer = self._control.read_answer(listener)
         outputs = self._receive(answer, out)
+        request.output_layouts = answer["arrays"]
         request.output_bytes = sum([output.nbytes for output in outputs.values()])
         if listener is not ignore:
             listener(Progress("download", request.output_bytes, request.output_bytes))
@@ -75,7 +80,7 @@ class Session:
             via = answer.get("via", via)
         return CompletedCall(request.spec_json, answer["result"], via), outputs
 
-    def _send(self, request: Request, values: list[NDArray[Any]], renewal: bytes) -> Via:
+    def _send(self, request: Request, values: list[Values], renewal: bytes) -> Via:
         if self._input:
             for offset, array in zip(request.offsets, values, strict=True):
                 self._threads.copy(self._input.array(offset, array.shape, array.dtype), array)
@@ -97,7 +102,7 @@ class Session:
 
     def _receive(self, answer: Frame, out: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
         via = answer.get("via")
-        outputs = outputs_for(answer, out, any_strides=via == "shared")
+        outputs = outputs_for(answer["arrays"], out, any_strides=via == "shared")
         if via == "shared":
             if not self._output or self._output.name != answer["outputMemory"]["name"]:
                 try:
@@ -115,8 +120,8 @@ class Session:
                 self._control.read_into(bytes_of(output))
         return outputs
 
-    def _contiguous(self, array: NDArray[Any]) -> NDArray[Any]:
-        if array.flags.c_contiguous:
+    def _contiguous(self, array: Values) -> NDArray[Any]:
+        if isinstance(array, np.ndarray) and array.flags.c_contiguous:
             return array
         copy = np.empty(array.shape, array.dtype)
         self._threads.copy(copy, array)
@@ -125,7 +130,7 @@ class Session:
     def _on_streams(self, move: Callable[[Connection, memoryview], None], pieces: list[memoryview], count: int) -> None:
         def move_share(stream: int) -> None:
             for piece in pieces:
-                move(self._streams[stream], piece[stream * len(piece) // count : (stream + 1) * len(piece) // count])
+                move(self._streams[stream], piece[share_of(len(piece), stream, count)])
 
         self._threads.run(move_share, count)
 

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Columns, Values
 from . import tuning
+
+
+def share_of(length: int, part: int, parts: int) -> slice:
+    return slice(part * length // parts, (part + 1) * length // parts)
+
+
+def _threads_for(count: int) -> int:
+    return min(count // tuning.BYTES_PER_THREAD, tuning.MOST_THREADS) or 1
 
 
 class _Work:
@@ -21,7 +30,8 @@ class _Work:
         self._outcomes: list[Exception | None] = []
         self._ended: SimpleQueue[None] = SimpleQueue()
 
-    def take_part(self) -> None:
+    def take_part(self, *, is_caller: bool) -> None:
+        """The caller's exception, which may come from a signal, is raised at once. Others' are kept for `wait`."""
         while True:
             try:
                 part = self._waiting.pop()
@@ -30,6 +40,8 @@ class _Work:
             try:
                 self._task(part)
             except Exception as error:
+                if is_caller:
+                    raise
                 self._outcomes.append(error)
             else:
                 self._outcomes.append(None)
@@ -47,7 +59,7 @@ class _Work:
 
 def _serve(inbox: SimpleQueue[_Work | None]) -> None:
     while work := inbox.get():
-        work.take_part()
+        work.take_part(is_caller=False)
         del work
 
 
@@ -62,7 +74,7 @@ class Threads:
         self._threads: list[threading.Thread] = []
 
     def run(self, task: Callable[[int], object], parts: int) -> None:
-        """Runs task(0) … task(parts - 1) at once, one of them in this thread. After an interrupt, `close` this."""
+        """Runs task(0) … task(parts - 1) at once, one of them in this thread. After an exception, `close` this."""
         while len(self._threads) < parts - 1:
             inbox: SimpleQueue[_Work | None] = SimpleQueue()
             thread = threading.Thread(target=_serve, args=(inbox,), name="nfft-call", daemon=True)
@@ -72,29 +84,37 @@ class Threads:
         work = _Work(task, parts)
         for inbox in self._inboxes[: parts - 1]:
             inbox.put(work)
-        work.take_part()
+        work.take_part(is_caller=True)
         work.wait()
 
-    def copy(self, target: NDArray[Any], source: NDArray[Any]) -> None:
+    def copy(self, target: NDArray[Any], source: Values) -> None:
         """Between arrays of one shape and any strides."""
-        parts = min(target.nbytes // tuning.BYTES_PER_THREAD, tuning.MOST_THREADS)
-        if parts < 2:
+        parts = _threads_for(target.nbytes)
+        if isinstance(source, Columns):
+            self._copy_rows(list(zip(target.T, source.vectors, strict=True)), parts)
+        elif parts == 1:
             target[...] = source
-            return
-        if target.flags.c_contiguous and source.flags.c_contiguous:
-            target, source = target.reshape(-1), source.reshape(-1)
+        elif target.flags.c_contiguous and source.flags.c_contiguous:
+            self._copy_rows([(target.ravel(), source.ravel())], parts)
         else:
             # The slowest axis that gives every thread about the same.
             long_axes = (axis for axis, length in enumerate(target.shape) if length >= 4 * parts)
             axis = next(long_axes, int(np.argmax(target.shape)))
-            target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)
-        length = len(target)
+            self._copy_rows([(target.swapaxes(0, axis), source.swapaxes(0, axis))], parts)
 
+    def _copy_rows(self, pairs: list[tuple[NDArray[Any], NDArray[Any]]], parts: int) -> None:
         def copy_part(part: int) -> None:
-            start, end = part * length // parts, (part + 1) * length // parts
-            target[start:end] = source[start:end]
+            for target, source in pairs:
+                rows = share_of(len(target), part, parts)
+                target[rows] = source[rows]
 
         self.run(copy_part, parts)
+
+    def touch(self, array: NDArray[Any]) -> None:
+        """Has the system give a new array its pages."""
+        # More bytes than pages, since NumPy keeps the GIL for fewer than 500 elements.
+        samples, parts = array.ravel().view(np.uint8)[::512], _threads_for(array.nbytes)
+        self.run(lambda part: np.copyto(samples[share_of(len(samples), part, parts)], np.uint8(0)), parts)
 
     def close(self) -> None:
         """Returns once no thread touches an array."""

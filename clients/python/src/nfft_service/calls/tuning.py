@@ -12,6 +12,8 @@ MOST_THREADS = min(CORES, 16)
 MOST_STREAMS = min(CORES, 16)
 # Up to this size, values follow their frame, and need no stream.
 INLINE_BYTES = 256 * 2**10
+# From this size, a result gets its pages while the worker computes. Smaller ones mostly reuse freed memory.
+TOUCH_BYTES = 16 * 2**20
 
 # For a worker's port to accept and greet.
 CONNECT_SECONDS = 2.0
