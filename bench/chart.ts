@@ -1,5 +1,6 @@
 /** A suite's ratios as an SVG: a pair of bars for each timing, from 1× on a logarithmic axis. */
-import { geometricMean, type Run, ratio, ratios, type SuiteResult } from './results.js';
+import { type Run, ratio, ratios, type SuiteResult } from './results.js';
+import { geometricMean } from './timing.js';
 
 const series = [
   { figure: 'executeMs', label: 'execute', colour: '#1f6fb2' },

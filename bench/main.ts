@@ -2,6 +2,8 @@
 import { randomInt } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { callTasks } from './calls/figures.js';
+import { isWronglyCalled } from './calls/results.js';
 import { randomCases, readCases, shrink } from './cases.js';
 import { drawChart } from './chart.js';
 import { type Options, parseOptions, type SuiteName } from './options.js';
@@ -39,7 +41,7 @@ function chooseSuites(options: Options): Suite[] {
     }))
     .filter(({ contests }) => contests.length > 0);
   const solves = options.suite?.includes('solvers') && solverContests(options.filter).length > 0;
-  if (suites.length === 0 && !solves && serviceFigures(options).length === 0)
+  if (suites.length === 0 && !solves && serviceFigures(options).length + callTasks(options).length === 0)
     throw new Error('No timing is left to run; check --filter and the file of cases.');
   return suites;
 }
@@ -58,6 +60,7 @@ try {
   if (options.chart && run.suites.length > 0) writeFileSync(options.chart, drawChart(run, run.suites[0]));
   if (run.suites.some(({ timings }) => timings.some(isWrong)) || run.solvers?.some(isWronglySolved))
     process.exitCode = 1;
+  if (run.calls?.timings.some(isWronglyCalled)) process.exitCode = 1;
 } catch (error) {
   console.error(`bench: ${(error as Error).message}`);
   process.exit(1);

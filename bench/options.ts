@@ -12,6 +12,7 @@ const suites = {
   solvers: 'type 3, CG-SENSE and periodograms',
   service: 'what HTTP and the queue add',
   clients: 'each client against curl',
+  calls: "what a plan's caller gets, beside the libraries in its own process",
   growth: 'ten times the data or the jobs',
 };
 export type SuiteName = keyof typeof suites;
@@ -24,7 +25,7 @@ export interface Options {
   seed?: number;
   filter?: RegExp;
   shrink: number;
-  /** The service's figures keep their size on the CPU, unless --shrink is stated. */
+  /** The figures of the service and of calls keep their size on the CPU, unless --shrink is stated. */
   serviceShrink: number;
   repeats: number;
   verify: number;
@@ -69,7 +70,11 @@ export function parseOptions(): Options {
     )
     .option('--random <count>', 'time this many random problems', positiveInteger)
     .option('--seed <number>', 'repeat the random problems of an earlier run', positiveInteger)
-    .option('--filter <pattern>', 'only timings whose "name operation" matches', (text) => new RegExp(text))
+    .option(
+      '--filter <pattern>',
+      'only timings whose "name operation" matches; for calls, "figure name operation"',
+      (text) => new RegExp(text),
+    )
     .option('--shrink <factor>', 'divide nodes and modes by this (default: 1, or 16 on the CPU)', positiveInteger)
     .option('--repeats <count>', 'runs behind each median', positiveInteger, 5)
     .option(
@@ -81,7 +86,11 @@ export function parseOptions(): Options {
     .option('--no-tensor-cores', 'take the FMA kernels')
     .option('--no-rival', 'do not run other libraries')
     .option('--rival-from <file>', "take the other libraries' figures from an earlier --json, for tuning")
-    .option('--python <program>', 'the Python that has the rivals, or NumPy and httpx for the clients', 'python3')
+    .option(
+      '--python <program>',
+      'the Python that has the rivals, or NumPy, urllib3 and certifi for the clients',
+      'python3',
+    )
     .option('--measure-fftw', 'let FINUFFT try FFTW_MEASURE too')
     .option('--peak <GB/s,GFLOP/s>', "the device's peak rates, for the floor; known for the H100 and H200", parsePeak)
     .option('--scratch <folder>', 'where to put about 3 GB of data, such as /dev/shm', tmpdir())

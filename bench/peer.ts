@@ -1,11 +1,17 @@
-/** The Python process that runs other libraries: a line of JSON in on stdin, and a line of JSON back on descriptor 3. */
+/** The Python process that runs other libraries or our client: a line of JSON in on stdin, and a line of JSON back on descriptor 3. */
 import { type ChildProcess, spawn } from 'node:child_process';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { projectRoot } from '../src/setup/paths.js';
 
 const keptLogCharacters = 2000;
+
+const running = new Set<ChildProcess>();
+// One that is busy or hung would not see its input end.
+process.once('exit', () => {
+  for (const child of running) child.kill('SIGKILL');
+});
 
 export class Peer {
   /** False once the process has ended or been given up. */
@@ -15,10 +21,13 @@ export class Peer {
   private readonly closed: Promise<unknown>;
   private log = '';
 
-  constructor(python: string) {
-    this.child = spawn(python, [join(projectRoot, 'bench', 'peer', 'main.py')], {
-      stdio: ['pipe', 'ignore', 'pipe', 'pipe'],
-    });
+  /** `wrapper` is a command that the process runs under. */
+  constructor(python: string, script = 'main.py', wrapper: string[] = []) {
+    const [program, ...parameters] = [...wrapper, python, join(projectRoot, 'bench', 'peer', script)];
+    const paths = [join(projectRoot, 'clients/python/src'), process.env.PYTHONPATH];
+    const env = { ...process.env, PYTHONPATH: paths.filter(Boolean).join(delimiter) };
+    this.child = spawn(program, parameters, { env, stdio: ['pipe', 'ignore', 'pipe', 'pipe'] });
+    running.add(this.child.once('close', () => running.delete(this.child)));
     const remember = (text: Buffer | Error): void => {
       this.log = (this.log + String(text)).slice(-keptLogCharacters);
     };

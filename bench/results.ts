@@ -1,6 +1,7 @@
 /** What a run records. This is also the form of its JSON file. */
 import type { Timings } from '../src/spec/resources.js';
 import type { DeviceInfo, EngineResult, PlanSettings } from '../src/workers/addon-types.js';
+import type { CallRun } from './calls/results.js';
 import type { Case, Operation } from './cases.js';
 
 /** Executing with the nodes set; setting new nodes and executing; and planning before that. */
@@ -97,6 +98,7 @@ export interface Run {
   suites: SuiteResult[];
   solvers?: SolverTiming[];
   service?: Reading[];
+  calls?: CallRun;
 }
 
 /** How many times faster we are. */
@@ -107,10 +109,6 @@ export function ratio({ ours, rival }: Pick<Timing, 'ours' | 'rival'>, figure: F
 
 export function ratios(timings: Timing[], figure: Figure): number[] {
   return timings.flatMap((timing) => ratio(timing, figure) ?? []);
-}
-
-export function geometricMean(values: number[]): number {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }
 
 export function isWrong({ ours, problem }: Timing): boolean {

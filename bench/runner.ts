@@ -4,6 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { EngineOptions } from '../src/spec/cunfft-options.js';
 import { loadAddon } from '../src/workers/addon.js';
 import type { Engine } from '../src/workers/addon-types.js';
+import { callTasks } from './calls/figures.js';
+import { timeCalls } from './calls/runner.js';
 import { type CaseFiles, Scratch } from './data.js';
 import { floorMs, type Peak, peakOf } from './floor.js';
 import type { Options } from './options.js';
@@ -41,6 +43,7 @@ function recordedLibraries(path: string): Libraries {
 }
 
 async function startLibraries(options: Options, suites: Suite[]): Promise<Libraries> {
+  if (suites.length === 0) return noLibraries;
   if (options.rivalFrom) return recordedLibraries(options.rivalFrom);
   if (!options.rival || suites.every(({ rivalName }) => rivalName !== undefined)) return noLibraries;
   const rivals = new Rivals({ ...options, measureFftw: options.measureFftw ?? false });
@@ -106,7 +109,7 @@ export async function runSuites(options: Options, suites: Suite[]): Promise<Run>
   console.log(formatRunHeading(run));
 
   const scratch = new Scratch(options.scratch);
-  const cases = suites.flatMap(({ contests }) => contests.map(({ problem }) => problem));
+  const cases = [...suites.flatMap(({ contests }) => contests), ...callTasks(options)].map(({ problem }) => problem);
   const starting = Promise.all([startLibraries(options, suites), scratch.writeNoise(cases)]);
   const openEngine = (stated: Partial<EngineOptions>): Engine =>
     new addon.Engine({ device: device.index, threads, tensorCores, options: { ...addon.defaults, ...stated } });
@@ -145,6 +148,10 @@ export async function runSuites(options: Options, suites: Suite[]): Promise<Run>
       console.log(formatReading(reading));
       save();
     }
+  }
+  if (callTasks(options).length > 0) {
+    const earlier = options.rivalFrom ? readRun(options.rivalFrom).calls : undefined;
+    for await (run.calls of timeCalls(options, scratch, earlier)) save();
   }
   engine.close();
   await Promise.all([scratch.close(), libraries.stop?.()]);

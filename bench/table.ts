@@ -1,8 +1,9 @@
-/** A run as Markdown. Rows are printed one by one as they are measured, so the columns have fixed widths. */
+/** A run as Markdown. */
+import { formatCalls } from './calls/table.js';
+import { type Column, digits, error, headingOf, lineOf, type TableStyle, times } from './markdown.js';
 import {
   type Figure,
   figures,
-  geometricMean,
   isWrong,
   isWronglySolved,
   type Ours,
@@ -15,16 +16,8 @@ import {
   solverError,
   type Timing,
 } from './results.js';
+import { geometricMean } from './timing.js';
 
-export interface TableStyle {
-  /** Adds what each side chose, and our steps' times. */
-  detail: boolean;
-}
-
-const digits = (value: number | undefined): string =>
-  value === undefined ? '' : value >= 100 ? value.toFixed(0) : value.toPrecision(3);
-const times = (value: number | undefined): string => (value === undefined ? '' : `${value.toFixed(2)}×`);
-const error = (value: number | undefined): string => value?.toExponential(1) ?? '';
 const megabytes = (bytes: number | undefined): string => digits(bytes && bytes / 1e6);
 
 function describePlan({ settings: { window, grid, kernel, arithmetic }, steps }: Ours): string {
@@ -35,15 +28,13 @@ function describePlan({ settings: { window, grid, kernel, arithmetic }, steps }:
   return [plan, ...timed.map((step) => `${step.slice(0, 4)} ${digits(steps[step])}`)].join(', ');
 }
 
-type Column<Row = Timing> = [heading: string, cell: (timing: Row) => string, width?: number];
-
-const timeColumns = (heading: string, figure: Figure): Column[] => [
+const timeColumns = (heading: string, figure: Figure): Column<Timing>[] => [
   [heading, ({ ours }) => digits(ours?.[figure])],
   ['rival', ({ rival }) => digits(rival?.[figure]), 6],
   ['ratio', (timing) => times(ratio(timing, figure)), 6],
 ];
 
-const columns: Column[] = [
+const columns: Column<Timing>[] = [
   ['Case', ({ problem }) => problem.name, 23],
   ['', ({ operation }) => operation, 7],
   ...timeColumns('Execute', 'executeMs'),
@@ -59,18 +50,13 @@ const columns: Column[] = [
   ['rival', ({ rival }) => megabytes(rival?.peakBytes)],
 ];
 
-const detailColumns: Column[] = [
+const detailColumns: Column<Timing>[] = [
   ['Its setting', ({ rival }) => rival?.setting ?? ''],
   ['Our plan', ({ ours }) => (ours ? describePlan(ours) : '')],
 ];
 
-function columnsOf({ detail }: TableStyle): Column[] {
+function columnsOf({ detail }: TableStyle): Column<Timing>[] {
   return detail ? [...columns, ...detailColumns] : columns;
-}
-
-function lineOf<Row>(shown: Column<Row>[], textOf: (column: Column<Row>) => string, fill = ' '): string {
-  const cells = shown.map((column) => textOf(column).padEnd(column[2] ?? column[0].length, fill));
-  return `| ${cells.join(' | ')} |`;
 }
 
 export function formatRunHeading({ device, threads, tensorCores, versions }: Run): string {
@@ -115,10 +101,6 @@ function solverColumns({ detail }: TableStyle): Column<SolverTiming>[] {
     ['Rival', ({ rival }) => rival?.setting ?? '', 27],
   ];
   return detail ? [...shown, ['Our plan', describeSolve]] : shown;
-}
-
-function headingOf<Row>(title: string, shown: Column<Row>[]): string {
-  return [`\n${title}\n`, lineOf(shown, ([heading]) => heading), lineOf(shown, () => '', '-')].join('\n');
 }
 
 export function formatSolverHeading(style: TableStyle): string {
@@ -188,5 +170,6 @@ export function formatRun(run: Run, style: TableStyle): string {
     ? [formatSolverHeading(style), ...run.solvers.map((timing) => formatSolverRow(timing, style))]
     : [];
   const service = run.service ? [serviceHeading, ...run.service.map(formatReading)] : [];
-  return [formatRunHeading(run), ...suites, ...solvers, ...service].join('\n');
+  const calls = run.calls ? [formatCalls(run.calls, style)] : [];
+  return [formatRunHeading(run), ...suites, ...solvers, ...service, ...calls].join('\n');
 }

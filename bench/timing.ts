@@ -15,3 +15,7 @@ export async function inRounds<Result>(rounds: number, measure: () => Promise<Re
   for (let round = 0; round <= rounds; round++) results.push(await measure());
   return results.slice(1);
 }
+
+export function geometricMean(values: number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -53,11 +54,18 @@ class Device:
     synchronize: Callable[[], None]
     memory: GpuMemory | None = None
 
+    def seconds(self, work: Callable[[], object]) -> float:
+        self.synchronize()
+        start = time.perf_counter()
+        work()
+        self.synchronize()
+        return time.perf_counter() - start
+
 
 class FinufftPlan:
     """FINUFFT's and cuFINUFFT's plans have one interface, and by default our signs and mode order."""
 
-    def __init__(self, library: ModuleType, problem: Problem, **options: float) -> None:
+    def __init__(self, library: ModuleType, problem: Problem, **options: Any) -> None:
         self.problem = problem
         kind = 2 if problem.forward else 1
         dtype = problem.data.dtype.name

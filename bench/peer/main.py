@@ -1,17 +1,14 @@
 """Times other NUFFT libraries for bench/rival.ts, which calls the methods of Session."""
 
-import json
 import math
-import os
 import statistics
-import sys
 import time
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 from libraries import Device, Plan, Setting, cpu_libraries, cuda_libraries
 from problem import Problem, load_problem
+from replies import answer_requests
 from solvers import Solvers
 
 # A setting is not repeated once a warm run is this much slower than the best so far.
@@ -39,11 +36,7 @@ class Session:
         return getattr(Solvers(**setting), operation)(**problem)
 
     def milliseconds(self, work: Callable[[], object]) -> float:
-        self.device.synchronize()
-        start = time.perf_counter()
-        work()
-        self.device.synchronize()
-        return 1000 * (time.perf_counter() - start)
+        return 1000 * self.device.seconds(work)
 
     def median(self, work: Callable[[], object], first_ms: float, repeats: int, best_ms: float) -> float:
         """The median of warm runs, or an early run if that shows the setting to be out of the race."""
@@ -73,8 +66,7 @@ class Session:
         figures = self.time_plan(plan, repeats, execute_ms, with_nodes_ms)
         if "withNodesMs" in figures:
             figures["withPlanMs"] = plan_ms + figures["withNodesMs"]
-        error = problem.error()
-        figures["error"] = error if math.isfinite(error) else 1.0
+        figures["error"] = problem.error()
         if memory:
             # What destroying the plan gives back leaves out the code that the driver loaded for it.
             with_plan = memory.outside_pool()
@@ -93,22 +85,12 @@ class Session:
             return {"executeMs": execute}
         return {"executeMs": execute, "withNodesMs": self.median(with_nodes, 0, repeats, with_nodes_ms)}
 
-
-def main() -> None:
-    warnings.simplefilter("ignore")
-    session = Session()
-    with os.fdopen(3, "w", buffering=1) as replies:
-        for line in sys.stdin:
-            call = json.loads(line)
-            try:
-                reply = {"result": getattr(session, call["method"])(**call["parameters"])}
-            except Exception as error:
-                reply = {"failure": f"{type(error).__name__}: {error}"}
-                if call["method"] not in ("start", "solve"):
-                    # This raises, and so ends the process, if the error has spoilt the CUDA context.
-                    session.device.synchronize()
-            print(json.dumps(reply), file=replies)
+    def end_if_spoilt(self, method: str) -> None:
+        """Raises if a failure has spoilt the CUDA context."""
+        if method not in ("start", "solve"):
+            self.device.synchronize()
 
 
 if __name__ == "__main__":
-    main()
+    session = Session()
+    answer_requests(session, session.end_if_spoilt)

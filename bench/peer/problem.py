@@ -29,11 +29,14 @@ class Problem:
     def array_bytes(self) -> int:
         return sum(array.nbytes for array in [*self.nodes, self.data, self.output])
 
-    def error(self) -> float:
-        flat = self.output.reshape(-1)
-        actual = np.array([complex(flat[index]) for index in self.exact])
+    def error(self, output: Array = None) -> float:
+        """Of `output`, or else of its own. It is 1 for what is not a number."""
+        flat = (self.output if output is None else output).reshape(-1)
+        actual = np.array(flat[self.xp.array(list(self.exact))].tolist())
         exact = np.array(list(self.exact.values()))
-        return float(np.linalg.norm(actual - exact) / np.linalg.norm(exact))
+        # Not by BLAS, whose threads would then spin beside the next timing.
+        error = math.sqrt(np.sum(abs(actual - exact) ** 2) / np.sum(abs(exact) ** 2))
+        return error if math.isfinite(error) else 1.0
 
 
 def exact_forward(problem: Problem, vector: int, node: int) -> complex:

@@ -2,6 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { type CallTiming, isWronglyCalled, movedBytes } from '../../bench/calls/results.js';
+import { judge } from '../../bench/calls/targets.js';
 import { randomCases, readCases, shrink } from '../../bench/cases.js';
 import { layouts, placeNodes } from '../../bench/layouts.js';
 import { Random } from '../../bench/random.js';
@@ -60,6 +62,28 @@ it("the rival gets its best setting for each figure, and its default's memory", 
     error: 1e-6,
     peakBytes: 100,
   });
+});
+
+it('calls are judged on the large problems, and one wrong result of ours makes a timing wrong', () => {
+  const problems = readCases(join(projectRoot, 'bench/calls/problems.json'));
+  const sizes = problems.map((problem) => Number((movedBytes(problem) / 1e6).toPrecision(3)));
+  expect(sizes).toEqual(expect.arrayContaining([0.0968, 3.39, 11, 54.3, 252, 606]));
+  const timing = (place: number, ms: number, others = {}): CallTiming => ({
+    problem: problems[place],
+    operation: 'forward',
+    sides: { auto: { ms, error: 0 }, cufinufft: { ms: 8, error: 0.1 }, ...others },
+  });
+  const link = { 'link-1g': { ms: 100, timings: { fft: 1.92, load: 50 } } };
+  const verdicts = judge([timing(0, 0.5), timing(3, 16, link), timing(13, 1)], 'cuda');
+  expect(verdicts.map(({ value, target }) => [value?.toFixed(2), target])).toEqual([
+    ['2.00', 2],
+    ['0.50', 1],
+    [undefined, 10],
+    ['0.50', 0.6],
+    ['1.11', 1.15],
+  ]);
+  const faults = [{}, { finufft: { failure: 'no' } }, { relay: { failure: 'no' } }, { relay: { ms: 1, error: 2e-4 } }];
+  expect(faults.map((sides) => isWronglyCalled(timing(0, 1, sides)))).toEqual([false, false, true, true]);
 });
 
 describe('npm run bench', () => {
@@ -157,6 +181,24 @@ describe('npm run bench', () => {
       if (target === 0) expect(ours).toBe(0);
     }
     expect(bench([], '--show', json).stdout).toBe(stdout);
+  });
+
+  it.skipIf(!process.env.NFFT_TEST_PYTHON)('times calls in every way, beside their rival and their targets', () => {
+    const common = ['--suite', 'calls', '--shrink', '16', '--repeats', '1', '--python', process.env.NFFT_TEST_PYTHON!];
+    const filter = 'mri-64 adjoint|link-1g .* forward';
+    const { status, stdout } = bench([], ...common, '--filter', filter, '--json', json);
+    expect(status, stdout).toBe(0);
+    const [{ problem, sides }, { sides: linked }] = JSON.parse(readFileSync(json, 'utf8')).calls.timings;
+    for (const name of ['auto', 'streams', 'relay', 'drop-in', 'typescript', 'crowd'])
+      expect(sides[name].error, name).toBeLessThan(problem.tolerance);
+    expect(sides.relay).toMatchObject({ via: 'relay', timings: { convolution: expect.any(Number) } });
+    expect(sides.finufft.error).toBeLessThan(30 * problem.tolerance);
+    expect(sides.crowd.shares).toHaveLength(8);
+    expect(stdout).toMatch(/The relay, beside a bare proxy: mri-64 adjoint +\| [\d.]+× +\| at most 1.3×/);
+    expect(linked['link-1g'].notRun ?? linked['link-1g'].via).toMatch(/unshare|nsenter|ip |tc |streams/);
+    expect(bench([], '--show', json).stdout).toBe(stdout);
+    const again = bench([], ...common, '--filter', 'drop-in mri-64 adjoint', '--rival-from', json);
+    expect(again.stdout).toMatch(/finufft .* \(from an earlier run\).*\| mri-64 .*\d× /s);
   });
 
   it('runs alone where there is no rival', () => {
