@@ -66,9 +66,10 @@ describe.each([
       const expected = await client.forward(request);
       const plan = client.plan(nodes, { modes });
       const result = await plan.forward(coefficients);
-      await plan.adjoint(result);
+      const again = await plan.forward(coefficients);
+      await plan.forward({ ...coefficients, data: coefficients.data.toReversed() });
       expect([expected.via, result.via]).toEqual(['job', via]);
-      expectSame(result, expected);
+      for (const each of [result, again]) expectSame(each, expected);
       const { status, device, report, outputs } = expected.job;
       const settings = { ...expected.job.settings, computeMs: expect.any(Number) };
       const samples = { ...outputs.samples, id: expect.any(String) };

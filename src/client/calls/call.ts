@@ -44,6 +44,11 @@ export class Call {
     return call;
   }
 
+  /** The same for calls whose outputs have the same sizes, as those of a loop do. */
+  get signature(): string {
+    return JSON.stringify([this.spec, this.arrays]);
+  }
+
   readonly onRunning = (progress: Progress): void => this.options.onProgress?.({ stage: 'running', ...progress });
 
   /** Reports that these arrays have traveled. */
@@ -51,14 +56,15 @@ export class Call {
     this.options.onProgress?.({ stage, done: totalBytes(arrays), total: totalBytes(arrays) });
   }
 
-  /** Takes in an answer's values. */
-  async finish(answer: Answer, via: Way, receive: Receive): Promise<Outcome> {
+  /** Takes in an answer's values. `spare` serves for the first array, if it has the size. */
+  async finish(answer: Answer, via: Way, receive: Receive, spare?: Uint8Array): Promise<Outcome> {
     const out = this.options.out && bytesOf(outFor(this.options.out, answer.arrays[0]));
     // A call that breaks off is sent again, so its inputs must stay whole until all of the answer is here.
     const inPlace = out && !this.values.some((input) => overlap(input, out));
-    const targets: Uint8Array[] = answer.arrays.map((array, index) =>
-      index === 0 && inPlace ? out : Buffer.allocUnsafeSlow(dataBytes(array)),
-    );
+    const first = inPlace ? out : spare;
+    const targets = answer.arrays
+      .map(dataBytes)
+      .map((bytes, index) => (index === 0 && first?.length === bytes ? first : Buffer.allocUnsafeSlow(bytes)));
     for (const [index, target] of targets.entries()) await receive(target, index);
     this.options.signal?.throwIfAborted();
     if (out && !inPlace) {

@@ -1,10 +1,13 @@
 /** Calls over one session with a worker: through shared memory where that opens, and otherwise inline. */
 import { addAbortListener } from 'node:events';
+import { LRUCache } from 'lru-cache';
 import { ConnectionLostError } from '../../calls/frames.js';
 import { type Answer, layOut, type SharedMemory } from '../../calls/messages.js';
 import { CallError, type Session } from '../../calls/session.js';
+import { dataBytes } from '../../spec/dtype.js';
 import type { Outcome } from '../types.js';
 import type { Call, Receive } from './call.js';
+import { FreshMemory, leastFreshBytes } from './fresh-memory.js';
 import { SharedFile } from './shared-file.js';
 
 /** Less than a worker's own default, so that a call seldom meets a session that is being closed. */
@@ -15,6 +18,8 @@ export class DirectSession {
   readonly #shared: boolean;
   readonly #files: { input?: SharedFile; output?: SharedFile } = {};
   readonly #idleTimer = setTimeout(() => this.#running || this.close(), idleMs).unref();
+  /** The size of the first output of recent calls, by their signature, where it was large. */
+  readonly #outputBytes = new LRUCache<string, number>({ max: 16 });
   #running = false;
 
   constructor(session: Session, mayShare: boolean) {
@@ -30,16 +35,23 @@ export class DirectSession {
 
   /** Afterwards the session is closed, or else ready for the next call. */
   async run(call: Call, ticket: string): Promise<Outcome> {
-    const { signal } = call.options;
+    const { signal, out } = call.options;
     const listener = signal && addAbortListener(signal, () => this.close());
     this.#running = true;
     this.#session.socket.ref();
+    let fresh: FreshMemory | undefined;
     try {
+      const expectedBytes = this.#outputBytes.size > 0 && !out && this.#outputBytes.get(call.signature);
+      if (expectedBytes) fresh = new FreshMemory(expectedBytes);
       await this.#send(call, ticket);
       const answer = await this.#session.answer(call.onRunning);
-      return await call.finish(answer, this.#shared ? 'shared' : 'inline', this.#receiver(answer));
+      const receive = this.#receiver(answer);
+      const bytes = dataBytes(answer.arrays[0]);
+      if (bytes >= leastFreshBytes) this.#outputBytes.set(call.signature, bytes);
+      return await call.finish(answer, this.#shared ? 'shared' : 'inline', receive, await fresh?.take());
     } catch (error) {
       if (!(error instanceof CallError)) this.close();
+      await fresh?.take();
       throw error;
     } finally {
       listener?.[Symbol.dispose]();

@@ -14,10 +14,10 @@ type Move = (
 ) => number | Promise<number>;
 
 const [readAsync, writeAsync] = [promisify(read), promisify(write)];
-const readOnThread: Move = async (...range) => (await readAsync(...range)).bytesRead;
+export const readOnThread: Move = async (...range) => (await readAsync(...range)).bytesRead;
 const writeOnThread: Move = async (...range) => (await writeAsync(...range)).bytesWritten;
 
-const poolThreads = Math.min(Number(process.env.UV_THREADPOOL_SIZE) || 4, 16);
+export const poolThreads = Math.min(Number(process.env.UV_THREADPOOL_SIZE) || 4, 16);
 /** A smaller read is over before another thread would have woken. */
 const leastReadBytes = 2 ** 18;
 /** Linux lets one thread at a time write to a file. So a write goes to a thread only to keep the event loop free. */
