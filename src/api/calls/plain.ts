@@ -1,4 +1,6 @@
 /** Calls that come as a job does, as JSON or as a form, and are answered with JSON or a .npy file. */
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { encodeNpyHeader } from '../../arrays/npy.js';
 import { decodeNpy, encodeNpy } from '../../arrays/values.js';
@@ -48,7 +50,7 @@ async function sendFirstOutput(reply: FastifyReply, { result, arrays }: Answer, 
   reply.raw.write(header);
   await forwardToCaller(next(dataBytes(first)), reply);
   // The session is of use again only once the rest has been read.
-  for (const other of others) for await (const _ of next(dataBytes(other)));
+  for (const other of others) await finished(Readable.from(next(dataBytes(other))).resume());
   reply.raw.end();
 }
 

@@ -35,7 +35,17 @@ function preferenceOf(spec: JobSpec): Preference {
   return { backend: spec.backend, nodes: stored.get('nodes') ?? stored.get([...stored.keys()].sort()[0]) };
 }
 
-function lostError(cause: unknown): ServiceError {
+function errorCodeOf(error: unknown): string | undefined {
+  return error instanceof CallError ? error.problem.code : codeOf(error);
+}
+
+/** A worker whose device has failed says so itself, before it restarts. */
+function isLoss(error: unknown): error is Error {
+  return error instanceof ConnectionLostError || errorCodeOf(error) === 'worker_lost';
+}
+
+function lostError(cause: Error): Error {
+  if (cause instanceof CallError) return cause;
   return new ServiceError('worker_lost', 'The worker died or fell silent during the call; send it again', { cause });
 }
 
@@ -70,7 +80,7 @@ class Relay {
   }
 
   async run(): Promise<void> {
-    let lost: ConnectionLostError | undefined;
+    let lost: Error | undefined;
     for (let attempts = 0; ; ) {
       const loan = await (lost ? this.#borrowAfter(lost) : this.#borrow(true));
       this.#loan = loan;
@@ -79,12 +89,12 @@ class Relay {
         await this.#attempt(loan);
         return loan.giveBack();
       } catch (error) {
-        if (error instanceof CallError) loan.giveBack();
+        if (error instanceof CallError && !isLoss(error)) loan.giveBack();
         else loan.session.close();
         this.#checkCaller();
-        if (!(error instanceof ConnectionLostError)) throw error;
+        if (!isLoss(error)) throw error;
         loan.reportLoss();
-        const wasStale = loan.reused && !this.#wasAlive && !fellSilent(loan.session);
+        const wasStale = loan.reused && !this.#wasAlive && !(error instanceof CallError) && !fellSilent(loan.session);
         if (!wasStale) attempts++;
         if (!this.#canRepeat || attempts >= this.#call.attempts) throw lostError(error);
         lost = error;
@@ -104,14 +114,14 @@ class Relay {
   }
 
   /** A call that the API itself repeats waits one lease for a lone worker to restart, as a job would. */
-  async #borrowAfter(lost: ConnectionLostError): Promise<Loan> {
+  async #borrowAfter(lost: Error): Promise<Loan> {
     const { config, services } = this.#reply.server;
     const deadline = performance.now() + (this.#call.attempts > 1 ? config.leaseSeconds * 1000 : 0);
     for (;;) {
       try {
         return await this.#borrow(false);
       } catch (error) {
-        if (codeOf(error) !== 'call_refused') throw error;
+        if (errorCodeOf(error) !== 'call_refused') throw error;
         if (performance.now() >= deadline || services.closing.aborted) throw lostError(lost);
       }
       await sleep(restartPollMs);
