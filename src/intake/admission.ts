@@ -11,7 +11,11 @@ export function lenientDefaults({ workers }: Fleet): JobDefaults {
   return { ...standardDefaults, CUNFFT_DOUBLE_PRECISION: double || null };
 }
 
-export function checkRunnable(spec: JobSpec, { leastMemory }: JobPlan, { knownPools }: Fleet): void {
+export function checkRunnable(
+  spec: Pick<JobSpec, 'backend'>,
+  { leastMemory }: Partial<JobPlan>,
+  { knownPools }: Fleet,
+): void {
   // With no worker known yet a job waits for one, unless it would need a GPU that may not exist.
   if (knownPools.length === 0 && spec.backend !== 'cuda') return;
   const pools = knownPools.filter((pool) => couldServe(pool, laneOf(spec.backend)));
