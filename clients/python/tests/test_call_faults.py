@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 from conftest import KEY, assert_close, noise, running_service, slow_job, wait_until
-from nfft_service import Client
+from nfft_service import Client, ServiceError
 from nfft_service.calls import tuning
 from nfft_service.calls.connection import Connection
 from nfft_service.calls.frames import LostError, framed
@@ -150,8 +150,9 @@ def test_a_relayed_answer_that_breaks_off_is_fetched_again(proxy, random):
     assert_close(values, expected, 1e-12)
 
 
-@pytest.mark.parametrize("calls", ["auto", "relay"])
-@pytest.mark.parametrize("interruption", [KeyboardInterrupt, TimeoutError])
+@pytest.mark.parametrize(
+    ("calls", "interruption"), [("auto", KeyboardInterrupt), ("auto", TimeoutError), ("relay", KeyboardInterrupt)]
+)
 def test_an_interruption_cancels_the_call(url, random, calls, interruption):
     def interrupt(*_):
         raise interruption
@@ -160,9 +161,6 @@ def test_an_interruption_cancels_the_call(url, random, calls, interruption):
         if progress.stage == "running" and progress.total:
             signal.setitimer(signal.ITIMER_REAL, 0.01)
 
-    if (calls, interruption) == ("relay", TimeoutError):
-        # To an HTTP library, that is its socket's own timeout.
-        interruption = InterruptedByTest
     previous = signal.signal(signal.SIGALRM, interrupt)
     with Client(url, KEY, calls=calls, progress=when_running) as client, pytest.raises(interruption):
         client.run("adjoint", keep=False, **slow_job(random))
@@ -171,8 +169,17 @@ def test_an_interruption_cancels_the_call(url, random, calls, interruption):
     Client(url, KEY).submit("adjoint", nodes=[0.0], samples=[1], modes=1).wait(timeout=30)
 
 
-class InterruptedByTest(Exception):
-    pass
+def test_an_error_of_the_listener_leaves_no_answer_for_the_next_call(url):
+    errors = [ServiceError({"code": "invalid_spec", "detail": "of another request"})]
+
+    def fail_once(_):
+        if errors and plan._nodes._stored:
+            raise errors.pop()
+
+    with Client(url, KEY, progress=fail_once) as client, client.plan([0.0], 1) as plan:
+        with pytest.raises(ServiceError, match="another request"):
+            plan.forward([[5j]])
+        assert way_of(plan) == "shared"
 
 
 def test_a_call_whose_worker_falls_silent_is_sent_again(frail_url, sessions, monkeypatch):

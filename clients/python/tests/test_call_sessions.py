@@ -129,3 +129,15 @@ def test_tickets_are_kept_for_the_latest_nodes(proxy, monkeypatch):
         for index in (0, 1, 0, 2, 1, 2, 0):
             plans[index].forward([1])
     assert proxy.paths.count("/v1/calls/tickets") == 4
+
+
+@straight_ways
+def test_calls_work_where_no_thread_can_start(url, monkeypatch, calls):
+    def refuse(_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    with Client(url, KEY, calls=calls) as client, client.plan(NODES, 1) as plan:
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+        assert {check(plan), check(plan)} <= {"shared", "streams"}
+        monkeypatch.undo()
+        check(plan)

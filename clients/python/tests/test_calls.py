@@ -1,5 +1,7 @@
 """Each way of a call gives what a job gives."""
 
+import threading
+
 import numpy as np
 import pytest
 from conftest import KEY, assert_close, noise
@@ -159,3 +161,20 @@ def test_the_environment_limits_the_way(url, monkeypatch):
     monkeypatch.setenv("NFFT_CALLS", "fast")
     with pytest.raises(ValueError, match="NFFT_CALLS.*auto, streams, relay, off, got 'fast'"):
         Client(url, KEY)
+
+
+def test_the_listener_hears_of_both_transfers_in_the_callers_thread(url, way):
+    heard = []
+    with Client(url, KEY, calls=way, progress=lambda each: heard.append((threading.get_ident(), each))) as client:
+        plan = client.plan([0.0], 1)
+        assert plan.nodes
+        heard.clear()
+        plan.forward(np.ones((100_000, 1), complex))
+    assert {thread for thread, _ in heard} == {threading.get_ident()}
+    last = {each.stage: each for _, each in heard}
+    assert all(last[stage].done == last[stage].total >= 1_600_000 for stage in ("upload", "download"))
+
+
+def test_an_input_among_a_plans_options_is_refused(client):
+    with pytest.raises(TypeError, match="weights: expected with each transform"):
+        client.plan([0.0], 1, weights=[2])

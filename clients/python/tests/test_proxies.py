@@ -93,3 +93,10 @@ def test_the_address_may_have_a_path(bystander):
     with pytest.raises(UnreachableError, match="403"):
         Client(f"{bystander.url}/lab/nfft/", KEY).workers()
     assert bystander.seen == ["GET /lab/nfft/v1/workers HTTP/1.1"]
+
+
+def test_a_remote_https_service_is_reached_through_a_tunnel(bystander, monkeypatch):
+    monkeypatch.setenv("https_proxy", bystander.url)
+    with pytest.raises(UnreachableError, match="403"):
+        Client("https://nfft.invalid", KEY).workers()
+    assert [line.split()[:2] for line in bystander.seen] == [["CONNECT", "nfft.invalid:443"]]

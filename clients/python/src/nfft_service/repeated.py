@@ -30,7 +30,9 @@ class RepeatedOperation:
 
     def __init__(self, client: Client, operation: str, options: Mapping[str, Any]) -> None:
         self._client = client
-        self._spec, _ = split_arguments(operation, options)
+        self._spec, inputs = split_arguments(operation, options)
+        if inputs:
+            raise TypeError(f"{', '.join(inputs)}: expected with each transform, and not among a plan's options")
         self._requests: dict[tuple[Any, ...], Request] = {}
 
     def run(self, residents: Mapping[str, ResidentArray], data: Mapping[str, Any], out: NDArray[Any] | None) -> Result:

@@ -12,7 +12,7 @@ from ..errors import ServiceError, UnreachableError
 from ..progress import Listener
 from ..transport import PASSING_CODES, Transport
 from . import tuning
-from .frames import LostError
+from .frames import ErrorFrame, LostError
 from .pool import SessionPool
 from .relay import relay
 from .request import Inputs, Outcome, Request
@@ -93,12 +93,12 @@ class Caller:
             return None
         try:
             outcome = session.call(request, values, out, ticket, listener)
-        except ServiceError as error:
-            if error.code in _SEND_AGAIN_CODES:
+        except ErrorFrame as frame:
+            if frame.error.code in _SEND_AGAIN_CODES:
                 session.close()
             else:
                 pool.put(session)
-            raise
+            raise frame.error from None
         except LostError:
             session.close()
             # What ended this one has most likely ended the others.
@@ -128,6 +128,9 @@ class Caller:
             start = time.monotonic()
             try:
                 return Session(address, ticket, may_share=self._ways == "auto")
+            except ErrorFrame as frame:
+                # A worker that cannot open a session may still run jobs.
+                raise (frame.error if frame.error.code in _SEND_AGAIN_CODES else _NeedsJob) from None
             except LostError:
                 # A firewall that drops packets then costs a loop no more than a hundredth of its time.
                 self._unreachable_until[place] = start + max(tuning.AVOID_SECONDS, 100 * (time.monotonic() - start))

@@ -19,6 +19,13 @@ class LostError(Exception):
     """The worker went away, fell silent, or said what the protocol does not allow."""
 
 
+class ErrorFrame(Exception):
+    """The worker answered with an error. Unlike one that a caller's listener raises, it leaves nothing unread."""
+
+    def __init__(self, problem: Frame) -> None:
+        self.error = ServiceError(problem)
+
+
 def framed(text: bytes) -> bytes:
     return len(text).to_bytes(LENGTH_BYTES, "little") + text
 
@@ -36,7 +43,6 @@ class FrameReader:
         raise NotImplementedError
 
     def read_frame(self) -> Frame:
-        """Raises the `ServiceError` of an error frame."""
         length = int.from_bytes(self.read(LENGTH_BYTES), "little")
         if length > MOST_FRAME_BYTES:
             raise LostError(f"expected a frame, got a length of {length}")
@@ -47,7 +53,7 @@ class FrameReader:
         if not isinstance(frame, dict):
             raise LostError("expected an object in a frame")
         if "error" in frame:
-            raise ServiceError(frame["error"])
+            raise ErrorFrame(frame["error"])
         return frame
 
     def read_answer(self, listener: Listener) -> Frame:

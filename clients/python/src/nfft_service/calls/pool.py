@@ -33,8 +33,10 @@ class SessionPool:
             self._idle.append((session, time.monotonic()))
             if not self._closer:
                 closer = threading.Thread(target=self._close_unused, name="nfft-sessions", daemon=True)
-                closer.start()
-                self._closer = closer
+                # No thread can start at exit, which closes the session anyway.
+                with suppress(RuntimeError):
+                    closer.start()
+                    self._closer = closer
 
     def discard(self, worker: str) -> None:
         while session := self.take(worker):

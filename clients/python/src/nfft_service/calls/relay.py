@@ -10,7 +10,7 @@ from ..arrays import ArrayValues, Values, bytes_of
 from ..bodies import Body
 from ..progress import Listener
 from ..transport import Transport, read_into
-from .frames import FrameReader
+from .frames import ErrorFrame, FrameReader
 from .record import CompletedCall
 from .request import Outcome, Request, outputs_for
 
@@ -30,7 +30,10 @@ def relay(
     transport: Transport, request: Request, values: list[Values], out: NDArray[Any] | None, listener: Listener
 ) -> Outcome:
     def receive(response: BaseHTTPResponse) -> Outcome:
-        answer = _Reply(response).read_answer(listener)
+        try:
+            answer = _Reply(response).read_answer(listener)
+        except ErrorFrame as frame:
+            raise frame.error from None
         outputs = outputs_for(answer["arrays"], out)
         for output in outputs.values():
             read_into(response, bytes_of(output), listener)

@@ -2,8 +2,8 @@
 
 import json
 import os
+import threading
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Values, bytes_of
-from ..progress import Listener, Progress, ignore
+from ..progress import Listener, Progress, Stage, ignore
 from ..results import Via
 from . import tuning
 from .connection import Connection
-from .frames import Frame, LostError, aligned
+from .frames import ErrorFrame, Frame, LostError, aligned
 from .memory import SharedMemory
 from .record import CompletedCall
 from .request import Outcome, Request, outputs_for
@@ -24,10 +24,12 @@ from .tickets import Ticket
 
 # Room for an answer's frame and the values that follow it.
 _READ_AHEAD_BYTES = tuning.INLINE_BYTES + 2**14
+# How much a stream moves between two reports of progress.
+_PROGRESS_BYTES = 2**22
 
 
 class Session:
-    """After any exception but a `ServiceError`, it is good only to be closed."""
+    """After any exception but an `ErrorFrame`, it is good only to be closed."""
 
     def __init__(self, address: tuple[str, int], ticket: Ticket, *, may_share: bool) -> None:
         self.worker = ticket.worker
@@ -63,7 +65,7 @@ class Session:
         renewal = b""
         if ticket.renew_at > self._renew_at:
             renewal, self._renew_at = b',"ticket":' + json.dumps(ticket.text).encode(), ticket.renew_at
-        via = self._send(request, values, renewal)
+        via = self._send(request, values, renewal, listener)
         if listener is not ignore:
             listener(Progress("upload", request.input_bytes, request.input_bytes))
         if out is None and request.output_bytes >= tuning.TOUCH_BYTES:
@@ -71,7 +73,7 @@ class Session:
             out = next(iter(outputs_for(request.output_layouts, None).values()))
             self._threads.touch(out)
         answer = self._control.read_answer(listener)
-        outputs = self._receive(answer, out)
+        outputs = self._receive(answer, out, listener)
         request.output_layouts = answer["arrays"]
         request.output_bytes = sum([output.nbytes for output in outputs.values()])
         if listener is not ignore:
@@ -80,7 +82,7 @@ class Session:
             via = answer.get("via", via)
         return CompletedCall(request.spec_json, answer["result"], via), outputs
 
-    def _send(self, request: Request, values: list[Values], renewal: bytes) -> Via:
+    def _send(self, request: Request, values: list[Values], renewal: bytes, listener: Listener) -> Via:
         if self._input:
             for offset, array in zip(request.offsets, values, strict=True):
                 self._threads.copy(self._input.array(offset, array.shape, array.dtype), array)
@@ -90,17 +92,16 @@ class Session:
         pieces = [bytes_of(self._contiguous(array)) for array in values]
         streams = _streams_for(request.input_bytes)
         while len(self._streams) < max(streams, _streams_for(request.output_bytes)):
-            self._streams.append(Connection(self._address, self.worker))
-            self._streams[-1].ask({"join": self._secret, "stream": len(self._streams) - 1})
+            self._join_stream()
         members = (b',"accept":"streams"' if self._streams else b"") + renewal
         if not streams:
             self._control.send(request.frame(members), *pieces)
             return "inline"
         self._control.send(request.frame(b',"via":"streams","streams":%d%b' % (streams, members)))
-        self._on_streams(Connection.send, pieces, streams)
+        self._on_streams("upload", pieces, streams, listener)
         return "streams"
 
-    def _receive(self, answer: Frame, out: NDArray[Any] | None) -> dict[str, NDArray[Any]]:
+    def _receive(self, answer: Frame, out: NDArray[Any] | None, listener: Listener) -> dict[str, NDArray[Any]]:
         via = answer.get("via")
         outputs = outputs_for(answer["arrays"], out, any_strides=via == "shared")
         if via == "shared":
@@ -114,11 +115,18 @@ class Session:
                 self._threads.copy(output, self._output.array(offset, output.shape, output.dtype))
                 offset = aligned(offset + output.nbytes)
         elif via == "streams":
-            self._on_streams(Connection.read_into, [bytes_of(each) for each in outputs.values()], answer["streams"])
+            self._on_streams("download", [bytes_of(each) for each in outputs.values()], answer["streams"], listener)
         else:
             for output in outputs.values():
                 self._control.read_into(bytes_of(output))
         return outputs
+
+    def _join_stream(self) -> None:
+        self._streams.append(Connection(self._address, self.worker))
+        try:
+            self._streams[-1].ask({"join": self._secret, "stream": len(self._streams) - 1})
+        except ErrorFrame as frame:
+            raise LostError("the worker no longer has the session") from frame.error
 
     def _contiguous(self, array: Values) -> NDArray[Any]:
         if isinstance(array, np.ndarray) and array.flags.c_contiguous:
@@ -127,10 +135,19 @@ class Session:
         self._threads.copy(copy, array)
         return copy
 
-    def _on_streams(self, move: Callable[[Connection, memoryview], None], pieces: list[memoryview], count: int) -> None:
+    def _on_streams(self, stage: Stage, pieces: list[memoryview], count: int, listener: Listener) -> None:
+        move = Connection.send if stage == "upload" else Connection.read_into
+        caller, total, moved = threading.get_ident(), sum(map(len, pieces)), [0] * count
+        step = total if listener is ignore else _PROGRESS_BYTES
+
         def move_share(stream: int) -> None:
             for piece in pieces:
-                move(self._streams[stream], piece[share_of(len(piece), stream, count)])
+                share = piece[share_of(len(piece), stream, count)]
+                for start in range(0, len(share), step):
+                    move(self._streams[stream], part := share[start : start + step])
+                    moved[stream] += len(part)
+                    if threading.get_ident() == caller:
+                        listener(Progress(stage, sum(moved), total))
 
         self._threads.run(move_share, count)
 

@@ -1,7 +1,9 @@
 """Threads that move one call's values side by side. NumPy's copies and socket calls release the GIL."""
 
 import threading
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -70,22 +72,27 @@ class Threads:
     """
 
     def __init__(self) -> None:
-        self._inboxes: list[SimpleQueue[_Work | None]] = []
-        self._threads: list[threading.Thread] = []
+        self._threads: list[tuple[threading.Thread, SimpleQueue[_Work | None]]] = []
 
     def run(self, task: Callable[[int], object], parts: int) -> None:
         """Runs task(0) … task(parts - 1) at once, one of them in this thread. After an exception, `close` this."""
-        while len(self._threads) < parts - 1:
-            inbox: SimpleQueue[_Work | None] = SimpleQueue()
-            thread = threading.Thread(target=_serve, args=(inbox,), name="nfft-call", daemon=True)
-            self._inboxes.append(inbox)
-            thread.start()
-            self._threads.append(thread)
+        # Where no thread can start, as at exit, those that there are take more parts.
+        with suppress(RuntimeError):
+            while len(self._threads) < parts - 1:
+                self._start_thread()
         work = _Work(task, parts)
-        for inbox in self._inboxes[: parts - 1]:
+        for _, inbox in self._threads[: parts - 1]:
             inbox.put(work)
         work.take_part(is_caller=True)
         work.wait()
+
+    def _start_thread(self) -> None:
+        inbox: SimpleQueue[_Work | None] = SimpleQueue()
+        # An interrupt may drop a session before anything has closed it.
+        weakref.finalize(self, inbox.put, None).atexit = False
+        thread = threading.Thread(target=_serve, args=(inbox,), name="nfft-call", daemon=True)
+        thread.start()
+        self._threads.append((thread, inbox))
 
     def copy(self, target: NDArray[Any], source: Values) -> None:
         """Between arrays of one shape and any strides."""
@@ -118,8 +125,7 @@ class Threads:
 
     def close(self) -> None:
         """Returns once no thread touches an array."""
-        for inbox in self._inboxes:
+        while self._threads:
+            thread, inbox = self._threads.pop()
             inbox.put(None)
-        for thread in self._threads:
             thread.join()
-        self._inboxes, self._threads = [], []
