@@ -71,6 +71,7 @@ export const apiSettings = {
   maxAttempts: setting(integer(1), 3, 'how often a job is started before a lost worker or store fails it'),
   retentionSeconds: setting(longSeconds, defaultRetentionSeconds, 'how long jobs and arrays stay after their last use'),
   orphanSeconds: setting(longSeconds, 24 * 3600, 'time for which a file must be unknown to be removed'),
+  relayMemoryBytes: setting(bytes, 2 ** 30, 'most memory that an API holds for calls sent as JSON or forms'),
   ticketSeconds: setting(seconds(2, 3600), 60, 'how long a ticket for calls holds'),
   uploadIdleSeconds: setting(timerSeconds, 60, 'time in which an upload must bring 1 KiB a second'),
   uploadSeconds: setting(timerSeconds, 6 * 3600, 'longest upload'),

@@ -64,9 +64,9 @@ export interface EngineResult {
   /** In ms; empty without MEASURED_TIMES. */
   timings: Partial<Record<EngineStep, number>>;
   report: Report;
-  /** The most memory that the engine and its twin held during the job, inputs and outputs included. */
+  /** The most memory that the device's engines held during the job, inputs and outputs included. */
   peakBytes: number;
-  /** The time between its transfers, without waits for a twin; absent without MEASURED_TIMES. */
+  /** The time between its transfers, without waits for another engine; absent without MEASURED_TIMES. */
   computeMs?: number;
 }
 
@@ -152,7 +152,7 @@ export interface Addon {
   devices(): DeviceInfo[];
   /** Given an engine, the new one shares its device, memory and cache. Each copies while the other computes. */
   Engine: new (
-    configOrTwin: EngineConfig | Engine,
+    configOrEngine: EngineConfig | Engine,
   ) => Engine;
   HostMemory: new (name: string, bytes: number) => HostMemory;
   /** Takes a copy of the descriptor. A transfer fails once nothing has moved for `idleMs`. */

@@ -57,8 +57,8 @@ async function start({ id, backend, index, config }: Assignment, log: Logger): P
   const ledger = await Ledger.connect(config, log);
   const store = await openStore(config, storeRecords(ledger), config.storeCacheBytes);
   const overlap = config.overlap ?? backend === 'cuda';
-  const twins = overlap ? [engine, new addon.Engine(engine)] : [engine];
-  const engines = new EngineGroup(twins, config.hangSeconds * 1000, (jobId) => {
+  const members = overlap ? [engine, new addon.Engine(engine)] : [engine];
+  const engines = new EngineGroup(members, config.hangSeconds * 1000, (jobId) => {
     log.fatal({ jobId }, 'The engine hangs, so this worker is replaced');
     die();
   });

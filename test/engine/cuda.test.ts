@@ -100,7 +100,7 @@ describe.skipIf(backend !== 'cuda')('on CUDA', () => {
   it('each cap changes a launch', async () => {
     const launchesWith = stageLaunches({ modes: largeModes[2], count: manyNodes / 2, batch: 2 }, 1e-3);
     // A grid spills into y and z only once x is full, and a block has depth only where its other sides are short.
-    const narrow = { MAX_GRID_DIM_X: 4, MAX_GRID_DIM_Y: 4, MAX_GRID_DIM_Z: 4, MAX_BLOCK_DIM_X: 8 };
+    const narrow = { MAX_GRID_DIM_X: 4, MAX_GRID_DIM_Y: 4, MAX_GRID_DIM_Z: 4, MAX_BLOCK_DIM_X: 8, MAX_BLOCK_DIM_Y: 2 };
     const before = await launchesWith(narrow);
     for (const name of Object.keys(measures)) {
       expect.soft(await launchesWith({ ...narrow, [name]: 1 }), name).not.toEqual(before);

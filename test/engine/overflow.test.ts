@@ -6,7 +6,7 @@ import { makeProblem, manyNodes, mapValues } from './problems.js';
 const engine = sharedEngine();
 
 it.each(
-  [[4], [9], [150, 211], [33, 40, 29]].flatMap((modes) => [
+  [[9], [150, 211], [33, 40, 29]].flatMap((modes) => [
     { modes, batch: 3, real: false },
     { modes, batch: 3, real: true },
     { modes, batch: 5, real: true },

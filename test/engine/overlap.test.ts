@@ -4,7 +4,7 @@ import { exactSum } from './exact.js';
 import { addon, type Config, expectFastAndRight, expectWithin, ownEngine, stage, transform } from './harness.js';
 import { bothWays, largeModes, makeProblem, manyNodes, mapValues, smallModes } from './problems.js';
 
-function twins(config?: Config) {
+function twoEngines(config?: Config) {
   const first = ownEngine(config);
   const second = new addon.Engine(first);
   onTestFinished(() => second.close());
@@ -13,8 +13,8 @@ function twins(config?: Config) {
 
 const small = makeProblem({ operation: 'adjoint', modes: smallModes[1] });
 
-it.each([undefined, 3e6])('twins are right on many jobs at once, with a cache of %s bytes', async (cacheBytes) => {
-  const engines = twins({ cacheBytes, options: { DEBUG: cacheBytes !== undefined } });
+it.each([undefined, 3e6])('two engines are right on many jobs at once, with a cache of %s bytes', async (cacheBytes) => {
+  const engines = twoEngines({ cacheBytes, options: { DEBUG: cacheBytes !== undefined } });
   const jobs = bothWays(largeModes).map((recipe) => {
     const problem = makeProblem({ ...recipe, count: manyNodes / 2, batch: 3 });
     return { files: stage(problem), reference: exactSum(problem), nodesId: recipe.modes.join() };
@@ -29,8 +29,8 @@ it.each([undefined, 3e6])('twins are right on many jobs at once, with a cache of
   await Promise.all(engines.map(runAll));
 });
 
-it('a twin finds the plans of the first engine, and outlives it', async () => {
-  const [first, second] = twins();
+it('a second engine finds the plans of the first engine, and outlives it', async () => {
+  const [first, second] = twoEngines();
   const settings = { tolerance: 1e-6, nodesId: 'stored' };
   await transform(first, small, settings);
   first.close();
@@ -39,7 +39,7 @@ it('a twin finds the plans of the first engine, and outlives it', async () => {
 
 describe('while one engine computes', () => {
   async function startEndless() {
-    const [busy, other] = twins();
+    const [busy, other] = twoEngines();
     await transform(other, small, { nodesId: 'stored' });
 
     const { request } = stage(makeProblem({ operation: 'adjoint', modes: [40, 40, 40], count: 300_000 })).prepare();
@@ -61,14 +61,14 @@ describe('while one engine computes', () => {
     return { busy, other, endless, moreSteps };
   }
 
-  it('its twin loads and checks the next job', async () => {
+  it('the other loads and checks the next job', async () => {
     const { other, moreSteps } = await startEndless();
     const spoiled = { ...small, data: mapValues(small.data, (value, at) => (at === 39_999 ? Number.NaN : value)) };
     await expect(transform(other, spoiled, { nodesId: 'stored' })).rejects.toMatchObject({ code: 'non_finite_input' });
     await moreSteps();
   });
 
-  it('its twin waits to compute, and each is canceled by itself', async () => {
+  it('the other waits to compute, and each is canceled by itself', async () => {
     const { busy, other, endless, moreSteps } = await startEndless();
     const waiting = transform(other, small).catch((error) => error.code);
     await moreSteps();
@@ -84,7 +84,7 @@ describe('while one engine computes', () => {
 });
 
 it('jobs that each need most of the memory all finish in a group of two engines', async () => {
-  const group = new EngineGroup(twins({ memoryBytes: 8e6 }), 1e6, () => {});
+  const group = new EngineGroup(twoEngines({ memoryBytes: 8e6 }), 1e6, () => {});
   const problem = makeProblem({ operation: 'adjoint', modes: smallModes[1], count: 20_000, batch: 41 });
   const [files, reference] = [stage(problem), exactSum(problem)];
   const runOne = async (id: string) => {

@@ -44,7 +44,7 @@ const imports = usesIn('src', /\b(?:from|import)\s*\(?\s*['"`](\.\.?\/.+?)['"`]/
  * These hold both what their subfolder uses and the file that assembles it, as src/api/app.ts does the routes. Each of
  * their own files counts alone, so the subfolder may use any of them that does not lead back to it.
  */
-const takenByFile = ['src/api', 'src/cli', 'src/spec'];
+const takenByFile = ['src/api', 'src/cli', 'src/spec', 'src/workers'];
 
 function partsOf(path: string): string[] {
   const folder = dirname(path);

@@ -99,7 +99,8 @@ void File::reserve(size_t end) {
   madvise(mapping, end, MADV_HUGEPAGE);
 }
 
-/// Plain writes to one file take turns, and page faults do not. Faulting ahead gives an error in place of SIGBUS.
+/// Plain writes to one file run one at a time, and page faults do not. Faulting ahead gives an error in place of
+/// SIGBUS.
 bool File::writeMapped(const void* source, size_t bytes, size_t offset) const {
   const size_t lead = offset % sysconf(_SC_PAGESIZE);
   std::byte* target = static_cast<std::byte*>(mapping_) + offset;

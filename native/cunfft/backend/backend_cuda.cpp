@@ -7,7 +7,7 @@
 #include "cunfft/backend/tilings_cuda.h"
 #include "cunfft/convolution/gridder_cuda.h"
 #include "cunfft/fft/fourier_cuda.h"
-#include "cunfft/fft/sizes.h"
+#include "cunfft/grid/sizes.h"
 #include "cunfft/sort/sort_cuda.h"
 
 namespace cunfft {

@@ -119,7 +119,7 @@ double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, co
     return passes * rates::sortedLaunchSeconds +
            tiling->vectorsIn(workload.batch) * sortedSeconds(device, geometry, workload, *tiling);
   const double evenly = batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
-  // Atomics on one cell take turns.
+  // Atomics on one cell run one at a time.
   const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalTurnSeconds;
   return passes * rates::generalLaunchSeconds + std::max(evenly, queued);
 }

@@ -1,21 +1,15 @@
 #include "cunfft/core/thread_pool.h"
 
-#include <chrono>
 #include <utility>
+
+#include "cunfft/core/eager_wait.h"
 
 namespace cunfft {
 
 namespace {
 
-/// A transform's passes follow each other within microseconds, and waking a thread takes tens.
-template <class Condition>
-void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& signal, const Condition& holds) {
-  const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
-  lock.unlock();
-  while (!holds() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
-  lock.lock();
-  signal.wait(lock, holds);
-}
+/// A transform's passes follow each other within microseconds.
+constexpr std::chrono::microseconds betweenPasses{100};
 
 }  // namespace
 
@@ -42,14 +36,14 @@ void ThreadPool::run(int64_t count, const Task& task) {
   wake_.notify_all();
   drain(0);
   lock.lock();
-  wait(lock, idle_, [this] { return busy_ == 0; });
+  waitEagerly(lock, idle_, betweenPasses, [this] { return busy_ == 0; });
   if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 void ThreadPool::serve(int thread) {
   std::unique_lock lock(mutex_);
   while (true) {
-    wait(lock, wake_, [this] { return closing_ || next_ < count_; });
+    waitEagerly(lock, wake_, betweenPasses, [this] { return closing_ || next_ < count_; });
     if (closing_) return;
     ++busy_;
     lock.unlock();

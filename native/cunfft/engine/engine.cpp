@@ -1,9 +1,13 @@
 #include "cunfft/engine/engine.h"
 
 #include "cunfft/backend/backend.h"
+#include "cunfft/core/eager_wait.h"
 
 namespace cunfft {
 namespace {
+
+/// A caller's loop of small transforms is back within this time.
+constexpr std::chrono::microseconds betweenCalls{1000};
 
 std::exception_ptr thrownBy(const Context::Work& work) {
   try {
@@ -45,6 +49,7 @@ Engine::~Engine() {
 void Engine::submit(Task task) {
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
+  ++submitted_;
   wake_.notify_one();
 }
 
@@ -55,9 +60,9 @@ void Engine::cancel() {
 }
 
 void Engine::serve() {
-  while (true) {
+  for (size_t taken = 0;; ++taken) {
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [this] { return closing_ || !tasks_.empty(); });
+    waitEagerly(lock, wake_, betweenCalls, [&] { return closing_ || submitted_ > taken; });
     if (tasks_.empty()) break;
     const Task task = std::move(tasks_.front());
     tasks_.pop_front();

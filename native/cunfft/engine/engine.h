@@ -56,7 +56,8 @@ class Engine {
   std::deque<Task> tasks_;
   /// How many tasks at the front of the queue are canceled.
   size_t canceledTasks_ = 0;
-  bool closing_ = false;
+  std::atomic<size_t> submitted_ = 0;
+  std::atomic<bool> closing_ = false;
   std::thread thread_;
 };
 

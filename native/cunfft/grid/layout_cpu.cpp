@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cunfft/core/tuning_cpu.h"
-#include "cunfft/fft/sizes.h"
+#include "cunfft/grid/sizes.h"
 
 namespace cunfft {
 namespace {
