@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { MemoryBudget, MemoryKeeper } from '../../src/api/calls/held.js';
+import { MemoryBudget, MemoryKeeper } from '../../src/api/memory-keeper.js';
 import { encodeFrame } from '../../src/calls/frames.js';
 import { expectProblem, expectStatus } from '../support/caller.js';
 import { faults, withFaults } from '../support/faults.js';

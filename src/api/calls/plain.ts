@@ -13,7 +13,7 @@ import { chooseFormat, npyType } from '../negotiation.js';
 import { reportError } from '../problems.js';
 import { readSpecAndFiles } from '../uploads.js';
 import { forwardToCaller, gather } from './forward.js';
-import { type HeldArray, MemoryKeeper } from './held.js';
+import { type HeldArray, MemoryKeeper } from '../memory-keeper.js';
 import { type NextValues, relayCall } from './relay.js';
 
 function checkFitsJson(outputs: { shape: number[] }[]): void {

@@ -1,9 +1,9 @@
 /** The inputs of calls that come as JSON or as a form. They wait in memory, where a job's would wait in the store. */
-import type { NpyHeader } from '../../arrays/npy.js';
-import { Npz } from '../../files/npz.js';
-import type { Keeper } from '../../files/unpacker.js';
-import { ServiceError } from '../../spec/errors.js';
-import { type Chunks, openNpy } from '../../store/ingest.js';
+import type { NpyHeader } from '../arrays/npy.js';
+import { Npz } from '../files/npz.js';
+import type { Keeper } from '../files/unpacker.js';
+import { ServiceError } from '../spec/errors.js';
+import { type Chunks, openNpy } from '../store/ingest.js';
 
 export interface HeldArray extends NpyHeader {
   values: Buffer;
