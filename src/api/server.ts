@@ -9,12 +9,12 @@ import { storeRecords } from '../queue/store-records.js';
 import { codeOf } from '../spec/errors.js';
 import { openStore } from '../store/open.js';
 import { buildApp } from './app.js';
-import { Directory } from './workers/directory.js';
 import { MemoryBudget } from './memory-keeper.js';
-import { SessionPool } from './workers/pool.js';
 import { Metrics } from './metrics.js';
 import type { Services } from './services.js';
 import { startSweeping } from './sweeper.js';
+import { Directory } from './workers/directory.js';
+import { SessionPool } from './workers/pool.js';
 
 export interface Api {
   /** Returns the URL that it listens on. */

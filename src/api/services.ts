@@ -3,10 +3,10 @@ import type { Intake } from '../intake/intake.js';
 import type { JobEvents } from '../queue/events.js';
 import type { Ledger } from '../queue/ledger.js';
 import type { Store } from '../store/store.js';
-import type { Directory } from './workers/directory.js';
 import type { MemoryBudget } from './memory-keeper.js';
-import type { SessionPool } from './workers/pool.js';
 import type { Metrics } from './metrics.js';
+import type { Directory } from './workers/directory.js';
+import type { SessionPool } from './workers/pool.js';
 
 /** What the routes work with. */
 export interface Services {

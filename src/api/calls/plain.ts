@@ -9,11 +9,11 @@ import { planWithFleet } from '../../intake/preflight.js';
 import { dataBytes } from '../../spec/dtype.js';
 import { inputsOf, type JobSpec, parseSpec } from '../../spec/spec.js';
 import { checkTextSize, setServerTiming, startAnswer, valuesAsJson } from '../downloads.js';
+import { type HeldArray, MemoryKeeper } from '../memory-keeper.js';
 import { chooseFormat, npyType } from '../negotiation.js';
 import { reportError } from '../problems.js';
 import { readSpecAndFiles } from '../uploads.js';
 import { forwardToCaller, gather } from './forward.js';
-import { type HeldArray, MemoryKeeper } from '../memory-keeper.js';
 import { type NextValues, relayCall } from './relay.js';
 
 function checkFitsJson(outputs: { shape: number[] }[]): void {

@@ -8,8 +8,8 @@ import { codeOf, ServiceError } from '../../spec/errors.js';
 import type { Progress } from '../../spec/resources.js';
 import { inputsOf, type JobSpec } from '../../spec/spec.js';
 import type { Preference } from '../workers/directory.js';
-import { forward } from './forward.js';
 import { fellSilent, type Loan } from '../workers/pool.js';
+import { forward } from './forward.js';
 
 /** The next bytes of an answer's values. */
 export type NextValues = (bytes: number) => AsyncIterable<Uint8Array>;

@@ -7,9 +7,7 @@ import { type CallPort, type Fleet, readFleet } from '../../queue/fleet.js';
 import type { Ledger } from '../../queue/ledger.js';
 import { couldServe, laneOf, poolsServing, type Wish } from '../../queue/routing.js';
 import { ServiceError } from '../../spec/errors.js';
-import type { JobPlan } from '../../spec/operation.js';
 import type { Ticket } from '../../spec/resources.js';
-import type { JobSpec } from '../../spec/spec.js';
 import { sharedRuns } from '../../store/shared-runs.js';
 
 export interface Preference {
@@ -81,7 +79,7 @@ export class Directory {
     const fleet = await this.fleetFor(backend);
     const callees = calleesIn(fleet, backend);
     if (callees.length === 0) {
-      checkRunnable({ backend } as JobSpec, {} as JobPlan, fleet);
+      checkRunnable({ backend }, {}, fleet);
       const cause = 'No worker that would run this is up and taking calls (NFFT_CALL_HOST, NFFT_CALL_MEMORY_BYTES)';
       throw new ServiceError('call_refused', `${cause}; submit it as a job`);
     }
