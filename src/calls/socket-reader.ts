@@ -1,5 +1,5 @@
 /** A socket whose large values go from the kernel straight into their place, which nearly halves their time. */
-import { connect, type Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { ConnectionLostError, FrameReader } from './frames.js';
 
 const slabBytes = 2 ** 16;
@@ -9,30 +9,23 @@ export const mostBytesAtOnce = 2 ** 30;
 export class SocketReader extends FrameReader {
   readonly socket: Socket;
   /** Where bytes arrive that have no place yet. What is used of it is handed on, and never written again. */
-  #slab: Uint8Array;
+  #slab: Uint8Array = new Uint8Array();
   /** Bytes that the `FrameReader` was given, less those that were asked of it. */
   #unclaimedBytes = 0;
   #filling: { rest: Uint8Array; resolve(): void; reject(error: Error): void } | undefined;
 
   constructor(host: string, port: number) {
-    const slab = Buffer.allocUnsafeSlow(slabBytes);
-    let reader: SocketReader | undefined;
-    const socket = connect({
-      host,
-      port,
-      noDelay: true,
+    const socket = new Socket({
       onread: {
-        buffer: () => (reader ? reader.#nextBuffer() : slab),
+        buffer: () => this.#nextBuffer(),
         callback: (count, buffer) => {
-          if (reader) reader.#arrive(count, buffer);
+          this.#arrive(count, buffer);
           return true;
         },
       },
     });
     super(socket);
-    reader = this;
-    this.socket = socket;
-    this.#slab = slab;
+    this.socket = socket.setNoDelay().connect({ host, port });
     socket.on('close', () => this.#filling?.reject(new ConnectionLostError('The connection ended early')));
   }
 

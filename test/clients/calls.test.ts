@@ -264,7 +264,7 @@ describe('with a worker that comes and goes', () => {
     const ticket = await (await fetch(`${own.url}/v1/calls/tickets`, { method: 'POST' })).json();
     const session = await Session.open(ticket as never, 500);
     const reserving = session.reserve(2 ** 20);
-    await new Promise(process.nextTick);
+    await new Promise((resolve) => process.nextTick(resolve));
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
     await reserving;
     process.kill(pid, 'SIGSTOP');

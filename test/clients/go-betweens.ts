@@ -1,6 +1,6 @@
 /** What a test puts between a client and the service, to watch the traffic or to spoil it. */
 import { once } from 'node:events';
-import { createServer as createHttpServer, type RequestListener, request } from 'node:http';
+import { createServer as createHttpServer, type IncomingMessage, type RequestListener, request } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -38,13 +38,14 @@ export async function apiProxy(target: string, changes: Changes = {}) {
       outgoing.writeHead(problem.status, { 'content-type': 'application/problem+json' }).end(JSON.stringify(problem));
       return;
     }
-    const onward = request(target + url, { method, headers }, async (answer) => {
+    const passBack = async (answer: IncomingMessage) => {
       if (url === '/v1/calls/tickets' && answer.statusCode === 200 && changes.ticket) {
         const ticket = (await json(answer)) as Ticket;
         outgoing.setHeader('content-type', 'application/json');
         outgoing.end(JSON.stringify({ ...ticket, ...changes.ticket(ticket) }));
       } else answer.pipe(outgoing.writeHead(answer.statusCode ?? 500, answer.headers));
-    });
+    };
+    const onward = request(target + url, { method, headers }, (answer) => void passBack(answer));
     incoming.pipe(onward.on('error', () => outgoing.destroy()));
   };
   const { port } = await listen(changes.tls ? createHttpsServer(changes.tls, pass) : createHttpServer(pass));

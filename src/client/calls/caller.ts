@@ -1,7 +1,7 @@
 /** Chooses a call's way: straight to a worker, else through the API's relay, else none, which leaves it to a job. */
 import { ConnectionLostError } from '../../calls/frames.js';
 import { CallError } from '../../calls/session.js';
-import { type ErrorCode, quote } from '../../spec/errors.js';
+import { quote } from '../../spec/errors.js';
 import { ApiError, UnreachableError } from '../errors.js';
 import { passingCodes, type Transport } from '../transport.js';
 import type { JobRequest, Outcome, RunOptions } from '../types.js';
@@ -16,10 +16,10 @@ const callLimits = ['auto', 'streams', 'relay', 'off'] as const;
 export type CallLimit = (typeof callLimits)[number];
 
 const mostSends = 3;
-const resendCodes: ErrorCode[] = ['worker_lost', 'ticket_expired'];
-const noSuchRouteCodes: ErrorCode[] = ['not_found', 'method_not_allowed'];
+const resendCodes = ['worker_lost', 'ticket_expired'];
+const noSuchRouteCodes = ['not_found', 'method_not_allowed'];
 /** A job can wait for a worker, and for a service that is busy or restarting. */
-const jobCodes: string[] = ['call_refused', 'no_worker', ...passingCodes];
+const jobCodes = ['call_refused', 'no_worker', ...passingCodes];
 
 export function callLimit(url: string, option: string | undefined): CallLimit {
   const given = option ?? (process.env.NFFT_CALLS || 'auto');
@@ -57,15 +57,15 @@ export class Caller {
       } catch (failure) {
         options.signal?.throwIfAborted();
         const error = failure instanceof CallError ? new ApiError(failure.problem) : failure;
-        const code = error instanceof ApiError ? error.code : undefined;
-        if (error instanceof ConnectionLostError || (code && resendCodes.includes(code))) this.#tickets.forget(call);
-        else if (code && jobCodes.includes(code)) break;
-        else if (!this.#lacksRoute(error)) throw error;
-        else return void this.#noCalls.note();
+        const code = error instanceof ApiError ? error.code : '';
+        const sendAgain = error instanceof ConnectionLostError || resendCodes.includes(code);
+        if (this.#lacksRoute(error)) this.#noCalls.note();
+        else if (!sendAgain && !jobCodes.includes(code)) throw error;
+        // The worker may be gone or draining, and the next ticket name another.
+        this.#tickets.forget(call);
+        if (!sendAgain) break;
       }
     }
-    // The worker may be draining, and the next ticket name another.
-    if (call) this.#tickets.forget(call);
     return undefined;
   }
 
