@@ -1,5 +1,5 @@
 /** A socket whose large values go from the kernel straight into their place, which nearly halves their time. */
-import { Socket } from 'node:net';
+import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import { ConnectionLostError, FrameReader } from './frames.js';
 
 const slabBytes = 2 ** 16;
@@ -15,7 +15,8 @@ export class SocketReader extends FrameReader {
   #filling: { rest: Uint8Array; resolve(): void; reject(error: Error): void } | undefined;
 
   constructor(host: string, port: number) {
-    const socket = new Socket({
+    // Node's constructor takes `onread`, which its types list only for `connect`.
+    const options: SocketConstructorOpts & ConnectOpts = {
       onread: {
         buffer: () => this.#nextBuffer(),
         callback: (count, buffer) => {
@@ -23,7 +24,8 @@ export class SocketReader extends FrameReader {
           return true;
         },
       },
-    });
+    };
+    const socket = new Socket(options);
     super(socket);
     this.socket = socket.setNoDelay().connect({ host, port });
     socket.on('close', () => this.#filling?.reject(new ConnectionLostError('The connection ended early')));
