@@ -40,7 +40,7 @@ export async function createApi(config: ConnectedConfig, log: Logger): Promise<A
     intake: new Intake(config, ledger, store),
     directory,
     sessions: new SessionPool(config, directory, log),
-    callMemory: new MemoryBudget(2 ** 30),
+    callMemory: new MemoryBudget(config.relayMemoryBytes),
     closing: closing.signal,
   };
   const app = await buildApp(config, services, log.child({}));

@@ -5,7 +5,7 @@ import { findArrays } from '../queue/arrays.js';
 import { type Fleet, readFleet } from '../queue/fleet.js';
 import type { Ledger } from '../queue/ledger.js';
 import type { ArrayLayout } from '../spec/dtype.js';
-import { fieldError, inside, quote } from '../spec/errors.js';
+import { arrayNotFound, fieldError, inside } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import type { JobPlan } from '../spec/operation.js';
 import { inputsOf, type JobSpec, planJob } from '../spec/spec.js';
@@ -36,7 +36,7 @@ function layoutsOf(
       continue;
     }
     const array = stored.get(input.id);
-    if (!array) throw fieldError('array_not_found', field, `there is no array ${quote(input.id)}; it may have expired`);
+    if (!array) throw arrayNotFound(name, input.id);
     layouts[name] = array;
   }
   return layouts;

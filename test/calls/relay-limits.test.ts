@@ -32,7 +32,7 @@ beforeAll(async () => {
   port = await freePort();
   await once(link.listen(port, '127.0.0.2'), 'listening');
   const calls = { NFFT_CALL_PORT: port, NFFT_CALL_ADDRESSES: '127.0.0.2', NFFT_CALL_MEMORY_BYTES: '16MiB' };
-  service = await start('serve', { ...withFaults, ...calls, NFFT_MAX_ATTEMPTS: 2 });
+  service = await start('serve', { ...withFaults, ...calls, NFFT_MAX_ATTEMPTS: 2, NFFT_RELAY_MEMORY_BYTES: '100KiB' });
 });
 afterAll(() => void link.close());
 
@@ -46,6 +46,11 @@ test("calls share the API's memory, and give it back", async () => {
   await expect(second.keepArray([nodes].values())).rejects.toMatchObject({ code: 'call_refused' });
   first.release();
   expect(await second.keepArray([nodes].values())).toMatchObject({ shape: problem.nodes.shape });
+});
+
+test("a call past the API's memory is refused, and those that have ended hold none", async () => {
+  expectProblem(await call(transform({ count: 4000 }).inline), 503, 'call_refused', /NFFT_RELAY_MEMORY_BYTES/);
+  for (let round = 0; round < 3; round++) expectStatus(await call(transform({ count: 2000 }).inline), 200);
 });
 
 test('a call that the worker has no room for is refused before its values are sent', async () => {
