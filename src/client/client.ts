@@ -13,7 +13,7 @@ import {
   partOf,
   valuesOf,
 } from './arrays.js';
-import { Caller, type CallLimit, callLimit } from './calls/caller.js';
+import { Caller, type CallLimit, callLimit } from './caller.js';
 import { ApiError } from './errors.js';
 import { dataOfOut, outFor } from './out.js';
 import { completed, resultOf } from './outcome.js';

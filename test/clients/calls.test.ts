@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Random } from '../../bench/random.js';
 import { Session } from '../../src/calls/session.js';
-import { sessionsPerWorker } from '../../src/client/calls/pool.js';
+import { sessionsPerWorker } from '../../src/client/session-pool.js';
 import { type ArrayResult, Client, type ClientOptions, encodeNpy } from '../../src/index.js';
 import { optionalProgram, type Service, scratchFolder, start, until } from '../support/processes.js';
 import { apiProxy, listen, workerProxy } from './go-betweens.js';

@@ -1,9 +1,9 @@
 /** A session's shared memory, used as a file, since Node cannot map it. */
 import { closeSync, openSync, read, readlinkSync, readSync, write, writeSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { ConnectionLostError } from '../../calls/frames.js';
-import type { SharedMemory } from '../../calls/messages.js';
-import { mostBytesAtOnce } from '../../calls/socket-reader.js';
+import { ConnectionLostError } from '../calls/frames.js';
+import type { SharedMemory } from '../calls/messages.js';
+import { mostBytesAtOnce } from '../calls/socket-reader.js';
 
 type Move = (
   file: number,

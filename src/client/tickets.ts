@@ -1,9 +1,9 @@
 /** A client's tickets: one for each back end and stored nodes, since those choose the worker. */
 import { text } from 'node:stream/consumers';
-import { ConnectionLostError } from '../../calls/frames.js';
-import type { Ticket } from '../../spec/resources.js';
-import { jsonBody, type Transport } from '../transport.js';
+import { ConnectionLostError } from '../calls/frames.js';
+import type { Ticket } from '../spec/resources.js';
 import type { Call } from './call.js';
+import { jsonBody, type Transport } from './transport.js';
 
 /** The shares of a ticket's time after which it is renewed in the background, and after which it is not used. */
 const renewAt = 0.5;

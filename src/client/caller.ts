@@ -1,15 +1,15 @@
 /** Chooses a call's way: straight to a worker, else through the API's relay, else none, which leaves it to a job. */
-import { ConnectionLostError } from '../../calls/frames.js';
-import { CallError } from '../../calls/session.js';
-import { quote } from '../../spec/errors.js';
-import { ApiError, UnreachableError } from '../errors.js';
-import { passingCodes, type Transport } from '../transport.js';
-import type { JobRequest, Outcome, RunOptions } from '../types.js';
+import { ConnectionLostError } from '../calls/frames.js';
+import { CallError } from '../calls/session.js';
+import { quote } from '../spec/errors.js';
 import { Call } from './call.js';
-import { SessionPool, unlessAborted } from './pool.js';
+import { ApiError, UnreachableError } from './errors.js';
 import { relay } from './relay.js';
+import { SessionPool, unlessAborted } from './session-pool.js';
 import { Setback } from './setback.js';
 import { Tickets } from './tickets.js';
+import { passingCodes, type Transport } from './transport.js';
+import type { JobRequest, Outcome, RunOptions } from './types.js';
 
 const callLimits = ['auto', 'streams', 'relay', 'off'] as const;
 /** `streams` rules out shared memory, `relay` any connection to a worker, and `off` all calls. */

@@ -1,14 +1,14 @@
 /** Calls over one session with a worker: through shared memory where that opens, and otherwise inline. */
 import { addAbortListener } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import { ConnectionLostError } from '../../calls/frames.js';
-import { type Answer, layOut, type SharedMemory } from '../../calls/messages.js';
-import { CallError, type Session } from '../../calls/session.js';
-import { dataBytes } from '../../spec/dtype.js';
-import type { Outcome } from '../types.js';
+import { ConnectionLostError } from '../calls/frames.js';
+import { type Answer, layOut, type SharedMemory } from '../calls/messages.js';
+import { CallError, type Session } from '../calls/session.js';
+import { dataBytes } from '../spec/dtype.js';
 import type { Call, Receive } from './call.js';
 import { FreshMemory, leastFreshBytes } from './fresh-memory.js';
 import { SharedFile } from './shared-file.js';
+import type { Outcome } from './types.js';
 
 /** Less than a worker's own default, so that a call seldom meets a session that is being closed. */
 const idleMs = 20_000;

@@ -1,11 +1,11 @@
 /** A client's sessions with one worker. */
 import { addAbortListener } from 'node:events';
-import { CallError, Session } from '../../calls/session.js';
-import type { Ticket } from '../../spec/resources.js';
-import type { Outcome } from '../types.js';
+import { CallError, Session } from '../calls/session.js';
+import type { Ticket } from '../spec/resources.js';
 import type { Call } from './call.js';
-import { DirectSession } from './direct.js';
+import { DirectSession } from './direct-session.js';
 import { Setback } from './setback.js';
+import type { Outcome } from './types.js';
 
 /** Enough to keep a device busy while other calls' values travel. Each holds some of the worker's pinned memory. */
 export const sessionsPerWorker = 4;

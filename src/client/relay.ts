@@ -1,11 +1,11 @@
 /** A call through the API, which works wherever HTTP does. */
-import { encodeFrame, FrameReader } from '../../calls/frames.js';
-import { type Answer, callType } from '../../calls/messages.js';
-import { readReply } from '../../calls/session.js';
-import { bytesPart } from '../arrays.js';
-import type { Transport } from '../transport.js';
-import type { Outcome } from '../types.js';
+import { encodeFrame, FrameReader } from '../calls/frames.js';
+import { type Answer, callType } from '../calls/messages.js';
+import { readReply } from '../calls/session.js';
+import { bytesPart } from './arrays.js';
 import type { Call } from './call.js';
+import type { Transport } from './transport.js';
+import type { Outcome } from './types.js';
 
 export async function relay(transport: Transport, call: Call): Promise<Outcome> {
   const { spec, arrays, values, options } = call;

@@ -1,12 +1,12 @@
 /** One call as the client holds it, whichever way it travels. */
 import { randomUUID } from 'node:crypto';
-import type { Answer, NamedArray } from '../../calls/messages.js';
-import { dataBytes, dtypeOf } from '../../spec/dtype.js';
-import type { Job, Progress } from '../../spec/resources.js';
-import { arrayOfBytes, bytesOf, inputsOf, isStored, type NdArray, valuesOf } from '../arrays.js';
-import { outFor, overlap } from '../out.js';
-import { type ClientProgress, jsonText } from '../transport.js';
-import type { JobRequest, Outcome, RunOptions, Way } from '../types.js';
+import type { Answer, NamedArray } from '../calls/messages.js';
+import { dataBytes, dtypeOf } from '../spec/dtype.js';
+import type { Job, Progress } from '../spec/resources.js';
+import { arrayOfBytes, bytesOf, inputsOf, isStored, type NdArray, valuesOf } from './arrays.js';
+import { outFor, overlap } from './out.js';
+import { type ClientProgress, jsonText } from './transport.js';
+import type { JobRequest, Outcome, RunOptions, Way } from './types.js';
 
 type Stored = Record<string, { id: string } | undefined>;
 
