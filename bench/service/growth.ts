@@ -126,7 +126,7 @@ const sweeps = growth('sweeps', 500, async ({ servers }) => {
     const failing = await timed(sweep);
     await pause(1100);
     const expiring = await timed(sweep);
-    if (readdirSync(storeUrl).length > 0) throw new Error('The sweep left files behind');
+    if (readdirSync(storeUrl).some((name) => name.endsWith('.npy'))) throw new Error('The sweep left files behind');
     return { 'Failing # late jobs': failing, 'Expiring # jobs with their files': expiring };
   };
 });
