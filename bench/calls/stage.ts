@@ -17,21 +17,6 @@ function lazily<Value>(make: () => Value): () => Value {
   return () => (value ??= make());
 }
 
-/** Servers that run under a command. */
-class ServersUnder extends Servers {
-  private readonly wrapper: string[];
-
-  constructor(parent: string, wrapper: string[]) {
-    super(parent);
-    this.wrapper = wrapper;
-  }
-
-  override start(script: string, parameters: string[]): Promise<string> {
-    const command = [...this.wrapper, process.execPath, script, ...parameters];
-    return super.start(join(import.meta.dirname, 'under-main.js'), command);
-  }
-}
-
 export class Stage {
   /** The one that has the rivals too. */
   readonly caller: Caller;
@@ -52,7 +37,7 @@ export class Stage {
     await link.open();
     await link.shape(1);
     const [host, key] = [link.farAddress, randomUUID()];
-    const servers = new ServersUnder(this.servers.folder, [...link.at('far'), 'env', `NFFT_API_KEYS=bench:${key}`]);
+    const servers = new Servers(this.servers.folder, [...link.at('far'), 'env', `NFFT_API_KEYS=bench:${key}`]);
     this.servers.onStop(() => servers.stop());
     const url = await servers.serve(this.options, { host, 'call-host': host });
     return { link, url, key, caller: this.newCaller(link.at('near')) };

@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -11,18 +11,29 @@ import type { Options } from '../options.js';
 
 export const nfft = join(projectRoot, 'dist/cli/main.js');
 
+/** A failure's cause is often only in the server's log. The rest is not parsed, which would disturb the timings. */
+function showErrors(log: Buffer): void {
+  const mark = '"level":50';
+  if (!log.includes(mark)) return;
+  for (const line of log.toString().split('\n')) if (line.includes(mark)) console.error(line);
+}
+
 /** Servers on loopback, with a data folder that goes when they stop. */
 export class Servers {
   readonly folder: string;
   private readonly closers: (() => unknown)[] = [];
+  private readonly wrapper: string[];
 
-  constructor(parent: string) {
+  /** `wrapper` is a command that the servers run under, and which must replace itself with them. */
+  constructor(parent: string, wrapper: string[] = []) {
+    this.wrapper = wrapper;
     this.folder = mkdtempSync(join(parent, 'servers-'));
   }
 
   /** Resolves with the URL that the program says it is ready at. */
   start(script: string, parameters: string[]): Promise<string> {
-    const child: ChildProcess = fork(script, parameters, { stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
+    const [program, ...rest] = [...this.wrapper, process.execPath, script, ...parameters];
+    const child = spawn(program, rest, { stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
     const kill = (): boolean => child.kill();
     process.once('exit', kill);
     this.onStop(() => process.off('exit', kill) && kill() && once(child, 'exit'));
@@ -33,7 +44,7 @@ export class Servers {
         const url = line.match(/Ready at ([^"\s]+)/)?.[1];
         if (!url) return;
         lines.close();
-        input.resume();
+        input.on('data', showErrors).resume();
         resolve(url);
       });
     });

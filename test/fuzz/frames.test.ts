@@ -257,7 +257,7 @@ describe('a service', () => {
     }
     caller.abandon()();
     expect(service.records.filter(({ msg }) => msg === 'worker ready')).toHaveLength(1);
-    expect(service.records.filter(({ level }) => level === 'error' || level >= 50)).toEqual([]);
+    expect(service.records.filter(({ level }) => level >= 50)).toEqual([]);
   }
 
   test("answers damaged frames on a worker's port with a clear error or a closed connection", async () => {
