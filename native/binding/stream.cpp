@@ -10,8 +10,8 @@
 #include <span>
 #include <thread>
 
-#include "binding/descriptor.h"
 #include "binding/requests.h"
+#include "cunfft/core/descriptor.h"
 
 namespace binding {
 namespace {
@@ -114,7 +114,7 @@ class Stream : public Napi::ObjectWrap<Stream> {
     socket_.close();
   }
 
-  Descriptor socket_;
+  cunfft::Descriptor socket_;
   /// The running transfer's memory, and this object.
   HeldMemory held_;
   std::mutex mutex_;

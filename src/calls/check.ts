@@ -5,7 +5,7 @@ import { isNumberDescr } from '../spec/dtype.js';
 import { fieldError, quote } from '../spec/errors.js';
 import { OneOf, Shape } from '../spec/fields.js';
 import { inputNames } from '../spec/spec.js';
-import { type CallMessage, maxStreams, vias } from './messages.js';
+import { type CallMessage, maxHeldMemories, maxStreams, vias } from './messages.js';
 
 const NamedArray = Type.Object({
   name: OneOf(inputNames),
@@ -22,6 +22,7 @@ const checkMembers = specChecker(
     streams: Type.Optional(Type.Integer({ minimum: 1, maximum: maxStreams })),
     accept: Type.Optional(OneOf(vias)),
     ticket: Type.Optional(Type.String()),
+    holding: Type.Optional(Type.Array(Type.String(), { maxItems: maxHeldMemories })),
   }),
 );
 

@@ -6,6 +6,8 @@ import type { CallResult, Progress } from '../spec/resources.js';
 export const protocolVersion = 1;
 export const callType = 'application/x-nfft-call';
 export const maxStreams = 16;
+export const maxOutputMemories = 6;
+export const maxHeldMemories = 4;
 /** Up to this size, the round trips and threads of the other ways cost more than they save. */
 export const smallBytes = 256 * 2 ** 10;
 
@@ -43,11 +45,15 @@ export interface CallMessage extends Cargo {
   spec: unknown;
   accept?: Via;
   ticket?: string;
+  /** The names of output memories that must stay as they are. */
+  holding?: string[];
 }
 
 export interface Answer extends Cargo {
   result: CallResult;
   outputMemory?: SharedMemory;
+  /** Of all the session's output memories. */
+  outputNames?: string[];
 }
 
 export type Reply = Answer | { progress: Progress } | { error: Problem };

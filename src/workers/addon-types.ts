@@ -129,7 +129,9 @@ export interface Engine {
 export interface HostMemory {
   bytes: Uint8Array;
   descriptor: number;
-  /** Lets go of the memory now, and not when it is collected. */
+  /** On a GPU, pins it in the background, once. Transfers then go straight between it and the card. */
+  pin(device: number): void;
+  /** Lets go of the memory soon, and not when it is collected. */
   close(): void;
 }
 

@@ -89,6 +89,10 @@ ArrayReader::ArrayReader(Source array)
   data_ = storage_->map() + array_.offset;
 }
 
+bool ArrayReader::isStoredAs(Values values, size_t realBytes) const {
+  return kind_ == (values == Values::real ? 'f' : 'c') && partBytes_ == realBytes && !swapped_ && !array_.fortranOrder;
+}
+
 void ArrayReader::expectSize(int64_t size) const {
   if (size_ != size)
     throw Error(code::invalidInput, text(field(), ": expected ", size, " values, got ", size_), field());
@@ -108,8 +112,7 @@ void ArrayReader::read(Range elements, Values values, Real* target) const {
     throw Error(code::invalidInput, text(field(), ": expected real numbers, got ", array_.descr), field());
   }
   if (elements.count == 0) return;
-  const bool asStored = kind_ == (values == Values::real ? 'f' : 'c') && partBytes_ == sizeof(Real) && !swapped_;
-  if (asStored && !array_.fortranOrder) {
+  if (isStoredAs(values, sizeof(Real))) {
     return storage_->read(target, elements.count * elementBytes_, array_.offset + elements.first * elementBytes_);
   }
   withPartType(kind_, partBytes_, [&]<class Part>(Part) { convert<Part>(elements, values, target); });

@@ -15,10 +15,13 @@ class ArrayReader {
   explicit ArrayReader(Source array);
 
   int64_t size() const { return size_; }
+  const Source& source() const { return array_; }
   const std::string& field() const { return array_.field; }
   bool isComplex() const { return kind_ == 'c'; }
   /// Whether a float holds each of its numbers exactly.
   bool fitsFloat() const { return partBytes_ <= (kind_ == 'f' || kind_ == 'c' ? 4U : 2U); }
+  /// Whether its bytes already are what `read` would give.
+  bool isStoredAs(Values values, size_t realBytes) const;
   /// Such as "inputs.nodes[3, 1]".
   std::string nameOf(int64_t element) const;
 

@@ -79,7 +79,7 @@ class RowPeaks {
     return overall;
   }
 
-  const std::vector<std::atomic<double>>& values() const { return peaks_; }
+  std::vector<double> values() const { return {peaks_.begin(), peaks_.end()}; }
 
  private:
   Block block_;

@@ -2,7 +2,9 @@
 
 #include <iomanip>
 
+#include "cunfft/arrays/pinned.h"
 #include "cunfft/core/error.h"
+#include "cunfft/device/vector_math.h"
 
 namespace cunfft {
 namespace {
@@ -35,8 +37,32 @@ void refuseOffender(const ArrayReader& array, Range elements, Values values, dou
   }
 }
 
-Buffer loadChecked(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision,
-                   double limit, RowPeaks& peaks) {
+struct Loaded {
+  Buffer buffer;
+  /// Each row's largest magnitude.
+  std::vector<double> peaks;
+};
+
+/// Gives nothing where the block is not pinned, or holds a value that `loadStaged` has to look at.
+std::optional<Loaded> loadPinned(Context& context, const ArrayReader& array, const Block& block, Values values,
+                                 Precision precision, double limit) {
+  if (!array.isStoredAs(values, realBytes(precision))) return {};
+  const int parts = values == Values::complex ? 2 : 1;
+  const Source& source = array.source();
+  const auto bytes = pinnedBytes(context, source.location, source.offset, block, parts * realBytes(precision));
+  if (bytes.empty()) return {};
+  Loaded loaded{context.allocate(bytes.size())};
+  context.copyPinned(Step::copyIn, loaded.buffer.data(), bytes.data(), bytes.size());
+  context.time(Step::load, [&] {
+    loaded.peaks = rowPeaks(context, loaded.buffer.data(), precision, block.rows.count, block.columns.count * parts);
+  });
+  if (std::ranges::max(loaded.peaks) >= limit) return {};
+  return loaded;
+}
+
+Loaded loadStaged(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision,
+                  double limit) {
+  RowPeaks peaks(block);
   const int parts = values == Values::complex ? 2 : 1;
   const size_t elementBytes = parts * realBytes(precision);
   const auto fill = [&](std::byte* chunk, size_t offset, size_t bytes) {
@@ -51,26 +77,32 @@ Buffer loadChecked(Context& context, const ArrayReader& array, const Block& bloc
       });
     });
   };
-  Buffer buffer;
+  Buffer buffer = context.allocate(block.size() * elementBytes);
+  if (buffer.bytes() > 0) context.upload(buffer.data(), buffer.bytes(), fill);
+  return {std::move(buffer), peaks.values()};
+}
+
+Loaded loadChecked(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision,
+                   double limit) {
+  std::optional<Loaded> loaded;
   context.transfer([&] {
-    buffer = context.allocate(block.size() * elementBytes);
-    if (buffer.bytes() > 0) context.upload(buffer.data(), buffer.bytes(), fill);
+    loaded = loadPinned(context, array, block, values, precision, limit);
+    if (!loaded) loaded = loadStaged(context, array, block, values, precision, limit);
   });
-  return buffer;
+  return std::move(*loaded);
 }
 
 }  // namespace
 
 Buffer loadValues(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision) {
-  RowPeaks peaks(block);
-  Buffer buffer = loadChecked(context, array, block, values, precision, INFINITY, peaks);
-  if (precision == Precision::float64) return buffer;
-  for (const double peak : peaks.values()) {
+  Loaded loaded = loadChecked(context, array, block, values, precision, INFINITY);
+  if (precision == Precision::float64) return std::move(loaded.buffer);
+  for (const double peak : loaded.peaks) {
     // Zeros from a wider type may be small numbers that were lost.
     const bool trueZeros = peak == 0 && array.fitsFloat();
     if (!trueZeros && (peak > safePeak || peak < 1 / safePeak)) throw NeedsDouble{};
   }
-  return buffer;
+  return std::move(loaded.buffer);
 }
 
 Period NodeUnits::periodOf(int column, int64_t modes) const {
@@ -93,9 +125,9 @@ NodeArray::NodeArray(const Source& source, const std::vector<int64_t>& modes, co
 
 Nodes NodeArray::load(Context& context, Range nodes) const {
   const Block block = Block::ofRow({nodes.first * layout_.rowLength, nodes.count * layout_.rowLength});
-  RowPeaks peaks(block);
-  Nodes loaded{layout_, std::make_shared<Buffer>(loadChecked(context, reader_, block, Values::real, layout_.precision,
-                                                             checksRange_ ? nodeLimit : INFINITY, peaks))};
+  const double limit = checksRange_ ? nodeLimit : INFINITY;
+  Buffer values = loadChecked(context, reader_, block, Values::real, layout_.precision, limit).buffer;
+  Nodes loaded{layout_, std::make_shared<Buffer>(std::move(values))};
   loaded.view.values = loaded.storage->data();
   loaded.view.count = nodes.count;
   return loaded;

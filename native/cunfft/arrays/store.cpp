@@ -2,14 +2,16 @@
 
 #include <cfloat>
 
+#include "cunfft/arrays/pinned.h"
 #include "cunfft/core/error.h"
+#include "cunfft/device/vector_math.h"
 
 namespace cunfft {
 namespace {
 
-void refuseUnfit(const RowPeaks& peaks, const Output& output) {
+void refuseUnfit(const std::vector<double>& peaks, const Output& output) {
   const bool single = output.precision == Precision::float32;
-  for (const double peak : peaks.values()) {
+  for (const double peak : peaks) {
     const bool tooLarge = peak > (single ? FLT_MAX : DBL_MAX);
     const bool tooSmall = single && peak > 0 && peak < FLT_MIN;
     if (!tooLarge && !tooSmall) continue;
@@ -21,7 +23,23 @@ void refuseUnfit(const RowPeaks& peaks, const Output& output) {
   }
 }
 
-void download(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
+/// Returns false, and does nothing, unless the block's place is pinned and has its precision.
+bool storePinned(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
+  if (arithmetic != output.precision) return false;
+  const int parts = output.values == Values::complex ? 2 : 1;
+  const Sink& sink = output.sink;
+  const auto bytes = pinnedBytes(context, sink.location, sink.offset, block, parts * realBytes(arithmetic));
+  if (bytes.empty()) return false;
+  if (output.checksRange) {
+    context.time(Step::store, [&] {
+      refuseUnfit(rowPeaks(context, source, arithmetic, block.rows.count, block.columns.count * parts), output);
+    });
+  }
+  context.copyPinned(Step::copyOut, bytes.data(), source, bytes.size());
+  return true;
+}
+
+void storeStaged(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
   const Sink& sink = output.sink;
   if (block.size() == 0) return;
   const int parts = output.values == Values::complex ? 2 : 1;
@@ -51,7 +69,7 @@ void download(Context& context, const void* source, Precision arithmetic, const 
     });
   });
   context.timeOnHost(Step::store, [&] { storage->close(); });
-  if (output.checksRange) refuseUnfit(peaks, output);
+  if (output.checksRange) refuseUnfit(peaks.values(), output);
 }
 
 }  // namespace
@@ -66,7 +84,10 @@ Source Output::asSource(int64_t count) const {
 }
 
 void storeValues(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
-  context.transfer([&] { download(context, source, arithmetic, block, output); });
+  context.transfer([&] {
+    if (!storePinned(context, source, arithmetic, block, output))
+      storeStaged(context, source, arithmetic, block, output);
+  });
 }
 
 void storeBytes(Context& context, std::span<const std::byte> bytes, size_t offset, const Sink& sink) {

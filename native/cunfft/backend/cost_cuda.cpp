@@ -120,7 +120,7 @@ double convolutionSeconds(const CudaDevice& device, const Geometry& geometry, co
            tiling->vectorsIn(workload.batch) * sortedSeconds(device, geometry, workload, *tiling);
   const double evenly = batch * generalSeconds(device.card(), geometry, static_cast<double>(workload.nodes));
   // Atomics on one cell run one at a time.
-  const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalTurnSeconds;
+  const double queued = passes * static_cast<double>(workload.crowdedNodes) * rates::generalAtomicSeconds;
   return passes * rates::generalLaunchSeconds + std::max(evenly, queued);
 }
 

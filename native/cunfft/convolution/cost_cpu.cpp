@@ -13,8 +13,8 @@ double copySeconds(const Shape& box, Precision arithmetic) {
 /// The share of its own window's stores that a node pays for, among evenly spread nodes.
 double storeShare(const Tiling& tiling, int64_t nodes) {
   const double nodesPerStep = static_cast<double>(nodes) * tiling.cover.vectorCells / volume(tiling.cells);
-  const double followers = std::min<double>(tiling.cover.squadNodes - 1, 0.7 * nodesPerStep * tuning::squadSpan);
-  const double lag = std::min(followers / nodesPerStep, followers * tuning::squadSpan / 2);
+  const double followers = std::min<double>(tiling.cover.groupNodes - 1, 0.7 * nodesPerStep * tuning::groupSpan);
+  const double lag = std::min(followers / nodesPerStep, followers * tuning::groupSpan / 2);
   return (1 + lag / tiling.width) / (1 + followers);
 }
 
@@ -30,7 +30,7 @@ GriddingCost::GriddingCost(const Tiling& tiling, int64_t nodes) {
   const double update = (wide ? seconds::wideUpdate : seconds::narrowUpdate) * storeShare(tiling, nodes);
   const double vectors = static_cast<double>(volume(tiling.footprint)) / tiling.cover.vectorCells;
   taps = seconds::tap * tiling.dims * tiling.width;
-  node = taps + seconds::sample + (tiling.sortsPencils() ? seconds::joinSquad : 0) +
+  node = taps + seconds::sample + (tiling.sortsPencils() ? seconds::joinGroup : 0) +
          vectors * (seconds::vectorLoad + update) / 2;
 }
 

@@ -48,13 +48,13 @@ TileKernels spreadKernels(const Tiling& tiling);
 TileKernels interpolateKernels(const Tiling& tiling);
 
 /// A `Cover` as a type. Widths that have the same one share their kernels.
-template <class RealType, int VectorCells, int Vectors, int UnrolledRows, int SquadNodes>
+template <class RealType, int VectorCells, int Vectors, int UnrolledRows, int GroupNodes>
 struct KernelShape {
   using Real = RealType;
   static constexpr int vectorCells = VectorCells;
   static constexpr int vectors = Vectors;
   static constexpr int unrolledRows = UnrolledRows;
-  static constexpr int squadNodes = SquadNodes;
+  static constexpr int groupNodes = GroupNodes;
 };
 
 /// The instance of `Kernel<Dims, KernelShape>::run` that serves a tiling.
@@ -80,7 +80,7 @@ class KernelTable {
   template <class Real, int Dims, int Width>
   static constexpr ChunkKernel instance() {
     constexpr Cover cover(Dims, Width, sizeof(Complex<Real>), SimdBytes);
-    return Kernel<Dims, KernelShape<Real, cover.vectorCells, cover.vectors, cover.unrolledRows, cover.squadNodes>>::run;
+    return Kernel<Dims, KernelShape<Real, cover.vectorCells, cover.vectors, cover.unrolledRows, cover.groupNodes>>::run;
   }
 };
 

@@ -2,7 +2,7 @@
 // a row. A node's sample times its taps along the row stays in registers, and is added to every row of its window.
 //
 // The stores are what takes the time: the processor can do two to four multiply-adds during each. So close neighbours
-// in a pencil go through together, as a squad, over the union of their windows. Zeros pad each one's taps to that.
+// in a pencil go through together, as a group, over the union of their windows. Zeros pad each one's taps to that.
 
 #include "cunfft/convolution/kernel_cpu.h"
 #include "cunfft/core/simd_cpu.h"
@@ -27,12 +27,12 @@ class Spread {
     const auto* nodes = static_cast<const Record*>(chunk.nodes);
     for (int first = 0; first < chunk.count;) {
       const Real* taps = static_cast<const Real*>(chunk.taps) + first * Dims * chunk.tapPitch;
-      const Squad squad = formSquad(chunk, nodes + first, taps, chunk.count - first);
+      const NodeGroup group = formGroup(chunk, nodes + first, taps, chunk.count - first);
       Real* cells = chunk.vectorAt<Dims, Shape>(nodes[first].place);
       for (int strip = 0; strip < (Shape::unrolledRows ? 1 : chunk.strips); ++strip) {
-        addStrip(chunk, squad, strip * vectors * Shape::vectorCells, cells);
+        addStrip(chunk, group, strip * vectors * Shape::vectorCells, cells);
       }
-      first += squad.count;
+      first += group.count;
     }
   }
 
@@ -42,61 +42,61 @@ class Spread {
   using Tag = hn::CappedTag<Real, 2 * Shape::vectorCells>;
   using Vector = hn::Vec<Tag>;
   static constexpr int vectors = Shape::vectors;
-  static constexpr int seats = Shape::squadNodes;
+  static constexpr int slots = Shape::groupNodes;
   static constexpr int lanes = lanesOf<Tag>;
-  using Rows = Vector[seats][vectors];
+  using Rows = Vector[slots][vectors];
 
-  struct Squad {
-    Vector samples[seats];
+  struct NodeGroup {
+    Vector samples[slots];
     /// By axis, from the start of the union.
-    const Real* taps[Dims][seats];
+    const Real* taps[Dims][slots];
     int count = 0;
     /// Of the union, on the slowest axis.
     int length = 0;
   };
 
-  /// An empty seat repeats the last node with a weight of zero, which is cheaper than a mispredicted branch.
-  static HWY_INLINE Squad formSquad(const NodeChunk& chunk, const Record* nodes, const Real* taps, int available) {
+  /// An empty slot repeats the last node with a weight of zero, which is cheaper than a mispredicted branch.
+  static HWY_INLINE NodeGroup formGroup(const NodeChunk& chunk, const Record* nodes, const Real* taps, int available) {
     const auto* samples = static_cast<const Complex<Real>*>(chunk.samples);
     const auto* weights = static_cast<const Real*>(chunk.weights);
-    Squad squad;
+    NodeGroup group;
 #pragma GCC unroll 4
-    for (int seat = 0; seat < seats; ++seat) {
+    for (int slot = 0; slot < slots; ++slot) {
       const int joins =
-          seat == 0 || ((squad.count == seat) & (seat < available) & follows(nodes[seat].place, nodes[0].place));
-      squad.count += joins;
-      const Record& node = nodes[squad.count - 1];
-      const uint32_t later = nodes[seat + tuning::prefetchNodes].index;
+          slot == 0 || ((group.count == slot) & (slot < available) & follows(nodes[slot].place, nodes[0].place));
+      group.count += joins;
+      const Record& node = nodes[group.count - 1];
+      const uint32_t later = nodes[slot + tuning::prefetchNodes].index;
       __builtin_prefetch(samples + later);
       auto weight = static_cast<Real>(joins);
       if (weights) {
         __builtin_prefetch(weights + later);
         weight *= weights[node.index];
       }
-      squad.samples[seat] = hn::Mul(broadcast(Tag{}, samples[node.index]), hn::Set(Tag{}, weight));
+      group.samples[slot] = hn::Mul(broadcast(Tag{}, samples[node.index]), hn::Set(Tag{}, weight));
 
       const int lag = node.place.template along<Dims>() - nodes[0].place.template along<Dims>();
       for (int axis = 0; axis < Dims; ++axis) {
-        squad.taps[axis][seat] = taps + ((squad.count - 1) * Dims + axis) * chunk.tapPitch;
+        group.taps[axis][slot] = taps + ((group.count - 1) * Dims + axis) * chunk.tapPitch;
       }
-      squad.taps[0][seat] -= lag;
-      squad.taps[Dims - 1][seat] -= node.place.cell % Shape::vectorCells;
-      squad.length = std::max(squad.length, chunk.width + lag);
+      group.taps[0][slot] -= lag;
+      group.taps[Dims - 1][slot] -= node.place.cell % Shape::vectorCells;
+      group.length = std::max(group.length, chunk.width + lag);
     }
-    return squad;
+    return group;
   }
 
   static HWY_INLINE bool follows(Place place, Place leader) {
     const bool samePencil = ((place.cell ^ leader.cell) < Shape::vectorCells) & (Dims == 2 || place.row == leader.row);
-    return samePencil & (static_cast<unsigned>(place.along<Dims>() - leader.along<Dims>()) <= tuning::squadSpan);
+    return samePencil & (static_cast<unsigned>(place.along<Dims>() - leader.along<Dims>()) <= tuning::groupSpan);
   }
 
-  static HWY_INLINE void addStrip(const NodeChunk& chunk, const Squad& squad, int firstCell, Real* cells) {
+  static HWY_INLINE void addStrip(const NodeChunk& chunk, const NodeGroup& group, int firstCell, Real* cells) {
     cells += 2 * firstCell;
     Rows rows;
-    forEachVector([&](int seat, int at) HWY_ATTR {
-      rows[seat][at] = hn::Mul(squad.samples[seat],
-                               loadPaired(Tag{}, squad.taps[Dims - 1][seat] + firstCell + at * Shape::vectorCells));
+    forEachVector([&](int slot, int at) HWY_ATTR {
+      rows[slot][at] = hn::Mul(group.samples[slot],
+                               loadPaired(Tag{}, group.taps[Dims - 1][slot] + firstCell + at * Shape::vectorCells));
     });
     [[maybe_unused]] const int width = Shape::unrolledRows ? Shape::unrolledRows : chunk.width;
     if constexpr (Dims == 1) {
@@ -104,27 +104,27 @@ class Spread {
         hn::Store(hn::Add(rows[0][at], hn::Load(Tag{}, cells + at * lanes)), Tag{}, cells + at * lanes);
       }
     } else if constexpr (Dims == 2) {
-      addPlane(rows, squad.taps[0], seats == 1 ? width : squad.length, cells, chunk.rowPitch);
+      addPlane(rows, group.taps[0], slots == 1 ? width : group.length, cells, chunk.rowPitch);
     } else {
 #pragma GCC unroll 1
-      for (int plane = 0; plane < squad.length; ++plane, cells += chunk.planePitch) {
+      for (int plane = 0; plane < group.length; ++plane, cells += chunk.planePitch) {
         Rows scaled;
-        forEachVector([&](int seat, int at) HWY_ATTR {
-          scaled[seat][at] = hn::Mul(rows[seat][at], hn::Set(Tag{}, squad.taps[0][seat][plane]));
+        forEachVector([&](int slot, int at) HWY_ATTR {
+          scaled[slot][at] = hn::Mul(rows[slot][at], hn::Set(Tag{}, group.taps[0][slot][plane]));
         });
-        addPlane(scaled, squad.taps[1], width, cells, chunk.rowPitch);
+        addPlane(scaled, group.taps[1], width, cells, chunk.rowPitch);
       }
     }
   }
 
-  static HWY_INLINE void addPlane(const Rows& rows, const Real* const (&taps)[seats], int count, Real* cells,
+  static HWY_INLINE void addPlane(const Rows& rows, const Real* const (&taps)[slots], int count, Real* cells,
                                   int64_t pitch) {
     for (int row = 0; row < count; ++row, cells += pitch) {
       Vector sums[vectors];
       for (int at = 0; at < vectors; ++at) sums[at] = hn::Load(Tag{}, cells + at * lanes);
-      forEachVector([&](int seat, int at) HWY_ATTR {
-        const Vector tap = hn::Set(Tag{}, taps[seat][row]);
-        sums[at] = hn::MulAdd(rows[seat][at], tap, sums[at]);
+      forEachVector([&](int slot, int at) HWY_ATTR {
+        const Vector tap = hn::Set(Tag{}, taps[slot][row]);
+        sums[at] = hn::MulAdd(rows[slot][at], tap, sums[at]);
       });
       for (int at = 0; at < vectors; ++at) hn::Store(sums[at], Tag{}, cells + at * lanes);
     }
@@ -133,7 +133,7 @@ class Spread {
   template <class Visit>
   static HWY_INLINE void forEachVector(const Visit& visit) {
 #pragma GCC unroll 32
-    for (int index = 0; index < seats * vectors; ++index) visit(index / vectors, index % vectors);
+    for (int index = 0; index < slots * vectors; ++index) visit(index / vectors, index % vectors);
   }
 };
 

@@ -200,6 +200,7 @@ class Sweep {
 
   __device__ const Real* tapsFrom(Hit hit, int axis, int cell) const {
     // One dot product of bytes adds the row's number and takes off the node's first cell.
+    // As a signed byte, 0x100 - tapStride is -tapStride.
     const uint32_t factors = 1 | (0x100U - tapStride) << Hit::shiftOf(axis);
     const int start = dotBytes(hit.packed, factors, laneTaps_[axis] + tapStride * cell + rowExcess(hit.packed, axis));
     return &sharedAt<Real>(start * static_cast<int>(sizeof(Real)));

@@ -86,7 +86,7 @@ void evaluateGaussian(const void* table, const SortedNode* nodes, int count, int
 
 /// The zeros after one row are also those before the next.
 int rowPitch(const Tiling& tiling) {
-  const int lagged = tiling.width + (tiling.sortsPencils() ? tuning::squadSpan : 0);
+  const int lagged = tiling.width + (tiling.sortsPencils() ? tuning::groupSpan : 0);
   return static_cast<int>(roundUp(std::max(tiling.cover.cells(), lagged), TapEvaluator::rowUnit));
 }
 

@@ -24,10 +24,10 @@ inline constexpr int64_t pencilSortNodes = 12288;
 inline constexpr int shortRowBytes = 40;
 /// Each width up to this has kernels of its own. They gain about a tenth, and cost build time.
 inline constexpr int mostUnrolledRows = 8;
-/// In 2D, squads repay their finer sort only from this width up, and only with 512-bit vectors.
-inline constexpr int narrowestSquadIn2D = 6;
-/// How far apart a squad's nodes may lie.
-inline constexpr int squadSpan = 7;
+/// In 2D, groups repay their finer sort only from this width up, and only with 512-bit vectors.
+inline constexpr int narrowestGroupIn2D = 6;
+/// How far apart a group's nodes may lie.
+inline constexpr int groupSpan = 7;
 
 /// The part of a 3D window that interpolation reads in one go.
 inline constexpr int64_t slabBytes = 32 << 10;
@@ -61,7 +61,7 @@ inline constexpr double sortNode = 3e-9;
 inline constexpr double sortAxis = 1.7e-9;
 inline constexpr double sortPencil = 4e-9;
 inline constexpr double sample = 3e-9;
-inline constexpr double joinSquad = 1.5e-9;
+inline constexpr double joinGroup = 1.5e-9;
 inline constexpr double tap = 0.2e-9;
 /// One vector of a tile: read, updated in 256 bits or less, and updated in 512.
 inline constexpr double vectorLoad = 0.26e-9;

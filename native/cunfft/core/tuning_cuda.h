@@ -72,7 +72,7 @@ inline constexpr double generalTapCycles = 0.154;
 inline constexpr double generalRowBytes = 48;
 inline constexpr double generalByteCycles = 0.055;
 inline constexpr double generalMissBytes = 1.81;
-inline constexpr double generalTurnSeconds = 2.6e-9;
+inline constexpr double generalAtomicSeconds = 2.6e-9;
 inline constexpr double generalGridBytes = 0.6;
 
 inline constexpr double sortedLaunchSeconds = 22e-6;

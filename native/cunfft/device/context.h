@@ -56,6 +56,10 @@ class Context {
   /// Bulk transfers, timed as load and copyIn, and as copyOut and store.
   virtual void upload(void* target, size_t bytes, const ChunkTask& fill) = 0;
   virtual void download(const void* source, size_t bytes, const ChunkTask& drain) = 0;
+  /// Whether this host memory lies open to the device's own copy engines.
+  virtual bool isPinned(const void* /*host*/) const { return false; }
+  /// A bulk transfer to or from such memory, which needs no host thread. It has ended when this returns.
+  virtual void copyPinned(Step /*step*/, void* /*target*/, const void* /*source*/, size_t /*bytes*/) {}
   virtual void synchronize() = 0;
 
   template <class Element>

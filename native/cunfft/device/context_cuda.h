@@ -40,6 +40,8 @@ class CudaContext final : public Context {
   void read(void* host, const void* source, size_t bytes) override;
   void upload(void* target, size_t bytes, const ChunkTask& fill) override;
   void download(const void* source, size_t bytes, const ChunkTask& drain) override;
+  bool isPinned(const void* host) const override;
+  void copyPinned(Step step, void* target, const void* source, size_t bytes) override;
   void synchronize() override;
 
  private:

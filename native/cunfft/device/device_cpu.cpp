@@ -11,6 +11,7 @@
 #include "cunfft/device/context.h"
 #include "cunfft/device/memory_cpu.h"
 #include "cunfft/device/parallel_cpu.h"
+#include "cunfft/device/shared_memory.h"
 
 namespace cunfft {
 namespace {
@@ -84,6 +85,9 @@ std::string processorName() {
 }
 
 }  // namespace
+
+void pinHostMemory(int /*device*/, std::span<std::byte> /*memory*/) noexcept {}
+void unpinHostMemory(int /*device*/, std::span<std::byte> /*memory*/) noexcept {}
 
 const char* backendName() { return "cpu"; }
 

@@ -1,15 +1,17 @@
 // Each host thread moves chunks through a pinned buffer of its own, so that files and the bus are busy at once.
+// A call's memory is pinned itself, and needs none of that.
 
 #include <algorithm>
 
 #include "cunfft/device/context_cuda.h"
+#include "cunfft/device/shared_memory.h"
 
 namespace cunfft {
 namespace {
 
 constexpr size_t stagingBytes = 2 << 20;
 /// A smaller copy does not pay for its launch.
-constexpr size_t leastChunkBytes = 256 << 10;
+constexpr size_t leastChunkBytes = 1 << 20;
 
 }  // namespace
 
@@ -22,6 +24,32 @@ void CudaContext::read(void* host, const void* source, size_t bytes) {
   if (bytes == 0) return;
   check(cudaMemcpyAsync(host, source, bytes, cudaMemcpyDeviceToHost, stream()), "copying from the GPU");
   check(cudaStreamSynchronize(stream()), "copying from the GPU");
+}
+
+// These two clear the thread's error, since failing harms nothing.
+void pinHostMemory(int device, std::span<std::byte> memory) noexcept {
+  if (cudaSetDevice(device) == cudaSuccess) cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterDefault);
+  cudaGetLastError();
+}
+
+void unpinHostMemory(int device, std::span<std::byte> memory) noexcept {
+  if (cudaSetDevice(device) == cudaSuccess) cudaHostUnregister(memory.data());
+  cudaGetLastError();
+}
+
+bool CudaContext::isPinned(const void* host) const {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, host), "looking up host memory");
+  return attributes.type == cudaMemoryTypeHost;
+}
+
+void CudaContext::copyPinned(Step step, void* target, const void* source, size_t bytes) {
+  stopComputing();
+  checkCanceled();
+  measureIfTiming(step, [&] {
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, currentStream()), "copying pinned memory");
+  });
+  check(cudaStreamSynchronize(currentStream()), "copying pinned memory");
 }
 
 void CudaContext::inChunks(Step hostStep, size_t bytes,

@@ -10,4 +10,7 @@ void accumulate(Context& context, Buffer& total, Buffer part, Precision precisio
 /// `count` complex doubles in the device's memory, as floats.
 Buffer narrowed(Context& context, const void* values, int64_t count);
 
+/// The largest magnitude in each row of reals in the device's memory. It is infinite for a row that is not finite.
+std::vector<double> rowPeaks(Context& context, const void* values, Precision precision, int64_t rows, int64_t length);
+
 }  // namespace cunfft

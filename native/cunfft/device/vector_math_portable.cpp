@@ -1,5 +1,5 @@
 #include "cunfft/core/numbers.h"
-#include "cunfft/device/for_each.h"
+#include "cunfft/device/rows.h"
 #include "cunfft/device/vector_math.h"
 
 namespace cunfft {
@@ -8,6 +8,13 @@ namespace {
 template <class Value>
 void add(Context& context, Value* total, const Value* part, int64_t count) {
   forEach(context, "add", count, [=] CUNFFT_PORTABLE(int64_t index) { total[index] += part[index]; });
+}
+
+template <class Real>
+std::vector<Largest> largestInRows(Context& context, const Real* values, int64_t rows, int64_t length) {
+  return rowTotals<Largest>(context, "peaks", rows, length, [=] CUNFFT_PORTABLE(int64_t row, int64_t index) {
+    return Largest{std::fabs(values[row * length + index])};
+  });
 }
 
 }  // namespace
@@ -30,6 +37,16 @@ Buffer narrowed(Context& context, const void* values, int64_t count) {
   forEach(context, "narrow", count,
           [=] CUNFFT_PORTABLE(int64_t index) { narrow[index] = convertedTo<float>(wide[index]); });
   return result;
+}
+
+std::vector<double> rowPeaks(Context& context, const void* values, Precision precision, int64_t rows, int64_t length) {
+  std::vector<double> peaks;
+  withReal(precision, [&]<class Real>(Real) {
+    for (const Largest peak : largestInRows(context, static_cast<const Real*>(values), rows, length)) {
+      peaks.push_back(std::isnan(peak.value) ? INFINITY : peak.value);
+    }
+  });
+  return peaks;
 }
 
 }  // namespace cunfft

@@ -9,10 +9,10 @@
 namespace cunfft {
 
 /// cos(2π · numerator / denominator), exact at the quarter cycles.
-CUNFFT_PORTABLE constexpr double cosineOfTurns(int numerator, int denominator) {
+CUNFFT_PORTABLE constexpr double cosineOfCycles(int numerator, int denominator) {
   numerator = (numerator % denominator + denominator) % denominator;
   if (2 * numerator > denominator) numerator = denominator - numerator;
-  if (4 * numerator > denominator) return -cosineOfTurns(denominator - 2 * numerator, 2 * denominator);
+  if (4 * numerator > denominator) return -cosineOfCycles(denominator - 2 * numerator, 2 * denominator);
   // Past an eighth of a cycle, the sine of the rest converges better.
   const bool sine = 8 * numerator > denominator;
   const double angle = 2 * pi * (sine ? denominator - 4 * numerator : 4 * numerator) / (4 * denominator);
@@ -21,8 +21,8 @@ CUNFFT_PORTABLE constexpr double cosineOfTurns(int numerator, int denominator) {
   return sine ? sum * angle : sum;
 }
 
-CUNFFT_PORTABLE constexpr double sineOfTurns(int numerator, int denominator) {
-  return cosineOfTurns(4 * numerator - denominator, 4 * denominator);
+CUNFFT_PORTABLE constexpr double sineOfCycles(int numerator, int denominator) {
+  return cosineOfCycles(4 * numerator - denominator, 4 * denominator);
 }
 
 /// Calls `body` with each index below `Count`, as a type that converts to a constant.
@@ -36,8 +36,8 @@ __device__ __forceinline__ void unrolled(const Body& body) {
 /// value · exp(-2πi · Numerator / Denominator)
 template <int Numerator, int Denominator, class Real>
 __device__ __forceinline__ Complex<Real> rotated(Complex<Real> value) {
-  constexpr auto cosine = static_cast<Real>(cosineOfTurns(Numerator, Denominator));
-  constexpr auto sine = static_cast<Real>(sineOfTurns(Numerator, Denominator));
+  constexpr auto cosine = static_cast<Real>(cosineOfCycles(Numerator, Denominator));
+  constexpr auto sine = static_cast<Real>(sineOfCycles(Numerator, Denominator));
   if constexpr (sine == 0) {
     return value * cosine;
   } else if constexpr (cosine == 0) {
@@ -64,8 +64,8 @@ __device__ __forceinline__ void primeButterfly(Complex<Real> (&values)[Size]) {
     Complex<Real> odd;
     unrolled<pairs>([&](auto pair) {
       constexpr int cycles = (decltype(output)::value + 1) * (decltype(pair)::value + 1);
-      constexpr auto cosine = static_cast<Real>(cosineOfTurns(cycles, Size));
-      constexpr auto sine = static_cast<Real>(sineOfTurns(cycles, Size));
+      constexpr auto cosine = static_cast<Real>(cosineOfCycles(cycles, Size));
+      constexpr auto sine = static_cast<Real>(sineOfCycles(cycles, Size));
       even += sums[pair] * cosine;
       odd = pair == 0 ? differences[pair] * sine : odd + differences[pair] * sine;
     });

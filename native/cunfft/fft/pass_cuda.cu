@@ -20,11 +20,11 @@ struct PassParameters {
 template <class Real>
 __device__ Complex<Real> root(uint32_t steps, double twoOverLength) {
   Complex<Real> value;
-  const double halfTurns = steps * twoOverLength;
+  const double halfCycles = steps * twoOverLength;
   if constexpr (sizeof(Real) == 4) {
-    sincospif(static_cast<float>(halfTurns > 1 ? halfTurns - 2 : halfTurns), &value.im, &value.re);
+    sincospif(static_cast<float>(halfCycles > 1 ? halfCycles - 2 : halfCycles), &value.im, &value.re);
   } else {
-    sincospi(halfTurns, &value.im, &value.re);
+    sincospi(halfCycles, &value.im, &value.re);
   }
   return value.conjugate();
 }

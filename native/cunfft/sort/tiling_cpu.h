@@ -17,8 +17,8 @@ struct Cover {
     strips = static_cast<int>(ceilDiv(needed, maxVectors));
     vectors = static_cast<int>(ceilDiv(needed, strips));
     if (simdBytes > 16 && strips == 1) unrolledRows = dims == 1 ? 1 : width <= tuning::mostUnrolledRows ? width : 0;
-    if (dims == 3 || (dims == 2 && vectorBytes == 64 && width >= tuning::narrowestSquadIn2D)) {
-      squadNodes = vectorBytes == 64 ? 4 : 2;
+    if (dims == 3 || (dims == 2 && vectorBytes == 64 && width >= tuning::narrowestGroupIn2D)) {
+      groupNodes = vectorBytes == 64 ? 4 : 2;
     }
   }
 
@@ -33,7 +33,7 @@ struct Cover {
   /// The rows of a plane, if there is one strip and a kernel for just that many; else 0.
   int unrolledRows = 0;
   /// How many nodes one store to the tile can carry.
-  int squadNodes = 1;
+  int groupNodes = 1;
 };
 
 /// Cuts the grid into tiles. A node belongs to the tile of its window's first cell. A thread works on a private copy of
@@ -44,8 +44,8 @@ struct Tiling {
   /// At most this many tiles reach one cell.
   int64_t overlap() const;
   /// A pencil is a line along the slowest axis, one vector thick. Its nodes' windows differ only by a shift along it,
-  /// so taking them in order keeps the cells in L1, and lets them be spread in squads.
-  bool sortsPencils() const { return cover.squadNodes > 1; }
+  /// so taking them in order keeps the cells in L1, and lets them be spread in groups.
+  bool sortsPencils() const { return cover.groupNodes > 1; }
 
   int dims;
   int width;

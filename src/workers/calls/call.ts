@@ -36,7 +36,13 @@ export interface CallRequest {
   onProgress(progress: Progress): void;
 }
 
-export type CallOutcome = { result: CallResult; arrays: NamedArray[]; values: Uint8Array[] } | { error: Problem };
+export interface Completed {
+  result: CallResult;
+  arrays: NamedArray[];
+  values: Uint8Array[];
+}
+
+type CallOutcome = Completed | { error: Problem };
 
 export class Call {
   readonly #context: CallContext;

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SharedMemory } from '../../calls/messages.js';
 import { ServiceError } from '../../spec/errors.js';
-import type { Addon, HostMemory } from '../addon-types.js';
+import type { Addon } from '../addon-types.js';
 
 /** Sizes are rounded up to this, so that calls of nearly one size do not each need new memory. */
 const grainBytes = 256 * 2 ** 10;
@@ -11,6 +11,10 @@ const mostBytes = 2 ** 32 - grainBytes;
 /** For how long a session may wait for its caller before another that needs the memory may end it. */
 const graceMs = 1000;
 
+export function roundedSize(bytes: number): number {
+  return Math.max(1, Math.ceil(bytes / grainBytes)) * grainBytes;
+}
+
 export interface Holder {
   /** Since when it has waited for its caller. Undefined while its call waits for the device, or runs. */
   waitingSince: number | undefined;
@@ -18,76 +22,74 @@ export interface Holder {
   close(): void;
 }
 
-/** The memory for one session's inputs, or for its outputs. */
-export class Area {
-  readonly holder: Holder;
-  readonly #budget: CallMemory;
-  #current: { memory: HostMemory; shared: SharedMemory } | undefined;
-
-  constructor(budget: CallMemory, holder: Holder) {
-    this.#budget = budget;
-    this.holder = holder;
-  }
-
-  get size(): number {
-    return this.#current?.shared.bytes ?? 0;
-  }
-
-  /** Memory of at least `bytes`. If it has to grow, what it held is lost; if it cannot, nothing changes. */
-  fit(bytes: number): { memory: HostMemory; shared: SharedMemory } {
-    if (this.#current && bytes <= this.size) return this.#current;
-    const size = Math.max(1, Math.ceil(bytes / grainBytes)) * grainBytes;
-    const name = `nfft-${randomUUID()}`;
-    const memory = this.#budget.allocate(this, name, size);
-    this.#current?.memory.close();
-    this.#current = { memory, shared: { bytes: size, name, path: `/proc/${process.pid}/fd/${memory.descriptor}` } };
-    return this.#current;
-  }
-
-  free(): void {
-    this.#current?.memory.close();
-    this.#current = undefined;
-    this.#budget.forget(this);
-  }
+/** One memory of a session, for inputs or for outputs. */
+export interface Area {
+  holder: Holder;
+  size: number;
+  bytes: Uint8Array;
+  shared: SharedMemory;
+  /** Has it pinned in the background, so that later calls need no copy between it and the device's bus. */
+  pin(): void;
+  free(): void;
 }
 
-function sizeOf(areas: Area[]): number {
-  return areas.reduce((sum, { size }) => sum + size, 0);
+function sizeOf(areas: Iterable<Area>): number {
+  return [...areas].reduce((sum, { size }) => sum + size, 0);
+}
+
+function waitedMs({ holder }: Area): number {
+  return holder.waitingSince === undefined ? 0 : performance.now() - holder.waitingSince;
 }
 
 export class CallMemory {
   readonly #addon: Addon;
+  readonly #deviceIndex: number;
   readonly #budgetBytes: number;
   readonly #areas = new Set<Area>();
 
-  constructor(addon: Addon, budgetBytes: number) {
+  constructor(addon: Addon, deviceIndex: number, budgetBytes: number) {
     this.#addon = addon;
+    this.#deviceIndex = deviceIndex;
     this.#budgetBytes = budgetBytes;
   }
 
   get usedBytes(): number {
-    return sizeOf([...this.#areas]);
+    return sizeOf(this.#areas);
   }
 
-  /** New memory to take the place of an area's. Ends the sessions that have waited longest, if that makes room. */
-  allocate(area: Area, name: string, bytes: number): HostMemory {
-    if (bytes > mostBytes)
+  hasRoomFor(bytes: number): boolean {
+    return this.usedBytes + roundedSize(bytes) <= this.#budgetBytes;
+  }
+
+  /** A new area, in the place of `replaced` if that is given. Where it throws, nothing has changed. */
+  allocate(holder: Holder, bytes: number, replaced?: Area): Area {
+    const size = roundedSize(bytes);
+    if (size > mostBytes)
       throw new ServiceError('call_refused', `A call takes under 4 GiB each way, and this one needs ${bytes} bytes`);
-    const excess = (): number => this.usedBytes - area.size + bytes - this.#budgetBytes;
-    const waitedMs = ({ holder }: Area): number =>
-      performance.now() - (holder.waitingSince ?? Number.POSITIVE_INFINITY);
-    const stale = [...this.#areas].filter((other) => other.holder !== area.holder && waitedMs(other) > graceMs);
+    this.#makeRoom(holder, size - (replaced?.size ?? 0));
+    const name = `nfft-${randomUUID()}`;
+    const memory = new this.#addon.HostMemory(name, size);
+    const area: Area = {
+      holder,
+      size,
+      bytes: memory.bytes,
+      shared: { bytes: size, name, path: `/proc/${process.pid}/fd/${memory.descriptor}` },
+      pin: () => (size > grainBytes ? memory.pin(this.#deviceIndex) : undefined),
+      free: () => (this.#areas.delete(area) ? memory.close() : undefined),
+    };
+    replaced?.free();
+    this.#areas.add(area);
+    return area;
+  }
+
+  /** Ends the sessions that have waited longest, if that is enough. */
+  #makeRoom(holder: Holder, bytes: number): void {
+    const excess = (): number => this.usedBytes + bytes - this.#budgetBytes;
+    const stale = [...this.#areas].filter((area) => area.holder !== holder && waitedMs(area) > graceMs);
     if (excess() > sizeOf(stale)) {
       const state = `the worker's calls hold ${this.usedBytes} of ${this.#budgetBytes} (NFFT_CALL_MEMORY_BYTES)`;
-      throw new ServiceError('call_refused', `The call needs ${bytes} bytes of host memory, and ${state}`);
+      throw new ServiceError('call_refused', `The call needs ${bytes} more bytes of host memory, and ${state}`);
     }
-    for (const { holder } of stale.sort((a, b) => waitedMs(b) - waitedMs(a))) if (excess() > 0) holder.close();
-    const memory = new this.#addon.HostMemory(name, bytes);
-    this.#areas.add(area);
-    return memory;
-  }
-
-  forget(area: Area): void {
-    this.#areas.delete(area);
+    for (const area of stale.sort((a, b) => waitedMs(b) - waitedMs(a))) if (excess() > 0) area.holder.close();
   }
 }

@@ -52,7 +52,7 @@ export class Port {
     this.#addon = addon;
     this.#context = {
       ...context,
-      memory: new CallMemory(addon, memoryBytes),
+      memory: new CallMemory(addon, context.device.index, memoryBytes),
       readTicket: (ticket) => readTicket(this.#signingKey, ticket),
     };
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 5000 };

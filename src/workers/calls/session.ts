@@ -18,8 +18,9 @@ import { specChecker } from '../../spec/check.js';
 import { fieldError, ServiceError } from '../../spec/errors.js';
 import type { Stream } from '../addon-types.js';
 import { classify } from '../failures.js';
-import { Call, type CallContext, type CallOutcome } from './call.js';
-import { Area, type CallMemory, type Holder } from './memory.js';
+import { Call, type CallContext, type Completed } from './call.js';
+import type { Area, CallMemory, Holder } from './memory.js';
+import { OutputAreas } from './output-areas.js';
 
 /** Less than this on a stream does not pay for waking its two threads. */
 const leastStreamBytes = 512 * 2 ** 10;
@@ -37,9 +38,7 @@ export function expiredTicketError(): ServiceError {
 
 /** The memory of each array's values in an area. */
 function place(area: Area, arrays: NamedArray[]): Uint8Array[] {
-  const { extents, bytes } = layOut(arrays);
-  const { memory } = area.fit(bytes);
-  return extents.map(({ offset, bytes }) => memory.bytes.subarray(offset, offset + bytes));
+  return layOut(arrays).extents.map(({ offset, bytes }) => area.bytes.subarray(offset, offset + bytes));
 }
 
 export class Session implements Holder {
@@ -49,9 +48,9 @@ export class Session implements Holder {
   readonly #context: SessionContext;
   readonly #socket: Socket;
   readonly #reader: FrameReader;
-  readonly #inputs: Area;
-  readonly #outputs: Area;
+  readonly #outputs: OutputAreas;
   readonly #streams: Stream[] = [];
+  #inputs: Area;
   #permit: Permit;
   #call: Call | undefined;
   /** Between calls; or on the streams, which have their own limit on silence; or anything else. */
@@ -63,8 +62,8 @@ export class Session implements Holder {
     this.#socket = socket;
     this.#reader = reader;
     this.#permit = permit;
-    this.#inputs = new Area(context.memory, this);
-    this.#outputs = new Area(context.memory, this);
+    this.#inputs = context.memory.allocate(this, smallBytes);
+    this.#outputs = new OutputAreas(context.memory, this);
   }
 
   /** Answers calls until it is drained. Throws what ends it otherwise. */
@@ -73,7 +72,7 @@ export class Session implements Holder {
     this.#socket.on('end', close).on('close', close);
     this.#socket.on('timeout', () => (this.#state === 'streaming' || this.#call ? undefined : this.close()));
     try {
-      await this.#send({ session: this.secret, inputMemory: this.#inputs.fit(smallBytes).shared } satisfies Welcome);
+      await this.#send({ session: this.secret, inputMemory: this.#inputs.shared } satisfies Welcome);
       while (!this.#draining) {
         this.#state = 'idle';
         const frame = await this.#reader.read();
@@ -123,7 +122,8 @@ export class Session implements Holder {
   #reserve(bytes: number): Promise<void> {
     this.#checkOpen();
     try {
-      return this.#send({ inputMemory: this.#inputs.fit(bytes).shared });
+      if (bytes > this.#inputs.size) this.#inputs = this.#context.memory.allocate(this, bytes, this.#inputs);
+      return this.#send({ inputMemory: this.#inputs.shared });
     } catch (error) {
       return this.#send({ error: classify(error).outcome.error });
     }
@@ -139,20 +139,26 @@ export class Session implements Holder {
     if (expired) return this.#send({ error: expiredTicketError().toProblem() });
 
     this.waitingSince = undefined;
+    let outputs: Area | undefined;
     this.#call = new Call(this.#context, {
       spec: message.spec,
       permit,
       arrays: message.arrays,
       values,
-      placeOutputs: (arrays) => place(this.#outputs, arrays),
+      placeOutputs: (arrays) => {
+        outputs = this.#outputs.take(layOut(arrays).bytes, message.holding);
+        return place(outputs, arrays);
+      },
       onProgress: (progress) => this.#socket.writableNeedDrain || this.#socket.write(encodeFrame({ progress })),
     });
     const outcome = await this.#call.run();
     this.#call = undefined;
     this.waitingSince = performance.now();
     this.#checkOpen();
-    await this.#deliver(outcome, message);
+    if ('error' in outcome) return this.#send(outcome);
+    await this.#deliver(outcome, outputs as Area, message);
     this.waitingSince = performance.now();
+    for (const area of [this.#inputs, outputs]) area?.pin();
   }
 
   #renew(ticket: string): void {
@@ -177,15 +183,16 @@ export class Session implements Holder {
     return values;
   }
 
-  async #deliver(outcome: CallOutcome, { accept = 'inline' }: CallMessage): Promise<void> {
-    if ('error' in outcome) return this.#send(outcome);
+  async #deliver(outcome: Completed, area: Area, { accept = 'inline' }: CallMessage): Promise<void> {
     const { values, ...answer } = outcome;
     const { bytes } = layOut(answer.arrays);
     const streams = Math.min(this.#streams.length, Math.ceil(bytes / leastStreamBytes));
     if (bytes <= smallBytes || accept === 'inline' || (accept === 'streams' && streams === 0))
       return this.#send(answer, values);
-    if (accept === 'shared')
-      return this.#send({ ...answer, via: 'shared', outputMemory: this.#outputs.fit(bytes).shared } satisfies Answer);
+    if (accept === 'shared') {
+      const memories = { outputMemory: area.shared, outputNames: this.#outputs.names };
+      return this.#send({ ...answer, via: 'shared', ...memories } satisfies Answer);
+    }
     await Promise.all([
       this.#send({ ...answer, via: 'streams', streams } satisfies Answer),
       this.#stream('send', values, streams),

@@ -18,7 +18,7 @@ constexpr double mostAliasLoss = 0.015;
 constexpr double gapSlack = 0.1;
 constexpr size_t gapsPerStray = 50;
 /// A grid whose step is above this many cycles over the curve can miss a peak altogether.
-constexpr double coarsestStepTurns = 0.5;
+constexpr double coarsestStepCycles = 0.5;
 /// Noise makes a peak somewhat sharper than the times alone would.
 constexpr double sharpening = 1.25;
 constexpr int64_t comparisonsPerCheck = 1 << 20;
@@ -91,7 +91,7 @@ Aliasing describe(std::span<const CurvePoint> points, double step, double rate, 
   double variance = 0;
   for (const CurvePoint& point : points) variance += point.weight * std::pow((point.time - mean) * step, 2);
   const auto [first, last] = std::ranges::minmax(points, {}, &CurvePoint::time);
-  const double stepTurns = step * (last.time - first.time);
+  const double stepCycles = step * (last.time - first.time);
 
   // A peak falls as 1 − (2πσδ)² at δ from its top, where σ is the times' deviation, and δ is at most half a step.
   const double samplingLoss = std::min(0.5, sharpening * pi * pi * variance);
@@ -100,10 +100,10 @@ Aliasing describe(std::span<const CurvePoint> points, double step, double rate, 
   // A frequency is at most twice its own size from its lowest alias.
   const double tiesUpTo = loss > 0 ? rate / 2 * std::sqrt(parabolaLoss / loss) : INFINITY;
   return {.rate = rate,
-          .tiesUpTo = stepTurns <= coarsestStepTurns ? tiesUpTo : 0,
+          .tiesUpTo = stepCycles <= coarsestStepCycles ? tiesUpTo : 0,
           .samplingLoss = samplingLoss,
           .parabolaLoss = parabolaLoss,
-          .peakSteps = std::min(1.0, coarsestStepTurns / stepTurns)};
+          .peakSteps = std::min(1.0, coarsestStepCycles / stepCycles)};
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace binding {
+namespace cunfft {
 
 /// Owns a file descriptor, or none if it was given -1.
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace binding
+}  // namespace cunfft
