@@ -1,5 +1,6 @@
 #include <napi.h>
 
+#include "binding/client_memory.h"
 #include "binding/engine.h"
 #include "binding/host_memory.h"
 #include "binding/results.h"
@@ -63,6 +64,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["Engine"] = defineEngine(env);
   exports["HostMemory"] = defineHostMemory(env);
   exports["Stream"] = defineStream(env);
+  exports["clientMemory"] = defineClientMemory(env);
   return exports;
 }
 

@@ -4,6 +4,7 @@ import type { Answer, NamedArray } from '../calls/messages.js';
 import { dataBytes, dtypeOf } from '../spec/dtype.js';
 import type { Job, Progress } from '../spec/resources.js';
 import { arrayOfBytes, bytesOf, inputsOf, isStored, type NdArray, valuesOf } from './arrays.js';
+import { freshMemory } from './fresh-memory.js';
 import { outFor, overlap } from './out.js';
 import { type ClientProgress, jsonText } from './transport.js';
 import type { JobRequest, Outcome, RunOptions, Way } from './types.js';
@@ -62,10 +63,12 @@ export class Call {
     // A call that breaks off is sent again, so its inputs must stay whole until all of the answer is here.
     const inPlace = out && !this.values.some((input) => overlap(input, out));
     const first = inPlace ? out : spare;
-    const targets = answer.arrays
-      .map(dataBytes)
-      .map((bytes, index) => (index === 0 && first?.length === bytes ? first : Buffer.allocUnsafeSlow(bytes)));
-    for (const [index, target] of targets.entries()) await receive(target, index);
+    const targets: Uint8Array[] = [];
+    for (const [index, bytes] of answer.arrays.map(dataBytes).entries()) {
+      if (index === 0 && first?.length === bytes) targets.push(first);
+      else targets.push(via === 'shared' ? await freshMemory(bytes) : Buffer.allocUnsafeSlow(bytes));
+      await receive(targets[index], index);
+    }
     this.options.signal?.throwIfAborted();
     if (out && !inPlace) {
       out.set(targets[0]);

@@ -6,7 +6,8 @@ import { type Answer, layOut, type SharedMemory } from '../calls/messages.js';
 import { CallError, type Session } from '../calls/session.js';
 import { dataBytes } from '../spec/dtype.js';
 import type { Call, Receive } from './call.js';
-import { FreshMemory, leastFreshBytes } from './fresh-memory.js';
+import { freshMemory, leastFreshBytes } from './fresh-memory.js';
+import { checkWhole } from './native-memory.js';
 import { SharedFile } from './shared-file.js';
 import type { Outcome } from './types.js';
 
@@ -39,19 +40,20 @@ export class DirectSession {
     const listener = signal && addAbortListener(signal, () => this.close());
     this.#running = true;
     this.#session.socket.ref();
-    let fresh: FreshMemory | undefined;
     try {
-      const expectedBytes = this.#outputBytes.size > 0 && !out && this.#outputBytes.get(call.signature);
-      if (expectedBytes) fresh = new FreshMemory(expectedBytes);
       await this.#send(call, ticket);
-      const answer = await this.#session.answer(call.onRunning);
+      // The result's memory, and any garbage collection that it sets off, take their time while the worker computes.
+      const expectedBytes = this.#outputBytes.size > 0 && !out && this.#outputBytes.get(call.signature);
+      const [answer, spare] = await Promise.all([
+        this.#session.answer(call.onRunning),
+        expectedBytes ? freshMemory(expectedBytes, () => this.#running && !this.closed) : undefined,
+      ]);
       const receive = this.#receiver(answer);
       const bytes = dataBytes(answer.arrays[0]);
-      if (bytes >= leastFreshBytes) this.#outputBytes.set(call.signature, bytes);
-      return await call.finish(answer, this.#shared ? 'shared' : 'inline', receive, await fresh?.take());
+      if (this.#shared && bytes >= leastFreshBytes) this.#outputBytes.set(call.signature, bytes);
+      return await call.finish(answer, this.#shared ? 'shared' : 'inline', receive, spare);
     } catch (error) {
       if (!(error instanceof CallError)) this.close();
-      await fresh?.take();
       throw error;
     } finally {
       listener?.[Symbol.dispose]();
@@ -76,7 +78,10 @@ export class DirectSession {
     await this.#session.reserve(bytes);
     if (this.#shared) {
       const file = this.#fileOf('input', this.#session.inputMemory);
-      for (const [index, { offset }] of extents.entries()) await file.write(values[index], offset);
+      for (const [index, extent] of extents.entries()) {
+        checkWhole(values[index], extent.bytes);
+        await file.write(values[index], extent.offset);
+      }
       await this.#session.send({ spec, arrays, ticket, via: 'shared', accept: 'shared' });
     } else {
       await this.#session.send({ spec, arrays, ticket }, values);

@@ -1,9 +1,13 @@
-/** A session's shared memory, used as a file, since Node cannot map it. */
+/**
+ * A session's shared memory. The addon maps it for large values. Small ones, and all of them where there is no addon,
+ * are read and written as in a file.
+ */
 import { closeSync, openSync, read, readlinkSync, readSync, write, writeSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { ConnectionLostError } from '../calls/frames.js';
-import type { SharedMemory } from '../calls/messages.js';
+import { type SharedMemory, smallBytes } from '../calls/messages.js';
 import { mostBytesAtOnce } from '../calls/socket-reader.js';
+import { inSteps, type Mapping, nativeMemory } from './native-memory.js';
 
 type Move = (
   file: number,
@@ -14,10 +18,10 @@ type Move = (
 ) => number | Promise<number>;
 
 const [readAsync, writeAsync] = [promisify(read), promisify(write)];
-export const readOnThread: Move = async (...range) => (await readAsync(...range)).bytesRead;
+const readOnThread: Move = async (...range) => (await readAsync(...range)).bytesRead;
 const writeOnThread: Move = async (...range) => (await writeAsync(...range)).bytesWritten;
 
-export const poolThreads = Math.min(Number(process.env.UV_THREADPOOL_SIZE) || 4, 16);
+const poolThreads = Math.min(Number(process.env.UV_THREADPOOL_SIZE) || 4, 16);
 /** A smaller read is over before another thread would have woken. */
 const leastReadBytes = 2 ** 18;
 /** Linux lets one thread at a time write to a file. So a write goes to a thread only to keep the event loop free. */
@@ -26,6 +30,7 @@ const leastWriteBytes = 2 ** 23;
 export class SharedFile {
   readonly name: string;
   readonly #file: number;
+  #mapping: Mapping | undefined;
 
   private constructor(name: string, file: number) {
     this.name = name;
@@ -45,12 +50,14 @@ export class SharedFile {
     return undefined;
   }
 
-  write(values: Uint8Array, position: number): Promise<void> {
+  async write(values: Uint8Array, position: number): Promise<void> {
+    if (await this.#copy('write', values, position)) return;
     return this.#move(values.length < leastWriteBytes ? writeSync : writeOnThread, values, position);
   }
 
   /** However it ends, no thread writes to `target` afterwards. */
   async read(target: Uint8Array, position: number): Promise<void> {
+    if (await this.#copy('read', target, position)) return;
     const threads = Math.min(poolThreads, Math.floor(target.length / leastReadBytes));
     if (threads < 2) return this.#move(readSync, target, position);
     const share = Math.ceil(target.length / threads);
@@ -64,6 +71,21 @@ export class SharedFile {
   /** No read or write may be under way, since the descriptor's number is soon another file's. */
   close(): void {
     closeSync(this.#file);
+    this.#mapping?.close();
+  }
+
+  /** False for small values, without the addon, and where the system refuses a mapping. */
+  async #copy(direction: 'read' | 'write', values: Uint8Array, position: number): Promise<boolean> {
+    const native = values.length > smallBytes && nativeMemory();
+    if (!native) return false;
+    try {
+      this.#mapping ??= new native.Mapping(this.#file);
+    } catch {
+      return false;
+    }
+    const mapping = this.#mapping;
+    await inSteps(values, (rest, done) => native.copier[direction](mapping, rest, position + done));
+    return true;
   }
 
   async #move(move: Move, values: Uint8Array, position: number): Promise<void> {
