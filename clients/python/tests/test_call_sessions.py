@@ -13,6 +13,7 @@ import pytest
 from conftest import KEY, assert_close, wait_until
 from nfft_service import Client
 from nfft_service.calls import tuning
+from nfft_service.calls.threads import Threads
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
@@ -24,6 +25,8 @@ straight_ways = pytest.mark.parametrize("calls", ["auto", "streams"])
 def several_threads(monkeypatch):
     for name in ("MOST_THREADS", "MOST_STREAMS"):
         monkeypatch.setattr(tuning, name, 3)
+    for name in ("BYTES_PER_THREAD", "LEAST_BYTES_FOR_THREADS"):
+        monkeypatch.setattr(tuning, name, 2**19)
 
 
 def check(plan, scale=1):
@@ -53,10 +56,10 @@ def held(client):
 @straight_ways
 def test_closing_lets_go_of_everything(url, held, calls):
     with Client(url, KEY, calls=calls) as client, client.plan(NODES, 1) as plan:
-        result = plan.forward([1])
+        via = plan.forward([1]).via
         check(plan)
         assert held()
-    assert not held() and result.via != "job"
+    assert not held() and via != "job"
     assert check(plan) != "job"
     client.close()
 
@@ -141,3 +144,13 @@ def test_calls_work_where_no_thread_can_start(url, monkeypatch, calls):
         assert {check(plan), check(plan)} <= {"shared", "streams"}
         monkeypatch.undo()
         check(plan)
+
+
+@pytest.mark.parametrize("count", [2, 5, 16])
+def test_threads_wake_one_another_until_all_are_at_work(count):
+    threads, barrier = Threads(), threading.Barrier(count, timeout=20)
+    for _ in range(3):
+        places = []
+        threads.run(lambda _, places=places: places.append(barrier.wait()), count, count)
+        assert sorted(places) == list(range(count))
+    threads.close()

@@ -16,7 +16,8 @@ WAYS = {"auto": ("shared",) * 2, "streams": ("inline", "streams"), "relay": ("re
 
 @pytest.fixture(autouse=True)
 def several_threads(monkeypatch):
-    for name, value in {"MOST_THREADS": 3, "MOST_STREAMS": 3, "TOUCH_BYTES": 2**20}.items():
+    sizes = {"BYTES_PER_THREAD": 2**19, "LEAST_BYTES_FOR_THREADS": 2**20, "TOUCH_BYTES": 2**20}
+    for name, value in {"MOST_THREADS": 3, "MOST_STREAMS": 3, **sizes}.items():
         monkeypatch.setattr(tuning, name, value)
 
 

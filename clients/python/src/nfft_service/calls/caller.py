@@ -107,7 +107,10 @@ class Caller:
         except BaseException:
             session.close()
             raise
-        pool.put(session)
+        if session.is_clogged:
+            session.close()
+        else:
+            pool.put(session)
         return outcome
 
     def _ticket_for(self, request: Request) -> Ticket:

@@ -15,10 +15,11 @@ from ..progress import Listener, Progress, Stage, ignore
 from ..results import Via
 from . import tuning
 from .connection import Connection
-from .frames import ErrorFrame, Frame, LostError, aligned
+from .frames import ErrorFrame, Frame, LostError
 from .memory import SharedMemory
 from .record import CompletedCall
 from .request import Outcome, Request, outputs_for
+from .shared_outputs import SharedOutputs, arrays_in
 from .threads import Threads, share_of
 from .tickets import Ticket
 
@@ -39,7 +40,7 @@ class Session:
         self._streams: list[Connection] = []
         self._shares = may_share
         self._input: SharedMemory | None = None
-        self._output: SharedMemory | None = None
+        self._outputs = SharedOutputs()
         self._control = Connection(address, ticket.worker, _READ_AHEAD_BYTES)
         _open_sessions.add(self)
         try:
@@ -49,6 +50,10 @@ class Session:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def is_clogged(self) -> bool:
+        return self._outputs.is_clogged
 
     def _take_input_memory(self, memory: Frame) -> None:
         self._room, self._input = memory["bytes"], None
@@ -62,18 +67,24 @@ class Session:
     ) -> Outcome:
         if request.input_bytes > self._room:
             self._take_input_memory(self._control.ask({"reserve": request.input_bytes})["inputMemory"])
-        renewal = b""
+        members = self._outputs.begin_call(has_out=out is not None) if self._input else b""
         if ticket.renew_at > self._renew_at:
-            renewal, self._renew_at = b',"ticket":' + json.dumps(ticket.text).encode(), ticket.renew_at
-        via = self._send(request, values, renewal, listener)
+            members += b',"ticket":' + json.dumps(ticket.text).encode()
+            self._renew_at = ticket.renew_at
+        via = self._send(request, values, members, listener)
         if listener is not ignore:
             listener(Progress("upload", request.input_bytes, request.input_bytes))
-        if out is None and request.output_bytes >= tuning.TOUCH_BYTES:
-            # This request's last answer tells what the next will be.
-            out = next(iter(outputs_for(request.output_layouts, None).values()))
-            self._threads.touch(out)
+        # This request's last answer tells what the next will be.
+        will_stay = self._input is not None and self._outputs.may_stay(request.output_bytes)
+        target = out
+        if out is None and not will_stay and request.output_bytes >= tuning.TOUCH_BYTES:
+            target = next(iter(outputs_for(request.output_layouts, None).values()))
+            self._threads.touch(target)
         answer = self._control.read_answer(listener)
-        outputs = self._receive(answer, out, listener)
+        if answer.get("via") == "shared":
+            outputs = self._receive_shared(answer, target, has_out=out is not None)
+        else:
+            outputs = self._receive(answer, target, listener)
         request.output_layouts = answer["arrays"]
         request.output_bytes = sum([output.nbytes for output in outputs.values()])
         if listener is not ignore:
@@ -82,18 +93,20 @@ class Session:
             via = answer.get("via", via)
         return CompletedCall(request.spec_json, answer["result"], via), outputs
 
-    def _send(self, request: Request, values: list[Values], renewal: bytes, listener: Listener) -> Via:
+    def _send(self, request: Request, values: list[Values], members: bytes, listener: Listener) -> Via:
         if self._input:
+            buffer = self._input.buffer()
             for offset, array in zip(request.offsets, values, strict=True):
-                self._threads.copy(self._input.array(offset, array.shape, array.dtype), array)
-            self._control.send(request.frame(b',"via":"shared","accept":"shared"' + renewal))
+                self._threads.copy(np.ndarray(array.shape, array.dtype, buffer, offset), array)
+            self._control.send(request.frame(b',"via":"shared","accept":"shared"' + members))
             return "shared"
 
         pieces = [bytes_of(self._contiguous(array)) for array in values]
         streams = _streams_for(request.input_bytes)
         while len(self._streams) < max(streams, _streams_for(request.output_bytes)):
             self._join_stream()
-        members = (b',"accept":"streams"' if self._streams else b"") + renewal
+        if self._streams:
+            members += b',"accept":"streams"'
         if not streams:
             self._control.send(request.frame(members), *pieces)
             return "inline"
@@ -101,20 +114,20 @@ class Session:
         self._on_streams("upload", pieces, streams, listener)
         return "streams"
 
-    def _receive(self, answer: Frame, out: NDArray[Any] | None, listener: Listener) -> dict[str, NDArray[Any]]:
-        via = answer.get("via")
-        outputs = outputs_for(answer["arrays"], out, any_strides=via == "shared")
-        if via == "shared":
-            if not self._output or self._output.name != answer["outputMemory"]["name"]:
-                try:
-                    self._output = SharedMemory(answer["outputMemory"])
-                except OSError as cause:
-                    raise LostError("the session ended before its outputs were read") from cause
-            offset = 0
-            for output in outputs.values():
-                self._threads.copy(output, self._output.array(offset, output.shape, output.dtype))
-                offset = aligned(offset + output.nbytes)
-        elif via == "streams":
+    def _receive_shared(self, answer: Frame, target: NDArray[Any] | None, *, has_out: bool) -> dict[str, NDArray[Any]]:
+        memory = self._outputs.open(answer)
+        if target is None and self._outputs.may_stay(memory.size):
+            return arrays_in(memory.lend(), answer["arrays"])
+        outputs = outputs_for(answer["arrays"], target, any_strides=True)
+        for name, source in arrays_in(memory.buffer(), answer["arrays"]).items():
+            self._threads.copy(outputs[name], source)
+        if not has_out:
+            self._outputs.note_copy(next(iter(outputs.values())))
+        return outputs
+
+    def _receive(self, answer: Frame, target: NDArray[Any] | None, listener: Listener) -> dict[str, NDArray[Any]]:
+        outputs = outputs_for(answer["arrays"], target)
+        if answer.get("via") == "streams":
             self._on_streams("download", [bytes_of(each) for each in outputs.values()], answer["streams"], listener)
         else:
             for output in outputs.values():
@@ -149,7 +162,7 @@ class Session:
                     if threading.get_ident() == caller:
                         listener(Progress(stage, sum(moved), total))
 
-        self._threads.run(move_share, count)
+        self._threads.run(move_share, count, count)
 
     def close(self) -> None:
         """Cancels the call that is under way, if any."""
@@ -161,7 +174,8 @@ class Session:
     def _let_go(self) -> None:
         for connection in (self._control, *self._streams):
             connection.close()
-        self._input = self._output = None
+        self._input = None
+        self._outputs.close()
         _open_sessions.discard(self)
 
 

@@ -18,22 +18,33 @@ def share_of(length: int, part: int, parts: int) -> slice:
     return slice(part * length // parts, (part + 1) * length // parts)
 
 
-def _threads_for(count: int) -> int:
-    return min(count // tuning.BYTES_PER_THREAD, tuning.MOST_THREADS) or 1
+def _threads_and_parts(count: int) -> tuple[int, int]:
+    """For work on so many bytes."""
+    threads = min(count // tuning.BYTES_PER_THREAD, tuning.MOST_THREADS)
+    if threads < 2 or count < tuning.LEAST_BYTES_FOR_THREADS:
+        return 1, 1
+    return threads, threads * tuning.PARTS_PER_THREAD
 
 
 class _Work:
-    """Parts that go to whichever thread asks first, so that nobody waits for a thread that is slow to wake."""
+    """Parts that go to whichever thread asks first, so that nobody waits for a thread that is slow to wake.
 
-    def __init__(self, task: Callable[[int], object], parts: int) -> None:
+    Each thread wakes only a few others, so the caller begins at once, and nobody is woken when no part is left.
+    """
+
+    def __init__(self, task: Callable[[int], object], parts: int, inboxes: "list[SimpleQueue[_Work | None]]") -> None:
         self._task = task
         self._parts = parts
         self._waiting = list(range(parts))
+        self._asleep = inboxes
         self._outcomes: list[Exception | None] = []
         self._ended: SimpleQueue[None] = SimpleQueue()
 
     def take_part(self, *, is_caller: bool) -> None:
         """The caller's exception, which may come from a signal, is raised at once. Others' are kept for `wait`."""
+        with suppress(IndexError):
+            for _ in range(min(tuning.WAKES_PER_THREAD, len(self._waiting) - 1)):
+                self._asleep.pop().put(self)
         while True:
             try:
                 part = self._waiting.pop()
@@ -74,15 +85,13 @@ class Threads:
     def __init__(self) -> None:
         self._threads: list[tuple[threading.Thread, SimpleQueue[_Work | None]]] = []
 
-    def run(self, task: Callable[[int], object], parts: int) -> None:
-        """Runs task(0) … task(parts - 1) at once, one of them in this thread. After an exception, `close` this."""
+    def run(self, task: Callable[[int], object], threads: int, parts: int) -> None:
+        """Runs task(0) … task(parts - 1) on so many threads, of which this is one. After an exception, `close` this."""
         # Where no thread can start, as at exit, those that there are take more parts.
         with suppress(RuntimeError):
-            while len(self._threads) < parts - 1:
+            while len(self._threads) < threads - 1:
                 self._start_thread()
-        work = _Work(task, parts)
-        for _, inbox in self._threads[: parts - 1]:
-            inbox.put(work)
+        work = _Work(task, parts, [inbox for _, inbox in self._threads[: threads - 1]])
         work.take_part(is_caller=True)
         work.wait()
 
@@ -96,32 +105,33 @@ class Threads:
 
     def copy(self, target: NDArray[Any], source: Values) -> None:
         """Between arrays of one shape and any strides."""
-        parts = _threads_for(target.nbytes)
+        threads, parts = _threads_and_parts(target.nbytes)
         if isinstance(source, Columns):
-            self._copy_rows(list(zip(target.T, source.vectors, strict=True)), parts)
+            self._copy_rows(list(zip(target.T, source.vectors, strict=True)), threads, parts)
         elif parts == 1:
             target[...] = source
         elif target.flags.c_contiguous and source.flags.c_contiguous:
-            self._copy_rows([(target.ravel(), source.ravel())], parts)
+            self._copy_rows([(target.ravel(), source.ravel())], threads, parts)
         else:
-            # The slowest axis that gives every thread about the same.
+            # The slowest axis that gives every part about the same.
             long_axes = (axis for axis, length in enumerate(target.shape) if length >= 4 * parts)
             axis = next(long_axes, int(np.argmax(target.shape)))
-            self._copy_rows([(target.swapaxes(0, axis), source.swapaxes(0, axis))], parts)
+            self._copy_rows([(target.swapaxes(0, axis), source.swapaxes(0, axis))], threads, parts)
 
-    def _copy_rows(self, pairs: list[tuple[NDArray[Any], NDArray[Any]]], parts: int) -> None:
+    def _copy_rows(self, pairs: list[tuple[NDArray[Any], NDArray[Any]]], threads: int, parts: int) -> None:
         def copy_part(part: int) -> None:
             for target, source in pairs:
                 rows = share_of(len(target), part, parts)
                 target[rows] = source[rows]
 
-        self.run(copy_part, parts)
+        self.run(copy_part, threads, parts)
 
     def touch(self, array: NDArray[Any]) -> None:
         """Has the system give a new array its pages."""
         # More bytes than pages, since NumPy keeps the GIL for fewer than 500 elements.
-        samples, parts = array.ravel().view(np.uint8)[::512], _threads_for(array.nbytes)
-        self.run(lambda part: np.copyto(samples[share_of(len(samples), part, parts)], np.uint8(0)), parts)
+        samples = array.ravel().view(np.uint8)[::512]
+        threads, parts = _threads_and_parts(array.nbytes)
+        self.run(lambda part: np.copyto(samples[share_of(len(samples), part, parts)], np.uint8(0)), threads, parts)
 
     def close(self) -> None:
         """Returns once no thread touches an array."""

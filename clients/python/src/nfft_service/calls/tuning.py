@@ -4,9 +4,15 @@ import os
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+# A smaller copy is over before another thread has woken.
+LEAST_BYTES_FOR_THREADS = 3 * 2**20
 # A thread or a stream must move this much to be worth waking.
-BYTES_PER_THREAD = 512 * 2**10
+BYTES_PER_THREAD = 2**20
 BYTES_PER_STREAM = 512 * 2**10
+# A copy is cut into this many parts for each thread, so that those which wake early take more of it.
+PARTS_PER_THREAD = 2
+# How many others a thread wakes before it begins. Each costs it a system call.
+WAKES_PER_THREAD = 3
 MOST_THREADS = min(CORES, 16)
 # The protocol allows 16.
 MOST_STREAMS = min(CORES, 16)
@@ -14,6 +20,8 @@ MOST_STREAMS = min(CORES, 16)
 INLINE_BYTES = 256 * 2**10
 # From this size, a result gets its pages while the worker computes. Smaller ones mostly reuse freed memory.
 TOUCH_BYTES = 16 * 2**20
+# A session is replaced once results that the program keeps have cost a loop so many copies. A new one costs dozens.
+MOST_NEEDLESS_COPIES = 64
 
 # For a worker's port to accept and greet.
 CONNECT_SECONDS = 2.0
