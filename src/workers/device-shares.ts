@@ -10,19 +10,33 @@ const callGapMs = 5;
 export type Party = string;
 export const jobs: Party = '';
 
+interface Account {
+  usedMs: number;
+  /** How long its last work took, and when that ended. */
+  lastMs: number;
+  leftAt: number;
+}
+
 export class DeviceShares {
-  readonly #accounts = new Map<Party, { usedMs: number; leftAt: number }>();
-  /** What the party that ran last had had before. */
+  readonly #accounts = new Map<Party, Account>();
+  /** What the party that started last had had before. */
   #levelMs = 0;
 
   #used(party: Party): number {
     return Math.max(this.#accounts.get(party)?.usedMs ?? 0, this.#levelMs);
   }
 
-  /** Notes that a party has left the device after `ms`. */
-  charge(party: Party, ms: number): void {
+  /**
+   * Notes that a party's work starts, and returns what to call with its time once it has ended. Until then it counts as
+   * long as the party's last, since another engine may be given out meanwhile.
+   */
+  start(party: Party): (ms: number) => void {
+    const account = this.#accounts.get(party) ?? { usedMs: 0, lastMs: 0, leftAt: Number.NEGATIVE_INFINITY };
+    const guessMs = account.lastMs;
     this.#levelMs = this.#used(party);
-    this.#accounts.set(party, { usedMs: this.#levelMs + ms, leftAt: performance.now() });
+    this.#accounts.set(party, Object.assign(account, { usedMs: this.#levelMs + guessMs }));
+    return (ms) =>
+      Object.assign(account, { usedMs: account.usedMs + ms - guessMs, lastMs: ms, leftAt: performance.now() });
   }
 
   /** The first of those whose party has had the least. */

@@ -32,6 +32,8 @@ interface Run {
   job: EngineJob;
   party: Party;
   engine: Engine;
+  /** Takes the time that it worked. */
+  charge: (ms: number) => void;
   hadCompany: boolean;
   /** Jobs that have ended beside it since its own last step. */
   overtaken: number;
@@ -62,8 +64,7 @@ export class EngineGroup {
   }
 
   async run(job: EngineJob, request: EngineRequest): Promise<EngineResult> {
-    const party = job.caller?.owner ?? jobs;
-    const run = await this.#wait(job, party);
+    const run = await this.#wait(job);
     const startedAt = performance.now();
     job.onStart?.();
     let result: EngineResult | undefined;
@@ -73,7 +74,7 @@ export class EngineGroup {
     } catch (error) {
       if (codeOf(error) !== 'out_of_memory' || !run.hadCompany) throw error;
     } finally {
-      this.#shares.charge(party, workedMs(result) || performance.now() - startedAt);
+      run.charge(workedMs(result) || performance.now() - startedAt);
       this.#running.delete(run);
       this.#idle.push(run.engine);
       for (const other of this.#running) other.overtaken++;
@@ -85,9 +86,9 @@ export class EngineGroup {
   }
 
   /** A job waits for as long as it takes. A call gives up at the end of its patience, or when it is canceled. */
-  #wait(job: EngineJob, party: Party): Promise<Run> {
+  #wait(job: EngineJob): Promise<Run> {
     return new Promise((resolve, reject) => {
-      const waiter = { job, party, admit: resolve };
+      const waiter = { job, party: job.caller?.owner ?? jobs, admit: resolve };
       this.#waiting.add(waiter);
       this.#admit();
       if (!job.caller || !this.#waiting.has(waiter)) return;
@@ -118,7 +119,7 @@ export class EngineGroup {
       }
       this.#waiting.delete(waiter);
       const engine = this.#idle.pop() as Engine;
-      const run = { job, party, engine, hadCompany: false, overtaken: 0 };
+      const run = { job, party, engine, charge: this.#shares.start(party), hadCompany: false, overtaken: 0 };
       this.#running.add(run);
       for (const each of this.#running) each.hadCompany ||= this.#running.size > 1;
       admit(run);

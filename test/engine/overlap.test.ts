@@ -13,21 +13,24 @@ function twoEngines(config?: Config) {
 
 const small = makeProblem({ operation: 'adjoint', modes: smallModes[1] });
 
-it.each([undefined, 3e6])('two engines are right on many jobs at once, with a cache of %s bytes', async (cacheBytes) => {
-  const engines = twoEngines({ cacheBytes, options: { DEBUG: cacheBytes !== undefined } });
-  const jobs = bothWays(largeModes).map((recipe) => {
-    const problem = makeProblem({ ...recipe, count: manyNodes / 2, batch: 3 });
-    return { files: stage(problem), reference: exactSum(problem), nodesId: recipe.modes.join() };
-  });
-  const runAll = async (engine: (typeof engines)[0], which: number) => {
-    for (let round = 0; round < 4 * jobs.length; round++) {
-      const { files, reference, nodesId } = jobs[(round * (1 + 4 * which)) % jobs.length];
-      const precision = round < 2 * jobs.length ? 'single' : 'double';
-      expectWithin(await files.run(engine, { precision, tolerance: 1e-4, nodesId }), reference, 1e-4);
-    }
-  };
-  await Promise.all(engines.map(runAll));
-});
+it.each([undefined, 3e6])(
+  'two engines are right on many jobs at once, with a cache of %s bytes',
+  async (cacheBytes) => {
+    const engines = twoEngines({ cacheBytes, options: { DEBUG: cacheBytes !== undefined } });
+    const jobs = bothWays(largeModes).map((recipe) => {
+      const problem = makeProblem({ ...recipe, count: manyNodes / 2, batch: 3 });
+      return { files: stage(problem), reference: exactSum(problem), nodesId: recipe.modes.join() };
+    });
+    const runAll = async (engine: (typeof engines)[0], which: number) => {
+      for (let round = 0; round < 4 * jobs.length; round++) {
+        const { files, reference, nodesId } = jobs[(round * (1 + 4 * which)) % jobs.length];
+        const precision = round < 2 * jobs.length ? 'single' : 'double';
+        expectWithin(await files.run(engine, { precision, tolerance: 1e-4, nodesId }), reference, 1e-4);
+      }
+    };
+    await Promise.all(engines.map(runAll));
+  },
+);
 
 it('a second engine finds the plans of the first engine, and outlives it', async () => {
   const [first, second] = twoEngines();
@@ -65,6 +68,13 @@ describe('while one engine computes', () => {
     const { other, moreSteps } = await startEndless();
     const spoiled = { ...small, data: mapValues(small.data, (value, at) => (at === 39_999 ? Number.NaN : value)) };
     await expect(transform(other, spoiled, { nodesId: 'stored' })).rejects.toMatchObject({ code: 'non_finite_input' });
+    await moreSteps();
+  });
+
+  it('a call on the other is refused at the end of its patience', async () => {
+    const { other, moreSteps } = await startEndless();
+    const call = other.run(stage(small).prepare().request, undefined, { patienceMs: 50, maySplit: false });
+    await expect(call).rejects.toMatchObject({ code: 'call_refused' });
     await moreSteps();
   });
 

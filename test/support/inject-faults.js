@@ -12,11 +12,11 @@ function withFaults(Engine) {
     #canceled = false;
     #poisoned = false;
 
-    constructor(configOrTwin) {
-      this.#engine = new Engine(configOrTwin instanceof Faulty ? configOrTwin.#engine : configOrTwin);
+    constructor(configOrEngine) {
+      this.#engine = new Engine(configOrEngine instanceof Faulty ? configOrEngine.#engine : configOrEngine);
     }
 
-    async run(request, onProgress) {
+    async run(request, onProgress, terms) {
       const fault = JSON.parse(process.env.TEST_FAULTS)[request.verify];
       this.#canceled = false;
       if (fault === 'crash') process.kill(process.pid, 'SIGKILL');
@@ -32,7 +32,7 @@ function withFaults(Engine) {
         await sleep(20);
       }
       if (fault === 'longError') throw Object.assign(failure('invalid_input'), { message: 'long '.repeat(1e5) });
-      const result = await this.#engine.run(request, onProgress);
+      const result = await this.#engine.run(request, onProgress, terms);
       if (fault === 'manyLaunches')
         result.settings.launches = Array(2000).fill({ kernel: 'spread', grid: [1, 1, 1], block: [1, 1, 1] });
       return result;

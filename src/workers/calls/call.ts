@@ -157,8 +157,9 @@ export class Call {
 
   async #explain(thrown: unknown): Promise<Problem> {
     let error = thrown;
-    // An input may have gone since the last look at it.
-    if (codeOf(error) === 'io_error') await this.#renewStoredInputs({ afresh: true }).catch((cause) => (error = cause));
+    // A stored input may have gone, or been cut short, since the last look at it.
+    if (['io_error', 'invalid_input'].includes(codeOf(error) ?? ''))
+      await this.#renewStoredInputs({ afresh: true }).catch((cause) => (error = cause));
     const { outcome, broken } = classify(error);
     if (broken || outcome.error.code === 'internal_error')
       this.#context.log.error({ err: error, owner: this.#request.permit.owner }, 'call hit a fault of the service');
