@@ -36,7 +36,11 @@ export const prelude = /* lua */ `
 local call = redis.call
 local args = cjson.decode(ARGV[1])
 
-local function key(...) return KEYS[1] .. ':' .. table.concat({...}, ':') end
+local prefix = KEYS[1] .. ':'
+local function key(first, second, ...)
+  if second then return key(first .. ':' .. second, ...) end
+  return prefix .. first
+end
 
 local function words(text) return string.gmatch(text or '', '%S+') end
 

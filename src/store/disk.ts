@@ -2,7 +2,7 @@
  * Every file call on a store's disk goes through here. A call on a hung mount holds its thread for good, and Node has
  * one small pool of them for files, name lookups and compression alike. So the store never takes the last thread.
  */
-import { fsync } from 'node:fs';
+import { close, fsync, open as openDescriptor, writeFile } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -13,7 +13,13 @@ const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || 4;
 const answerWithinMs = 30_000;
 /** Up to this size a sync is as quick as any other call. */
 const quickSyncBytes = 16 * 2 ** 20;
-const syncFile = promisify(fsync);
+/** Calls on a bare descriptor, which cost less than those of a `FileHandle`. Every job makes them for each output. */
+const bare = {
+  open: promisify(openDescriptor),
+  sync: promisify(fsync),
+  close: promisify(close),
+  writeFile: promisify(writeFile),
+};
 
 /** Runs at most `width` calls at a time, in the order of their arrival. */
 class Limiter {
@@ -68,8 +74,8 @@ export function closeOnDisk(file: { close(): Promise<void> }): Promise<void> {
 /** Makes a file's contents, or a folder's names, durable. That of many `bytes` may rightly take minutes. */
 export function syncPath(path: string, bytes = 0): Promise<void> {
   const sync = async (): Promise<void> => {
-    const file = await open(path);
-    await syncFile(file.fd).finally(() => file.close());
+    const descriptor = await bare.open(path, 'r');
+    await bare.sync(descriptor).finally(() => bare.close(descriptor));
   };
   return bytes < quickSyncBytes ? diskCall(sync) : longSyncs.run(() => allCalls.run(sync));
 }
@@ -99,6 +105,11 @@ async function writeAll(file: FileHandle, chunks: Buffer[]): Promise<void> {
   if (bytesWritten === chunks.reduce((sum, { length }) => sum + length, 0)) return;
   // A write that stops short gives no reason. The next one does.
   await diskCall(() => file.writeFile(Buffer.concat(chunks).subarray(bytesWritten)));
+}
+
+/** Makes a file that does not exist yet, with its first bytes. */
+export function startNewFile(path: string, header: Uint8Array): Promise<void> {
+  return diskCall(() => bare.writeFile(path, header, { flag: 'wx' }));
 }
 
 /** Writes a file that does not exist yet. If that fails, the caller removes what there is of it. */

@@ -40,6 +40,8 @@ export class FolderStore implements RawStore {
   readonly #room: DiskRoom;
   /** Makes new names durable. */
   readonly #syncFolder = sharedRuns(() => syncPath(this.location));
+  /** The looks at files' sizes that have been asked for and have not begun. */
+  readonly #nextSizes = new Map<string, Promise<number>>();
 
   /** `minFreeBytes` stay free, so that a Redis on the same disk can still write. */
   constructor(folder: string, minFreeBytes: number, shareDrafts: ShareDrafts) {
@@ -77,8 +79,15 @@ export class FolderStore implements RawStore {
     await Promise.all([syncFile, this.#syncFolder()]).finally(() => this.#room.release(id));
   }
 
-  async sizeOf(id: string): Promise<number> {
-    return (await diskCall(() => stat(this.pathOf(id)))).size;
+  /** Jobs that start together often have the same inputs, and share one look at each. */
+  sizeOf(id: string): Promise<number> {
+    const look = async (): Promise<number> => {
+      this.#nextSizes.delete(id);
+      return (await diskCall(() => stat(this.pathOf(id)))).size;
+    };
+    const size = this.#nextSizes.get(id) ?? Promise.resolve().then(look);
+    this.#nextSizes.set(id, size);
+    return size;
   }
 
   async open(id: string, bytes: number): Promise<LocalFile> {

@@ -3,6 +3,7 @@ import { stat, statfs } from 'node:fs/promises';
 import { pause, repeat } from '../runtime/repeat.js';
 import { ServiceError } from '../spec/errors.js';
 import { diskCall } from './disk.js';
+import { sharedRuns } from './shared-runs.js';
 import { ignoreMissing } from './store.js';
 
 /** Tells other processes this one's drafts and the bytes that they still need. Returns what theirs need on this disk. */
@@ -32,6 +33,7 @@ export class DiskRoom {
   #othersNeed = 0;
   #unsharedBytes = 0;
   #lastInLine: Promise<unknown> = Promise.resolve();
+  readonly #refreshRoom = sharedRuns(() => this.#readRoom());
 
   constructor(folder: string, minFreeBytes: number, shareDrafts: ShareDrafts) {
     this.#folder = folder;
@@ -44,7 +46,7 @@ export class DiskRoom {
   /** Holds room for `bytes` more at `path` until `release`, or throws `disk_full`. */
   async take(id: string, path: string, bytes: number): Promise<void> {
     const isSmall = bytes <= smallBytes;
-    if (isSmall && performance.now() - this.#room.readAt > readingFreshMs) await this.#readRoom();
+    if (isSmall && performance.now() - this.#room.readAt > readingFreshMs) await this.#refreshRoom();
     if (isSmall && this.#unsharedBytes + bytes <= mostUnsharedPart * this.#room.bytes) {
       this.#unsharedBytes += bytes;
       return this.#hold(id, path, bytes);

@@ -1,6 +1,5 @@
 /** One attempt at a job: check it, fetch its inputs, run the engine, and store the outputs. */
 import { randomUUID } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeArray, outputBytes, referenceTo } from '../queue/arrays.js';
 import type { Claim, Outcome } from '../queue/claims.js';
@@ -10,15 +9,15 @@ import { fieldError } from '../spec/errors.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { FileSink, FileSource } from '../spec/request.js';
 import { inputsOf, type JobSpec, parseSpec } from '../spec/spec.js';
-import { diskCall } from '../store/disk.js';
+import { startNewFile } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { type LocalFile, throwStoreError } from '../store/store.js';
 import { compute, shownTimings, type WorkContext } from './computation.js';
 import type { EngineJob } from './engine-group.js';
 
 export interface AttemptHooks extends EngineJob {
-  /** The device is free for the next job, while this one's outputs are still being stored. */
-  onComputed: () => void;
+  /** The device is free for the next job, while this one's outputs are still being stored. Resolves when they may be. */
+  onComputed: () => Promise<void>;
   /** Charges the outputs to the owner's quota, or throws. */
   reserve: (bytes: number) => Promise<void>;
 }
@@ -72,9 +71,9 @@ export class Attempt {
         return this.#draftOutputs(plan);
       },
     });
-    hooks.onComputed();
 
     const storingAt = performance.now();
+    await hooks.onComputed();
     const outputs = Object.values(this.#outputs);
     for (const { id } of outputs) await this.#context.store.commit(id);
     const endedAt = performance.now();
@@ -111,7 +110,7 @@ export class Attempt {
       const record = { id: randomUUID(), ...layout, offset: header.length };
       const path = await this.#context.store.draft(record.id, header.length + dataBytes(layout));
       this.#outputs[name] = record;
-      await diskCall(() => writeFile(path, header, { flag: 'wx' })).catch(throwStoreError);
+      await startNewFile(path, header).catch(throwStoreError);
       files[name] = { path, offset: header.length };
     }
     return files;

@@ -15,7 +15,8 @@ export interface Holder {
   ledger: Ledger;
   context: WorkContext;
   log: Logger;
-  onComputed(): void;
+  /** A job has left the device. Resolves when its outputs may be stored. */
+  onComputed(): Promise<void>;
   outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome>;
   settle: Settle;
 }
@@ -61,15 +62,15 @@ export class HeldJob {
         if (signal.reason instanceof ServiceError) return classify(signal.reason).outcome;
         return signal.aborted ? { kind: 'returned' } : this.#holder.outcomeOf(error, claim, this.#log);
       });
-    this.#leaveDevice();
+    if (this.computing) void this.#leaveDevice();
     await attempt.close({ keepOutputs: outcome.kind === 'completed' });
     await this.#record(outcome);
   }
 
-  #leaveDevice(): void {
+  #leaveDevice(): Promise<void> {
     clearTimeout(this.#timeLimit);
     this.computing = false;
-    this.#holder.onComputed();
+    return this.#holder.onComputed();
   }
 
   #report(done: number, total: number): void {

@@ -26,6 +26,8 @@ import { HeldJob, type Holder } from './held-job.js';
 
 /** Light jobs are taken this many at a time, so that their syncs and round trips overlap. */
 const lightGroupSize = 32;
+/** The longest that a light job waits for the rest of its group before it is stored. */
+const groupPatienceMs = 20;
 /** Computed jobs whose outputs may still be on their way to the store when another starts. */
 const mostStoring = { light: 2 * lightGroupSize, heavy: 2 };
 
@@ -60,6 +62,9 @@ export class Worker {
   #taking: Promise<void> | undefined;
   /** Called whenever there may be a new job, or room for one. */
   #wake = (): void => {};
+  /** Computed light jobs that wait for the rest of their group. */
+  readonly #toStore: (() => void)[] = [];
+  #storeTimer: NodeJS.Timeout | undefined;
 
   constructor(parts: WorkerParts) {
     const { backend, stats } = parts.describe();
@@ -69,7 +74,7 @@ export class Worker {
     this.#lanes = new Lanes(parts.ledger, parts.config.leaseSeconds);
     this.#holder = {
       ...parts,
-      onComputed: () => this.#wake(),
+      onComputed: () => this.#onComputed(),
       outcomeOf: (error, claim, log) => this.#outcomeOf(error, claim, log),
       settle: settlerOn(parts.ledger),
     };
@@ -142,6 +147,20 @@ export class Worker {
       this.#wake();
     });
     this.#held.set(job, ended);
+  }
+
+  /** A group's outputs are stored together, and so share the folder's sync, the look at its mark and a script. */
+  #onComputed(): Promise<void> {
+    const storeAll = (): void => {
+      clearTimeout(this.#storeTimer);
+      for (const store of this.#toStore.splice(0)) store();
+      this.#wake();
+    };
+    return new Promise((store) => {
+      this.#toStore.push(store);
+      if (![...this.#held.keys()].some((job) => job.computing && isLight(job))) storeAll();
+      else if (this.#toStore.length === 1) this.#storeTimer = setTimeout(storeAll, groupPatienceMs);
+    });
   }
 
   async #outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome> {
