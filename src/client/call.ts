@@ -10,6 +10,7 @@ import { type ClientProgress, jsonText } from './transport.js';
 import type { JobRequest, Outcome, RunOptions, Way } from './types.js';
 
 type Stored = Record<string, { id: string } | undefined>;
+type JobDraft = Pick<Job, 'id' | 'spec' | 'createdAt'>;
 
 /** Fills `target` with the values of an answer's array. */
 export type Receive = (target: Uint8Array, index: number) => Promise<void>;
@@ -22,6 +23,7 @@ export class Call {
   readonly values: Uint8Array[] = [];
   readonly options: RunOptions;
   readonly #createdAt = new Date();
+  #draft: JobDraft | undefined;
 
   private constructor(fields: object, options: RunOptions) {
     this.spec = { ...JSON.parse(jsonText(fields)), inputs: {} };
@@ -80,19 +82,30 @@ export class Call {
     return { job: this.#asJob(answer), arrays, via };
   }
 
-  /** The record that a job would have left. As after a deleted job, its new ids name nothing on the server. */
-  #asJob({ result, arrays }: Answer): Job {
+  /** The part of a job's record that needs no answer. As after a deleted job, its new ids name nothing on the server. */
+  draftJob(): JobDraft {
+    if (this.#draft) return this.#draft;
     const inputs = { ...this.spec.inputs };
     for (const { name } of this.arrays) inputs[name] = { id: randomUUID() };
+    const spec = { ...this.spec, inputs } as Job['spec'];
+    this.#draft = { id: randomUUID(), spec, createdAt: this.#createdAt.toISOString() };
+    return this.#draft;
+  }
+
+  /** The record that a job would have left. */
+  #asJob({ result: { settings, device, timings, report }, arrays }: Answer): Job {
+    const { id, spec, createdAt } = this.draftJob();
     const outputs: Job['outputs'] = {};
     for (const { name, shape, descr } of arrays)
       outputs[name] = { id: randomUUID(), shape, dtype: dtypeOf(descr).name };
-    const createdAt = this.#createdAt.toISOString();
     return {
-      id: randomUUID(),
+      id,
       status: 'completed',
-      spec: { ...this.spec, inputs } as Job['spec'],
-      ...result,
+      spec,
+      settings,
+      device,
+      timings,
+      report,
       outputs,
       error: null,
       attempts: 1,

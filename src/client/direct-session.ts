@@ -6,7 +6,7 @@ import { type Answer, layOut, type SharedMemory } from '../calls/messages.js';
 import { CallError, type Session } from '../calls/session.js';
 import { dataBytes } from '../spec/dtype.js';
 import type { Call, Receive } from './call.js';
-import { freshMemory, leastFreshBytes } from './fresh-memory.js';
+import { freshMemory } from './fresh-memory.js';
 import { checkWhole } from './native-memory.js';
 import { SharedFile } from './shared-file.js';
 import type { Outcome } from './types.js';
@@ -19,7 +19,7 @@ export class DirectSession {
   readonly #shared: boolean;
   readonly #files: { input?: SharedFile; output?: SharedFile } = {};
   readonly #idleTimer = setTimeout(() => this.#running || this.close(), idleMs).unref();
-  /** The size of the first output of recent calls, by their signature, where it was large. */
+  /** The size of the first output of recent calls, by their signature. */
   readonly #outputBytes = new LRUCache<string, number>({ max: 16 });
   #running = false;
 
@@ -42,16 +42,17 @@ export class DirectSession {
     this.#session.socket.ref();
     try {
       await this.#send(call, ticket);
-      // The result's memory, and any garbage collection that it sets off, take their time while the worker computes.
-      const expectedBytes = this.#outputBytes.size > 0 && !out && this.#outputBytes.get(call.signature);
+      // What needs no answer is done while the worker computes, and so is any garbage collection that it sets off.
+      call.draftJob();
+      const { signature } = call;
+      const expectedBytes = this.#shared && !out && this.#outputBytes.get(signature);
       const [answer, spare] = await Promise.all([
         this.#session.answer(call.onRunning),
         expectedBytes ? freshMemory(expectedBytes, () => this.#running && !this.closed) : undefined,
       ]);
-      const receive = this.#receiver(answer);
       const bytes = dataBytes(answer.arrays[0]);
-      if (this.#shared && bytes >= leastFreshBytes) this.#outputBytes.set(call.signature, bytes);
-      return await call.finish(answer, this.#shared ? 'shared' : 'inline', receive, spare);
+      if (bytes !== expectedBytes) this.#outputBytes.set(signature, bytes);
+      return await call.finish(answer, this.#shared ? 'shared' : 'inline', this.#receiver(answer), spare);
     } catch (error) {
       if (!(error instanceof CallError)) this.close();
       throw error;

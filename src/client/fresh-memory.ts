@@ -5,12 +5,13 @@
 import { inSteps, nativeMemory } from './native-memory.js';
 
 /** Less than this is not worth waking a thread. */
-export const leastFreshBytes = 2 ** 21;
+const leastFreshBytes = 2 ** 21;
 
-/** An ordinary array of undefined values, with its pages in place if the addon is there. */
+/** An ordinary array of undefined values, with its pages in place unless it is large and there is no addon. */
 export async function freshMemory(size: number, isWanted = (): boolean => true): Promise<Uint8Array> {
   const bytes = Buffer.allocUnsafeSlow(size);
-  const native = size >= leastFreshBytes && nativeMemory();
+  if (size < leastFreshBytes) return bytes.fill(0);
+  const native = nativeMemory();
   if (native) await inSteps(bytes, (rest) => (isWanted() ? native.copier.touch(rest) : rest.length));
   return bytes;
 }

@@ -18,7 +18,7 @@ interface Held {
 
 const usedUp = ({ ticket, askedMs }: Held): number => (performance.now() - askedMs) / (1000 * ticket.seconds);
 const wishOf = ({ spec }: Call): object => ({ backend: spec.backend, nodes: spec.inputs.nodes?.id });
-const keyOf = (call: Call): string => JSON.stringify(wishOf(call));
+const keyOf = ({ spec }: Call): string => `${spec.backend} ${spec.inputs.nodes?.id}`;
 
 export class Tickets {
   readonly #transport: Transport;
@@ -32,8 +32,10 @@ export class Tickets {
   /** One that is at hand, and still good. */
   peek(call: Call): Ticket | undefined {
     const held = this.#held.get(keyOf(call));
-    if (!held || usedUp(held) > dropAt) return undefined;
-    if (usedUp(held) > renewAt) this.ask(call).catch(() => {});
+    if (!held) return undefined;
+    const share = usedUp(held);
+    if (share > dropAt) return undefined;
+    if (share > renewAt) this.ask(call).catch(() => {});
     return held.ticket;
   }
 
