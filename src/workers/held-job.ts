@@ -16,7 +16,7 @@ export interface Holder {
   context: WorkContext;
   log: Logger;
   /** A job has left the device. Resolves when its outputs may be stored. */
-  onComputed(): Promise<void>;
+  onComputed(job: HeldJob): Promise<void>;
   outcomeOf(error: unknown, claim: Claim, log: Logger): Promise<Outcome>;
   settle: Settle;
 }
@@ -70,7 +70,7 @@ export class HeldJob {
   #leaveDevice(): Promise<void> {
     clearTimeout(this.#timeLimit);
     this.computing = false;
-    return this.#holder.onComputed();
+    return this.#holder.onComputed(this);
   }
 
   #report(done: number, total: number): void {

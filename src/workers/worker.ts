@@ -1,7 +1,7 @@
 /**
  * Takes jobs for one device. Only `#takeJobs` adds to the jobs in hand, one call at a time, and so these hold:
  *
- * - The device has one group of light jobs, or else at most one job for each engine.
+ * - The device has a group of light jobs and what was taken to follow it, or else at most one job for each engine.
  * - A retry is the only job in hand from its start until it is settled, since it may be what ended its last worker.
  * - The lock of every job in hand is renewed, however long the job or the store takes.
  */
@@ -46,6 +46,11 @@ function isLight({ claim }: HeldJob): boolean {
   return claim.job.light === '1';
 }
 
+/** Jobs that were started together have the same token. */
+function sameGroup(one: HeldJob, other: HeldJob): boolean {
+  return one.claim.token === other.claim.token;
+}
+
 export class Worker {
   readonly #parts: WorkerParts;
   readonly #device: Device;
@@ -74,7 +79,7 @@ export class Worker {
     this.#lanes = new Lanes(parts.ledger, parts.config.leaseSeconds);
     this.#holder = {
       ...parts,
-      onComputed: () => this.#onComputed(),
+      onComputed: (job) => this.#onComputed(job),
       outcomeOf: (error, claim, log) => this.#outcomeOf(error, claim, log),
       settle: settlerOn(parts.ledger),
     };
@@ -124,7 +129,10 @@ export class Worker {
     if (this.#storeIsAway || jobs.some(({ claim }) => Number(claim.job.attempts) > 1)) return 0;
     if (jobs.length - computing.length > mostStoring[jobs.every(isLight) ? 'light' : 'heavy']) return 0;
     if (computing.length === 0) return lightGroupSize;
-    return computing.length < this.#parts.context.engines.size && !computing.some(isLight) ? 1 : 0;
+    if (!computing.some(isLight)) return computing.length < this.#parts.context.engines.size ? 1 : 0;
+    // Behind a large group there are likely more, and Redis can hand them out while this one computes.
+    const isLargeGroup = computing.length > lightGroupSize / 2 && computing.every((job) => sameGroup(job, computing[0]));
+    return isLargeGroup ? lightGroupSize : 0;
   }
 
   /** Takes jobs whenever there is room. Returns, to be called again after a pause, when a release brings none. */
@@ -150,7 +158,7 @@ export class Worker {
   }
 
   /** A group's outputs are stored together, and so share the folder's sync, the look at its mark and a script. */
-  #onComputed(): Promise<void> {
+  #onComputed(computed: HeldJob): Promise<void> {
     const storeAll = (): void => {
       clearTimeout(this.#storeTimer);
       for (const store of this.#toStore.splice(0)) store();
@@ -158,7 +166,7 @@ export class Worker {
     };
     return new Promise((store) => {
       this.#toStore.push(store);
-      if (![...this.#held.keys()].some((job) => job.computing && isLight(job))) storeAll();
+      if (![...this.#held.keys()].some((job) => job.computing && sameGroup(job, computed))) storeAll();
       else if (this.#toStore.length === 1) this.#storeTimer = setTimeout(storeAll, groupPatienceMs);
     });
   }
