@@ -7,7 +7,7 @@ import { tickMs } from '../runtime/repeat.js';
 import type { Ledger } from './ledger.js';
 import { keyPrefix } from './prelude.js';
 
-export const bullPrefix = `${keyPrefix}:bull`;
+const bullPrefix = `${keyPrefix}:bull`;
 /** The wait after an attempt that failed. A job whose worker was lost goes back at once. */
 export const backoffMs = 1000;
 /** BullMQ's tools show this many completed and failed jobs of a lane. The ledger has them all. */

@@ -25,7 +25,7 @@ import { classify } from './failures.js';
 import { HeldJob, type Holder } from './held-job.js';
 
 /** Light jobs are taken this many at a time, so that their syncs and round trips overlap. */
-const lightGroupSize = 32;
+const lightGroupSize = 24;
 /** The longest that a light job waits for the rest of its group before it is stored. */
 const groupPatienceMs = 20;
 /** Computed jobs whose outputs may still be on their way to the store when another starts. */
@@ -131,7 +131,8 @@ export class Worker {
     if (computing.length === 0) return lightGroupSize;
     if (!computing.some(isLight)) return computing.length < this.#parts.context.engines.size ? 1 : 0;
     // Behind a large group there are likely more, and Redis can hand them out while this one computes.
-    const isLargeGroup = computing.length > lightGroupSize / 2 && computing.every((job) => sameGroup(job, computing[0]));
+    const isLargeGroup =
+      computing.length > lightGroupSize / 2 && computing.every((job) => sameGroup(job, computing[0]));
     return isLargeGroup ? lightGroupSize : 0;
   }
 

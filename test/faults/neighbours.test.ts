@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from 'vitest';
+import { expectStatus } from '../support/caller.js';
 import { faults, preloading, withFaults } from '../support/faults.js';
 import { killAll, startCluster } from '../support/processes.js';
 import { transform } from '../support/transforms.js';
@@ -35,3 +36,13 @@ test.each([
     );
   },
 );
+
+test('a light job that hangs keeps back neither those computed before it, nor more than two groups', async () => {
+  const cluster = await startCluster({ NFFT_OVERLAP: 'off' });
+  const [{ caller }] = await Promise.all([cluster.api(), cluster.worker(withFaults)]);
+  const specs = Array.from({ length: 60 }, (_, index) => ({ ...sizes.light.inline, ...(index === 20 && faults.hang) }));
+  const { id } = await caller.acceptBatch(specs);
+  const counts = async () => expectStatus(await caller.get(`/v1/batches/${id}?limit=0`), 200).counts;
+  await expect.poll(async () => (await counts()).completed, { timeout: 30_000 }).toBeGreaterThan(0);
+  await expect.poll(async () => (await counts()).queued, { timeout: 30_000 }).toBe(12);
+});
