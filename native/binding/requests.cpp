@@ -113,6 +113,11 @@ class Field {
               (*this)["shape"].as<std::vector<int64_t>>({.least = 0}),
               (*this)["fortranOrder"].as<bool>(),
               path_};
+    const Field arrival = (*this)["arrival"];
+    if (!arrival.isGiven()) return;
+    const auto counter = arrival["counter"].as<std::span<std::byte>>();
+    if (counter.size() != 8 || reinterpret_cast<uintptr_t>(counter.data()) % 8 != 0) arrival.refuse("a 64-bit counter");
+    target.arrival = {reinterpret_cast<uint64_t*>(counter.data()), arrival["start"].as<size_t>({.least = 0})};
   }
 
   void into(Sink& target, const Bounds& /*bounds*/) const {

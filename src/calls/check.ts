@@ -22,6 +22,7 @@ const checkMembers = specChecker(
     streams: Type.Optional(Type.Integer({ minimum: 1, maximum: maxStreams })),
     accept: Type.Optional(OneOf(vias)),
     ticket: Type.Optional(Type.String()),
+    counterAt: Type.Optional(Type.Integer({ minimum: 0, multipleOf: 8 })),
     holding: Type.Optional(Type.Array(Type.String(), { maxItems: maxHeldMemories })),
   }),
 );

@@ -47,6 +47,8 @@ export interface CallMessage extends Cargo {
   ticket?: string;
   /** The names of output memories that must stay as they are. */
   holding?: string[];
+  /** Where in the input memory the caller counts the bytes that it has written, if it is still writing. */
+  counterAt?: number;
 }
 
 export interface Answer extends Cargo {

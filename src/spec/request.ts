@@ -6,8 +6,11 @@ import type { ArrayLayout } from './dtype.js';
 type InFile = { path: string; offset: number };
 type InMemory = { memory: Uint8Array; offset: number };
 
+/** For memory that a caller is still writing: its count of the bytes written, and how far in this memory begins. */
+export type Arrival = { counter: Uint8Array; start: number };
+
 export type FileSource = ArrayLayout & InFile;
-export type Source = ArrayLayout & (InFile | InMemory);
+export type Source = ArrayLayout & (InFile | (InMemory & { arrival?: Arrival | undefined }));
 
 /** The engine writes little-endian values in C order. A file must exist already, and the engine does not sync it. */
 export type Sink = InFile | InMemory;

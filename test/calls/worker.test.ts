@@ -148,6 +148,14 @@ test('memory has a budget, which a stalled caller gives up to one who needs it',
   expect(() => truncateSync(eager.inputMemory.path, 0)).toThrow(/EPERM/);
 });
 
+test('a caller who stalls while it fills shared memory is refused', async () => {
+  const session = await open();
+  const arrays = ['nodes', 'samples'].map((name) => ({ name, descr: '<f8', shape: [60], fortranOrder: false }));
+  await session.send({ spec: { operation: 'adjoint', modes: [8] }, arrays, via: 'shared', counterAt: 4096 });
+  await expectError(session.answer(), 'call_refused', /too slowly/);
+  expectClose(await call(session), problem.exact());
+});
+
 test('a silent caller is dropped, and its memory is freed', async () => {
   const session = await open();
   await session.reserve(mebibyte);

@@ -1,4 +1,5 @@
 /** A call's memory. On a GPU its values go straight to the card and are checked there; on the CPU nothing differs. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import { encodeNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy } from '../../src/arrays/values.js';
@@ -20,6 +21,18 @@ function area() {
 
 const inSingle = (values: Values) => ({ ...mapValues(values, Math.fround), descr: values.imag ? '<c8' : '<f4' });
 
+/** Takes a source's bytes away, and gives them back piece by piece. */
+async function writeSlowly(source) {
+  const [whole, counter] = [source.memory.slice(), new BigUint64Array(1)];
+  source.memory.fill(0);
+  source.arrival = { counter: new Uint8Array(counter.buffer), start: 640 };
+  for (let written = 0; written < areaBytes; written += 500_003) {
+    await sleep(2);
+    source.memory.set(whole.subarray(written, written + 500_003), written);
+    counter[0] = BigInt(640 + Math.min(written + 500_003, areaBytes));
+  }
+}
+
 /** Runs problems from and to one set of areas, once those are pinned. */
 async function pinnedRunner() {
   const areas = { nodes: area(), data: area(), weights: area(), output: area() };
@@ -28,7 +41,7 @@ async function pinnedRunner() {
     areas[name].set(file);
     return { memory: areas[name], ...layout };
   };
-  const run = async (problem: Problem, settings: Settings = {}) => {
+  const run = async (problem: Problem, settings: Settings = {}, { slowly = false } = {}) => {
     const { request } = stage(problem).prepare(settings);
     const forward = problem.operation === 'forward';
     const inputs = {
@@ -41,7 +54,9 @@ async function pinnedRunner() {
     const header = encodeNpyHeader({ descr: `<c${itemBytes}`, shape, fortranOrder: false });
     areas.output.fill(0xff).set(header);
     const outputs = { [forward ? 'samples' : 'coefficients']: { memory: areas.output, offset: header.length } };
+    const writing = slowly && writeSlowly(Object.values(inputs)[1]);
     const result = await engine.run({ ...request, inputs, outputs });
+    await writing;
     const end = header.length + itemBytes * shape.reduce((product, length) => product * length);
     expect(areas.output[end], 'the byte after the output').toBe(0xff);
     const checkedOnDevice = result.settings.launches?.some(({ kernel }) => kernel === 'peaks') ?? false;
@@ -67,6 +82,14 @@ it.each(['forward', 'adjoint'] as const)('a %s is right in both precisions, and 
     [{ ...problem.data, descr: '>c16' }, 'double', 1e-10],
   ] as const) {
     expectWithin(await run({ ...problem, data }, { precision, tolerance }), reference, tolerance);
+  }
+});
+
+it('values that are still being written are waited for', async () => {
+  const run = await pinnedRunner();
+  const problem = makeProblem({ ...recipe, operation: 'adjoint' });
+  for (const data of [problem.data, { ...problem.data, fortranOrder: true }]) {
+    expectWithin(await run({ ...problem, data }, {}, { slowly: true }), exactSum(problem), 1e-6);
   }
 });
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cunfft/arrays/arrival.h"
 #include "cunfft/arrays/storage.h"
 #include "cunfft/core/types.h"
 
@@ -17,6 +18,7 @@ struct Source {
   bool fortranOrder = false;
   /// Its name in errors, such as "inputs.nodes".
   std::string field;
+  Arrival arrival;
 };
 
 /// An array that an operation writes: little-endian values in C order, from `offset` on. A file must exist already.

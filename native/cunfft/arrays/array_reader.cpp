@@ -112,6 +112,7 @@ void ArrayReader::read(Range elements, Values values, Real* target) const {
     throw Error(code::invalidInput, text(field(), ": expected real numbers, got ", array_.descr), field());
   }
   if (elements.count == 0) return;
+  awaitWhole();
   if (isStoredAs(values, sizeof(Real))) {
     return storage_->read(target, elements.count * elementBytes_, array_.offset + elements.first * elementBytes_);
   }

@@ -28,6 +28,9 @@ class ArrayReader {
   /// Throws invalid_input unless it has this many values.
   void expectSize(int64_t size) const;
 
+  /// Waits until the caller has written all of it. `read` does so too.
+  void awaitWhole() const { array_.arrival.await(array_.offset + size_ * elementBytes_); }
+
   /// Complex values take two reals each; a real array's get a zero imaginary part.
   template <class Real>
   void read(Range elements, Values values, Real* target) const;

@@ -52,7 +52,15 @@ std::optional<Loaded> loadPinned(Context& context, const ArrayReader& array, con
   const auto bytes = pinnedBytes(context, source.location, source.offset, block, parts * realBytes(precision));
   if (bytes.empty()) return {};
   Loaded loaded{context.allocate(bytes.size())};
-  context.copyPinned(Step::copyIn, loaded.buffer.data(), bytes.data(), bytes.size());
+  const size_t start = bytes.data() - std::get<std::span<std::byte>>(source.location).data();
+  context.stopComputing();
+  for (size_t copied = 0; copied < bytes.size();) {
+    size_t ready = 0;
+    context.timeOnHost(Step::load,
+                       [&] { ready = std::min(source.arrival.await(start + copied + 1) - start, bytes.size()); });
+    context.copyPinned(Step::copyIn, loaded.buffer.data<std::byte>() + copied, &bytes[copied], ready - copied);
+    copied = ready;
+  }
   context.time(Step::load, [&] {
     loaded.peaks = rowPeaks(context, loaded.buffer.data(), precision, block.rows.count, block.columns.count * parts);
   });
@@ -77,6 +85,8 @@ Loaded loadStaged(Context& context, const ArrayReader& array, const Block& block
       });
     });
   };
+  context.stopComputing();
+  context.timeOnHost(Step::load, [&] { array.awaitWhole(); });
   Buffer buffer = context.allocate(block.size() * elementBytes);
   if (buffer.bytes() > 0) context.upload(buffer.data(), buffer.bytes(), fill);
   return {std::move(buffer), peaks.values()};

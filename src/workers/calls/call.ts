@@ -31,6 +31,8 @@ export interface CallRequest {
   arrays: NamedArray[];
   /** The values of each of `arrays`. */
   values: Uint8Array[];
+  /** Set while the caller may still be writing them. */
+  counter: Uint8Array | undefined;
   /** Gives the memory for the values of each output. */
   placeOutputs(outputs: NamedArray[]): Uint8Array[];
   onProgress(progress: Progress): void;
@@ -129,7 +131,7 @@ export class Call {
   }
 
   async #gatherInputs(spec: JobSpec): Promise<Record<string, Source>> {
-    const { permit, arrays, values } = this.#request;
+    const { permit, arrays, values, counter } = this.#request;
     const inputs: Record<string, Source> = {};
     for (const [name, input] of inputsOf(spec)) {
       if (!('id' in input))
@@ -140,7 +142,8 @@ export class Call {
     }
     for (const [index, { name, descr, shape, fortranOrder }] of arrays.entries()) {
       if (inputs[name]) throw fieldError('invalid_spec', `inputs.${name}`, 'expected it once, got it twice');
-      inputs[name] = { memory: values[index], offset: 0, descr, shape, fortranOrder };
+      const arrival = counter && { counter, start: values[index].byteOffset };
+      inputs[name] = { memory: values[index], offset: 0, descr, shape, fortranOrder, arrival };
     }
     return inputs;
   }

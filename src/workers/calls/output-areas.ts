@@ -1,5 +1,5 @@
 /** A session's memories for outputs. It needs more than one only while its caller keeps results in them. */
-import { maxOutputMemories } from '../../calls/messages.js';
+import { maxHeldMemories, maxOutputMemories } from '../../calls/messages.js';
 import { type Area, type CallMemory, type Holder, roundedSize } from './memory.js';
 
 export class OutputAreas {
@@ -20,8 +20,9 @@ export class OutputAreas {
   /** An area of at least `bytes`. `holding` is given by a caller who keeps results, and names the areas to leave alone. */
   take(bytes: number, holding: string[] | undefined): Area {
     const unheld = this.#areas.filter(({ shared }) => !holding?.includes(shared.name));
-    // A small result must not tie up a large area.
-    const mostBytes = holding ? 2 * roundedSize(bytes) : Number.POSITIVE_INFINITY;
+    // A small result that stays must not tie up a large area.
+    const mayStay = holding !== undefined && holding.length < maxHeldMemories;
+    const mostBytes = mayStay ? 2 * roundedSize(bytes) : Number.POSITIVE_INFINITY;
     const area =
       unheld.findLast(({ size }) => size >= bytes && size <= mostBytes) ??
       this.#add(bytes, holding && this.#areas.length < maxOutputMemories ? undefined : unheld[0]);

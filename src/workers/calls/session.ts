@@ -145,6 +145,7 @@ export class Session implements Holder {
       permit,
       arrays: message.arrays,
       values,
+      counter: this.#counterOf(message),
       placeOutputs: (arrays) => {
         outputs = this.#outputs.take(layOut(arrays).bytes, message.holding);
         return place(outputs, arrays);
@@ -181,6 +182,13 @@ export class Session implements Holder {
     if (via === 'inline') for (const target of values) await this.#reader.readInto(target);
     if (via === 'streams') await this.#stream('receive', values, streams);
     return values;
+  }
+
+  #counterOf({ counterAt, via }: CallMessage): Uint8Array | undefined {
+    if (counterAt === undefined) return undefined;
+    if (via === 'shared' && counterAt + 8 <= this.#inputs.size)
+      return this.#inputs.bytes.subarray(counterAt, counterAt + 8);
+    throw fieldError('bad_request', 'counterAt', `expected a place in shared input memory, got ${counterAt}`);
   }
 
   async #deliver(outcome: Completed, area: Area, { accept = 'inline' }: CallMessage): Promise<void> {

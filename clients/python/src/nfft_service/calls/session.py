@@ -16,9 +16,9 @@ from ..results import Via
 from . import tuning
 from .connection import Connection
 from .frames import ErrorFrame, Frame, LostError
-from .memory import SharedMemory
 from .record import CompletedCall
 from .request import Outcome, Request, outputs_for
+from .shared_inputs import COUNTER_BYTES, SharedInputs
 from .shared_outputs import SharedOutputs, arrays_in
 from .threads import Threads, share_of
 from .tickets import Ticket
@@ -39,7 +39,7 @@ class Session:
         self._threads = Threads()
         self._streams: list[Connection] = []
         self._shares = may_share
-        self._input: SharedMemory | None = None
+        self._input: SharedInputs | None = None
         self._outputs = SharedOutputs()
         self._control = Connection(address, ticket.worker, _READ_AHEAD_BYTES)
         _open_sessions.add(self)
@@ -59,14 +59,15 @@ class Session:
         self._room, self._input = memory["bytes"], None
         if self._shares:
             with suppress(OSError):
-                self._input = SharedMemory(memory)
+                self._input = SharedInputs(memory, self._threads)
             self._shares = self._input is not None
 
     def call(
         self, request: Request, values: list[Values], out: NDArray[Any] | None, ticket: Ticket, listener: Listener
     ) -> Outcome:
-        if request.input_bytes > self._room:
-            self._take_input_memory(self._control.ask({"reserve": request.input_bytes})["inputMemory"])
+        room = request.input_bytes + COUNTER_BYTES
+        if room > self._room:
+            self._take_input_memory(self._control.ask({"reserve": room})["inputMemory"])
         members = self._outputs.begin_call(has_out=out is not None) if self._input else b""
         if ticket.renew_at > self._renew_at:
             members += b',"ticket":' + json.dumps(ticket.text).encode()
@@ -95,10 +96,8 @@ class Session:
 
     def _send(self, request: Request, values: list[Values], members: bytes, listener: Listener) -> Via:
         if self._input:
-            buffer = self._input.buffer()
-            for offset, array in zip(request.offsets, values, strict=True):
-                self._threads.copy(np.ndarray(array.shape, array.dtype, buffer, offset), array)
-            self._control.send(request.frame(b',"via":"shared","accept":"shared"' + members))
+            members += b',"via":"shared","accept":"shared"'
+            self._input.send(request, values, lambda more: self._control.send(request.frame(members + more)))
             return "shared"
 
         pieces = [bytes_of(self._contiguous(array)) for array in values]

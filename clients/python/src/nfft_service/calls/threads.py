@@ -35,7 +35,7 @@ class _Work:
     def __init__(self, task: Callable[[int], object], parts: int, inboxes: "list[SimpleQueue[_Work | None]]") -> None:
         self._task = task
         self._parts = parts
-        self._waiting = list(range(parts))
+        self._waiting = list(reversed(range(parts)))
         self._asleep = inboxes
         self._outcomes: list[Exception | None] = []
         self._ended: SimpleQueue[None] = SimpleQueue()
@@ -117,6 +117,22 @@ class Threads:
             long_axes = (axis for axis, length in enumerate(target.shape) if length >= 4 * parts)
             axis = next(long_axes, int(np.argmax(target.shape)))
             self._copy_rows([(target.swapaxes(0, axis), source.swapaxes(0, axis))], threads, parts)
+
+    def copy_in_order(self, target: NDArray[Any], source: NDArray[Any], on_copied: Callable[[int], None]) -> None:
+        """Between flat arrays. Reports how many of the first bytes are copied, which may lag until the last report."""
+        threads, _ = _threads_and_parts(target.nbytes)
+        parts = threads * max(1, min(target.nbytes // (threads * tuning.BYTES_PER_REPORT), tuning.REPORTS_PER_THREAD))
+        # One more than there are parts, so that some entry is always false.
+        is_copied = [False] * (parts + 1)
+
+        def copy_part(part: int) -> None:
+            share = share_of(len(target), part, parts)
+            target[share] = source[share]
+            is_copied[part] = True
+            on_copied(share_of(len(target), is_copied.index(False), parts).start * target.itemsize)
+
+        self.run(copy_part, threads, parts)
+        on_copied(target.nbytes)
 
     def _copy_rows(self, pairs: list[tuple[NDArray[Any], NDArray[Any]]], threads: int, parts: int) -> None:
         def copy_part(part: int) -> None:

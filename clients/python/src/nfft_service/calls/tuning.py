@@ -7,10 +7,15 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 # A smaller copy is over before another thread has woken.
 LEAST_BYTES_FOR_THREADS = 3 * 2**20
 # A thread or a stream must move this much to be worth waking.
-BYTES_PER_THREAD = 2**20
+BYTES_PER_THREAD = 2 * 2**20
 BYTES_PER_STREAM = 512 * 2**10
 # A copy is cut into this many parts for each thread, so that those which wake early take more of it.
 PARTS_PER_THREAD = 2
+# From this size, the worker copies to the card while the caller is still filling shared memory.
+LEAST_BYTES_TO_OVERLAP = 2**19
+# Each thread then reports its progress after so many bytes or more, and at most so often.
+BYTES_PER_REPORT = 2**20
+REPORTS_PER_THREAD = 4
 # How many others a thread wakes before it begins. Each costs it a system call.
 WAKES_PER_THREAD = 3
 MOST_THREADS = min(CORES, 16)
