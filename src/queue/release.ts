@@ -94,7 +94,8 @@ const startScript = script(
     if not job then return 'deleted' end
     if hasEnded(job) or failIfLate(job) then return job.status end
     if job.lane ~= fetched.lane then return 'moved' end
-    for id in words(job.inputs) do arrays[id] = arrays[id] or shown(load('array', id)) end
+    -- Unlike words(), this raises an error for a record that has lost the field, which fails the job as damaged.
+    for id in job.inputs:gmatch('%S+') do arrays[id] = arrays[id] or shown(load('array', id)) end
     -- This very call was sent before, over a connection that broke.
     if heldBy(job, args.token) then return job end
     if fetched.attempt > tonumber(job.maxAttempts) then

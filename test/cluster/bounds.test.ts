@@ -66,7 +66,9 @@ test('a job that runs too long fails for good, and the wait behind it is not hel
     detail: expect.stringMatching(/4 s .NFFT_MAX_JOB_SECONDS/),
   };
   expect(ended).toMatchObject(Array(2).fill({ status: 'failed', attempts: 1, error }));
-  expect(Date.parse(ended[1].finishedAt) - Date.parse(ended[0].startedAt)).toBeGreaterThan(7900);
+  // The jobs of a group reach the engine in whatever order their files are ready.
+  const lastEnd = Math.max(...ended.map(({ finishedAt }) => Date.parse(finishedAt)));
+  expect(lastEnd - Date.parse(ended[0].startedAt)).toBeGreaterThan(7900);
 });
 
 test('so does one that will not stop, and its worker is replaced', async () => {
