@@ -99,8 +99,8 @@ test('stored arrays last while calls use them, also through one long call, and t
 
 test.each([
   ['array_not_found', (id: string) => ann.call('DELETE', `/v1/arrays/${id}`)],
-  ['array_lost', (id: string) => rmSync(join(cluster.folder, 'arrays', `${id}.npy`))],
-  ['array_lost', (id: string) => truncateSync(join(cluster.folder, 'arrays', `${id}.npy`), 200)],
+  ['array_lost', async (id: string) => rmSync(join(cluster.folder, 'arrays', `${id}.npy`))],
+  ['array_lost', async (id: string) => truncateSync(join(cluster.folder, 'arrays', `${id}.npy`), 200)],
 ])('an array that goes between two calls gives %s', async (code, lose) => {
   const { nodes, ...files } = problem.files();
   const inputs = await ann.store({ nodes });

@@ -14,7 +14,7 @@ COUNT = 300_001
 def plan(client, monkeypatch):
     """Its `adjoint` is the sum of the samples, each times its weight."""
     monkeypatch.setattr(tuning, "MOST_THREADS", 3)
-    monkeypatch.setattr(tuning, "BYTES_PER_THREAD", 2**19)
+    monkeypatch.setattr(tuning, "BYTES_PER_SQUARED_THREAD", 2**17)
     with client.plan(np.zeros(COUNT), 1) as plan:
         yield plan
 

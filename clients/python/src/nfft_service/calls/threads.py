@@ -1,5 +1,6 @@
 """Threads that move one call's values side by side. NumPy's copies and socket calls release the GIL."""
 
+import math
 import threading
 import weakref
 from collections.abc import Callable
@@ -120,7 +121,7 @@ class Threads:
 
     def copy_in_order(self, target: NDArray[Any], source: NDArray[Any], on_copied: Callable[[int], None]) -> None:
         """Between flat arrays. Reports how many of the first bytes are copied, which may lag until the last report."""
-        threads, _ = _threads_and_parts(target.nbytes)
+        threads = max(1, min(math.isqrt(target.nbytes // tuning.BYTES_PER_SQUARED_THREAD), tuning.MOST_THREADS))
         parts = threads * max(1, min(target.nbytes // (threads * tuning.BYTES_PER_REPORT), tuning.REPORTS_PER_THREAD))
         # One more than there are parts, so that some entry is always false.
         is_copied = [False] * (parts + 1)
