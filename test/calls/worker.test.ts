@@ -1,11 +1,13 @@
 /** Sessions straight with a worker. The tests share one cluster, and run in order. */
 import { readFileSync, rmSync, truncateSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { encodeNpyHeader, parseNpyHeader } from '../../src/arrays/npy.js';
 import { decodeNpy } from '../../src/arrays/values.js';
-import { Session } from '../../src/calls/session.js';
+import { FrameReader, writeFrame } from '../../src/calls/frames.js';
+import { readReply, Session } from '../../src/calls/session.js';
 import { dataBytes } from '../../src/spec/dtype.js';
 import { Caller, expectStatus } from '../support/caller.js';
 import { faults, release, untilRunning, withFaults } from '../support/faults.js';
@@ -154,6 +156,29 @@ test('a caller who stalls while it fills shared memory is refused', async () => 
   await session.send({ spec: { operation: 'adjoint', modes: [8] }, arrays, via: 'shared', counterAt: 4096 });
   await expectError(session.answer(), 'call_refused', /too slowly/);
   expectClose(await call(session), problem.exact());
+});
+
+test('a worker takes only so many streams, and has room again when their sessions end', async () => {
+  const { hosts, port } = await ticketOf(ann);
+  const ask = async (hello: object) => {
+    const socket = connect(port, hosts[0]);
+    onTestFinished(() => void socket.destroy());
+    const reader = new FrameReader(socket);
+    await reader.read();
+    await writeFrame(socket, hello);
+    return { socket, reply: await readReply<{ session: string }>(reader) };
+  };
+  const sessions = [];
+  const openWithStreams = async () => {
+    const { socket, reply } = await ask({ ticket: (await ticketOf(ann)).ticket });
+    sessions.push(socket);
+    for (let stream = 0; stream < 16; stream++) await ask({ join: reply.session, stream });
+    return true;
+  };
+  await Promise.all(Array.from({ length: 64 }, openWithStreams));
+  await expectError(openWithStreams(), 'call_refused', /1024 streams/);
+  for (const socket of sessions) socket.destroy();
+  await until(() => openWithStreams().catch(() => false));
 });
 
 test('a silent caller is dropped, and its memory is freed', async () => {

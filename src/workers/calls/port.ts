@@ -11,7 +11,7 @@ import type { Config } from '../../config/settings.js';
 import type { CallPort } from '../../queue/fleet.js';
 import { pause } from '../../runtime/repeat.js';
 import { specChecker } from '../../spec/check.js';
-import { fieldError } from '../../spec/errors.js';
+import { fieldError, ServiceError } from '../../spec/errors.js';
 import type { Addon } from '../addon-types.js';
 import { classify } from '../failures.js';
 import type { CallContext } from './call.js';
@@ -21,6 +21,8 @@ import { expiredTicketError, Session, type SessionContext } from './session.js';
 /** What a peer may take up before it has shown a ticket. */
 const stranger = { frameBytes: 4096, ms: 5000 };
 const mostConnections = 4096;
+/** Of all sessions together. Each has a thread. */
+const mostStreams = 1024;
 /** Closing a socket with unread bytes resets it, and the peer may then never see the error. */
 const lingerMs = 1000;
 
@@ -113,6 +115,9 @@ export class Port {
   #join(socket: Socket, { join, stream }: { join: string; stream: number }): void {
     const session = this.#sessions.get(join)?.session;
     if (!session) throw fieldError('unauthorized', 'join', 'expected the secret of an open session');
+    const streams = [...this.#sessions.values()].reduce((sum, each) => sum + each.session.streamCount, 0);
+    if (streams >= mostStreams)
+      throw new ServiceError('call_refused', `The worker has its ${mostStreams} streams open`);
     // Node shows a socket's descriptor nowhere else.
     const { fd } = (socket as Socket & { _handle: { fd: number } })._handle;
     session.join(stream, () => new this.#addon.Stream(fd, this.#config.callIdleSeconds * 1000));

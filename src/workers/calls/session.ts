@@ -86,6 +86,10 @@ export class Session implements Holder {
     }
   }
 
+  get streamCount(): number {
+    return this.#streams.length;
+  }
+
   join(index: number, open: () => Stream): void {
     if (index !== this.#streams.length)
       throw fieldError('bad_request', 'stream', `expected ${this.#streams.length}, got ${index}`);

@@ -13,7 +13,7 @@ BYTES_PER_STREAM = 512 * 2**10
 PARTS_PER_THREAD = 2
 # From this size, the worker copies to the card while the caller is still filling shared memory.
 LEAST_BYTES_TO_OVERLAP = 2**19
-# The card is slow to read what is still in a core's own cache, so that copy takes few threads: n of them for n² times this.
+# The card is slow to read what is still in a core's own cache, so that copy takes only n threads for n² times this.
 BYTES_PER_SQUARED_THREAD = 5 * 2**18
 # Each thread then reports its progress after so many bytes or more, and at most so often.
 BYTES_PER_REPORT = 2**20
