@@ -12,10 +12,15 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <optional>
 #include <span>
 #include <utility>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "binding/results.h"
 #include "cunfft/core/host_limits.h"
@@ -33,6 +38,24 @@ constexpr size_t hugePageBytes = size_t{2} << 20;
 constexpr size_t pieceBytes = size_t{128} << 10;
 /// Less is copied before other threads would have woken.
 constexpr size_t leastThreadedBytes = size_t{1} << 20;
+/// A card is slow to overwrite what a core still has in its own cache. So a read takes only n threads for n² times
+/// this.
+constexpr double bytesPerSquaredReader = 512 << 10;
+
+/// Leaves nothing in this core's cache, from which a card would read at a fifth of its speed.
+void copyPastCache(uint8_t* target, const uint8_t* source, size_t size) {
+  size_t done = 0;
+#ifdef __SSE2__
+  if (reinterpret_cast<uintptr_t>(target) % sizeof(__m128i) == 0) {
+    for (; done + sizeof(__m128i) <= size; done += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(target + done),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done)));
+    }
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(target + done, source + done, size - done);
+}
 
 Bytes bytesOf(Napi::Value value) {
   auto array = value.As<Napi::Uint8Array>();
@@ -100,13 +123,14 @@ class Copier : public Napi::ObjectWrap<Copier> {
   Napi::Value write(const Napi::CallbackInfo& call) {
     const Bytes values = bytesOf(call[1]);
     const Bytes memory = restOf(Mapping::Unwrap(call[0].ToObject())->writable(), call[2], values.size());
-    return Napi::Number::New(call.Env(), copy(memory.data(), values.data(), values.size()));
+    return Napi::Number::New(call.Env(), copy(memory.data(), values, mostThreads, copyPastCache));
   }
 
   Napi::Value read(const Napi::CallbackInfo& call) {
     const Bytes target = bytesOf(call[1]);
     const Bytes memory = restOf(Mapping::Unwrap(call[0].ToObject())->readable(), call[2], target.size());
-    return Napi::Number::New(call.Env(), copy(target.data(), memory.data(), target.size()));
+    const auto threads = static_cast<int>(std::sqrt(static_cast<double>(target.size()) / bytesPerSquaredReader));
+    return Napi::Number::New(call.Env(), copy(target.data(), memory.first(target.size()), threads, std::memcpy));
   }
 
   Napi::Value touch(const Napi::CallbackInfo& call) {
@@ -120,31 +144,33 @@ class Copier : public Napi::ObjectWrap<Copier> {
       if (start < hugeStart) return std::min(start + pieceBytes, hugeStart);
       return start + (start < hugeEnd ? hugePageBytes : pieceBytes);
     };
-    const size_t done = step(fresh.size(), endOf, [&](size_t start, size_t end) {
+    const size_t done = step(fresh.size(), mostThreads, endOf, [&](size_t start, size_t end) {
       for (size_t at = start; at < end; at += pageBytes) fresh[at] = 0;
     });
     return Napi::Number::New(call.Env(), done);
   }
 
  private:
-  size_t copy(uint8_t* target, const uint8_t* source, size_t size) {
+  template <class CopyPiece>
+  size_t copy(uint8_t* target, Bytes source, int threads, const CopyPiece& copyPiece) {
     return step(
-        size, [](size_t start) { return start + pieceBytes; },
-        [&](size_t start, size_t end) { std::memcpy(target + start, source + start, end - start); });
+        source.size(), threads, [](size_t start) { return start + pieceBytes; },
+        [&](size_t start, size_t end) { copyPiece(target + start, source.data() + start, end - start); });
   }
 
   /// Works through `size` bytes in pieces, from the front, until the time is up. Returns how many are done.
   template <class EndOf, class Work>
-  size_t step(size_t size, const EndOf& endOf, const Work& work) {
+  size_t step(size_t size, int threads, const EndOf& endOf, const Work& work) {
     const auto until = std::chrono::steady_clock::now() + stepTime;
     std::atomic<size_t> next = 0;
-    pool_->run(size < leastThreadedBytes ? 1 : pool_->size(), [&](int64_t /*index*/, int /*thread*/) {
-      for (size_t start = next; start < size && (start == 0 || std::chrono::steady_clock::now() < until);
-           start = next) {
-        const size_t end = std::min(endOf(start), size);
-        if (next.compare_exchange_strong(start, end)) work(start, end);
-      }
-    });
+    pool_->run(size < leastThreadedBytes ? 1 : std::min(threads, pool_->size()),
+               [&](int64_t /*index*/, int /*thread*/) {
+                 for (size_t start = next; start < size && (start == 0 || std::chrono::steady_clock::now() < until);
+                      start = next) {
+                   const size_t end = std::min(endOf(start), size);
+                   if (next.compare_exchange_strong(start, end)) work(start, end);
+                 }
+               });
     return next;
   }
 
