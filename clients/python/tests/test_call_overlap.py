@@ -24,7 +24,7 @@ def delay_reports(monkeypatch, seconds):
     counts, count = [], SharedInputs._count
 
     def slowly(self, offset, copied):
-        time.sleep(seconds if copied and len(counts) < 3 else 0)
+        time.sleep(seconds if copied else 0)
         count(self, offset, copied)
         counts.append(offset + copied)
 
@@ -45,7 +45,9 @@ def test_each_call_sees_its_own_values_whole(plan, monkeypatch):
 
 def test_a_caller_that_stalls_gets_its_result_from_a_job(plan, monkeypatch):
     plan.adjoint(np.ones(COUNT))
-    delay_reports(monkeypatch, 1.5)
+    monkeypatch.setattr(tuning, "MOST_THREADS", 1)
+    monkeypatch.setattr(tuning, "REPORTS_PER_THREAD", 1)
+    delay_reports(monkeypatch, 2)
     result = plan.adjoint(np.full(COUNT, 2.0))
     assert result.via == "job"
     assert result[0] == pytest.approx(2 * COUNT)
