@@ -109,7 +109,9 @@ it.each([
   const { request } = stage(makeProblem({ operation: 'adjoint', modes: [1000, 1000], count: 1e6 })).prepare(settings);
   const reports: number[][] = [];
   const job = own.run(request, (...report) => {
-    if (!Number.isInteger(report[0]) && reports.push(report) === 2) own.cancel();
+    // On a busy device the same figure may come twice, to show that work goes on.
+    const isNew = !Number.isInteger(report[0]) && report[0] !== reports.at(-1)?.[0];
+    if (isNew && reports.push(report) === 2) own.cancel();
   });
   await expect(job).rejects.toMatchObject({ code: 'canceled' });
   expect(reports[0][0]).toBeGreaterThan(total - 1);
