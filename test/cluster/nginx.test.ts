@@ -27,10 +27,10 @@ describe.skipIf(!nginx)('behind nginx', () => {
   test.each([{ 'content-length': large.length }, { 'transfer-encoding': 'chunked' }])(
     'a large upload reaches the store while it is still being sent, with %o',
     async (headers) => {
-      const before = api.files().length;
+      const newFiles = api.watchFiles();
       const { outgoing, answer } = rawRequest(`${caller.url}/v1/arrays`, 'POST', headers);
       outgoing.write(large.subarray(0, -8));
-      await until(() => api.files().length > before);
+      await until(() => newFiles().length > 0);
       outgoing.end(large.subarray(-8));
       expect((await caller.get(`/v1/arrays/${(await answer).body.id}`)).bytes.equals(large)).toBe(true);
     },

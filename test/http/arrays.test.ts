@@ -97,10 +97,10 @@ test.each([
   ['application/x-npy', ''],
   ['multipart/form-data; boundary=b', '--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n'],
 ])('a caller that hangs up in an upload of %s leaves no file', async (type, opening) => {
-  const before = api.files().length;
+  const newFiles = api.watchFiles();
   const { outgoing } = rawRequest(`${api.url}/v1/arrays`, 'POST', { 'content-type': type });
   outgoing.write(Buffer.concat([Buffer.from(opening), large.subarray(0, 100_000)]));
-  await until(() => api.files().length > before);
+  await until(() => newFiles().length > 0);
   outgoing.destroy();
-  await until(() => api.files().length === before);
+  await until(() => newFiles().length === 0);
 });

@@ -63,7 +63,8 @@ test('a deleted job keeps its place, on every page and to the last', async () =>
 });
 
 test('one bad spec refuses the whole batch, and is named', async () => {
-  const state = async () => [api.files().length, (await caller.get('/v1/jobs?limit=1')).body];
+  const newFiles = api.watchFiles();
+  const state = async () => [newFiles(), (await caller.get('/v1/jobs?limit=1')).body];
   const before = await state();
   const post = (last: object) =>
     caller.call('POST', '/v1/batches', { jobs: [small.inline, { ...small.inline, ...last }] });

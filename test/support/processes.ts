@@ -122,7 +122,12 @@ export async function start(role: 'serve' | 'api' | 'worker', given: Settings = 
   const program = launch(role, settings, wrapper);
   const [, url] = await program.printed(/"msg":"Ready(?: at ([^"]+))?"/);
   const files = () => readdirSync(join(settings.NFFT_DATA_DIR, 'arrays')).filter((name) => name !== 'nfft-store');
-  return Object.assign(program, { url, settings, files, caller: new Caller(url) });
+  /** Gives a function that lists the files made since. A count would also fall as earlier tests' files are removed. */
+  const watchFiles = () => {
+    const earlier = new Set(files());
+    return () => files().filter((name) => !earlier.has(name));
+  };
+  return Object.assign(program, { url, settings, files, watchFiles, caller: new Caller(url) });
 }
 
 /** The role must end with `message` before it is ready, and print no password, which in the tests holds "sesame". */
