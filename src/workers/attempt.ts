@@ -11,9 +11,10 @@ import type { FileSink, FileSource } from '../spec/request.js';
 import { inputsOf, type JobSpec, parseSpec } from '../spec/spec.js';
 import { startNewFile } from '../store/disk.js';
 import type { ArrayRecord } from '../store/ingest.js';
-import { type LocalFile, throwStoreError } from '../store/store.js';
+import { throwStoreError } from '../store/store.js';
 import { compute, shownTimings, type WorkContext } from './computation.js';
 import type { EngineJob } from './engine-group.js';
+import { openSource, type StoredSource } from './stored-source.js';
 
 export interface AttemptHooks extends EngineJob {
   /** The device is free for the next job, while this one's outputs are still being stored. Resolves when they may be. */
@@ -35,7 +36,7 @@ function inputRecords(spec: JobSpec, claim: Claim): Record<string, ArrayRecord> 
 export class Attempt {
   readonly #context: WorkContext;
   readonly #claim: Claim;
-  readonly #opened: LocalFile[] = [];
+  readonly #opened: StoredSource[] = [];
   readonly #outputs: Record<string, ArrayRecord> = {};
   #openingMs = 0;
 
@@ -92,10 +93,10 @@ export class Attempt {
   async #openInputs(records: Record<string, ArrayRecord>): Promise<Record<string, FileSource>> {
     const startedAt = performance.now();
     const files: Record<string, FileSource> = {};
-    for (const [name, { id, descr, shape, fortranOrder, offset }] of Object.entries(records)) {
-      const file = await this.#context.store.open(id, offset + dataBytes({ descr, shape }));
-      this.#opened.push(file);
-      files[name] = { path: file.path, offset, descr, shape, fortranOrder };
+    for (const [name, record] of Object.entries(records)) {
+      const opened = await openSource(this.#context.store, record);
+      this.#opened.push(opened);
+      files[name] = opened.source;
     }
     this.#openingMs = performance.now() - startedAt;
     return files;

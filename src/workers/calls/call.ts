@@ -10,7 +10,8 @@ import { inputsOf, type JobSpec, parseSpec } from '../../spec/spec.js';
 import type { Terms } from '../addon-types.js';
 import { compute, shownTimings, type WorkContext } from '../computation.js';
 import { classify } from '../failures.js';
-import type { StoredInput, StoredInputs } from './stored-inputs.js';
+import type { StoredSource } from '../stored-source.js';
+import type { StoredInputs } from './stored-inputs.js';
 
 const terms: Terms = { patienceMs: 1000, maySplit: false };
 const reportEveryMs = 500;
@@ -51,9 +52,8 @@ export class Call {
   readonly #request: CallRequest;
   readonly #abort = new AbortController();
   readonly #startedAt = performance.now();
-  readonly #stored = new Map<string, StoredInput & { id: string }>();
+  readonly #stored = new Map<string, StoredSource & { id: string }>();
   #progress: Progress = { done: 0, total: 1 };
-  #spec: JobSpec | undefined;
 
   constructor(context: CallContext, request: CallRequest) {
     this.#context = context;
@@ -68,18 +68,19 @@ export class Call {
   async run(): Promise<CallOutcome> {
     const ticks = setInterval(() => this.#tick(), reportEveryMs);
     let deadline: NodeJS.Timeout | undefined;
+    let operation = '';
     let outcome: CallOutcome;
     try {
-      this.#spec = parseSpec(this.#request.spec);
-      deadline = this.#startDeadline(this.#spec);
-      outcome = await this.#compute(this.#spec);
+      const spec = parseSpec(this.#request.spec);
+      operation = spec.operation;
+      deadline = this.#startDeadline(spec);
+      outcome = await this.#compute(spec);
     } catch (error) {
       outcome = { error: await this.#explain(this.#abort.signal.reason ?? error) };
     }
     clearInterval(ticks);
     clearTimeout(deadline);
     for (const input of this.#stored.values()) input.release();
-    const operation = this.#spec?.operation ?? '';
     if ('error' in outcome) countCall(this.#context.tally, operation, outcome.error.code);
     else countCall(this.#context.tally, operation, 'completed', outcome.result.timings);
     return outcome;

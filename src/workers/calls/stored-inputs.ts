@@ -2,21 +2,15 @@
 import type { Permit } from '../../calls/tickets.js';
 import { useArray } from '../../queue/arrays.js';
 import type { Ledger } from '../../queue/ledger.js';
-import { dataBytes } from '../../spec/dtype.js';
 import { arrayNotFound } from '../../spec/errors.js';
-import type { FileSource } from '../../spec/request.js';
 import type { Store } from '../../store/store.js';
+import { openSource, type StoredSource } from '../stored-source.js';
 
 const trustedMs = 1000;
 
-export interface StoredInput {
-  source: FileSource;
-  release(): void;
-}
-
 interface Entry {
   /** Undefined if the owner has no such array. */
-  opened: Promise<StoredInput | undefined>;
+  opened: Promise<StoredSource | undefined>;
   /** The calls that use it, and the table while it is there. */
   users: number;
 }
@@ -32,7 +26,7 @@ export class StoredInputs {
   }
 
   /** Opens an input, and puts off its expiry. With `afresh`, nothing that was known of it is trusted. */
-  async open(permit: Permit, name: string, id: string, { afresh = false } = {}): Promise<StoredInput> {
+  async open(permit: Permit, name: string, id: string, { afresh = false } = {}): Promise<StoredSource> {
     const key = `${permit.owner} ${id}`;
     if (afresh) this.#drop(key, this.#entries.get(key));
     const entry = this.#entries.get(key) ?? this.#add(key, permit, id);
@@ -55,12 +49,9 @@ export class StoredInputs {
     return entry;
   }
 
-  async #lookUp({ owner, keepMs }: Permit, id: string): Promise<StoredInput | undefined> {
+  async #lookUp({ owner, keepMs }: Permit, id: string): Promise<StoredSource | undefined> {
     const record = await useArray(this.#ledger, { owner, id, keepMs });
-    if (!record) return undefined;
-    const { descr, shape, fortranOrder, offset } = record;
-    const file = await this.#store.open(id, offset + dataBytes(record));
-    return { source: { path: file.path, offset, descr, shape, fortranOrder }, release: () => file.release() };
+    return record && openSource(this.#store, record);
   }
 
   #drop(key: string, entry: Entry | undefined): void {
