@@ -40,12 +40,14 @@ test('nothing of a batch expires before its end, from which its time then counts
   const stored = await caller.store({ nodes: small.files().nodes });
   const jobs = [
     { ...small.inline, inputs: { ...small.inline.inputs, ...stored } },
-    { ...small.inline, ...faults.hold },
+    // Light jobs reach the engine in any order. This one is heavy, so it cannot hold up the first.
+    { ...small.inline, ...faults.hold, modes: [400, 400] },
   ];
   const submit = async () =>
     expectStatus(await caller.call('POST', '/v1/batches', { jobs }, { 'idempotency-key': 'k' }), 202);
   const batch = await submit();
   const first = await caller.ended(batch.jobs[0].id);
+  expect(first.status).toBe('completed');
   const arrays = [...Object.values(first.spec.inputs), first.outputs.coefficients] as { id: string }[];
   const paths = [`/v1/jobs/${first.id}`, ...arrays.map(({ id }) => `/v1/arrays/${id}?format=json`)];
   const expiries = () =>
