@@ -66,6 +66,8 @@ type RequestFields<Name, Fields extends TProperties, Filled extends keyof Fields
 
 export interface Operation<Schema extends TObject = TObject, Request = { operation: string }, Whole = unknown> {
   name: string;
+  /** The arguments of an `nfft` command that runs it, for the command's help. */
+  commandExample: string;
   schema: Schema;
   inputs: Record<string, InputRule>;
   outputs: Record<string, ArrayRule>;
@@ -91,6 +93,7 @@ export function defineOperation<
 >(definition: {
   name: Name;
   description: string;
+  commandExample: string;
   inputs: Inputs;
   outputs: Outputs;
   fields: Fields;
@@ -112,7 +115,7 @@ export function defineOperation<
     nodesId?: string;
   }
 > {
-  const { name, description, inputs, outputs, fields, filled, derived } = definition;
+  const { name, description, commandExample, inputs, outputs, fields, filled, derived } = definition;
   // An input may come as a file part instead, so the schema requires none.
   const sources = Closed(Object.fromEntries(Object.keys(inputs).map((input) => [input, Type.Optional(Input)])));
   const schema = Closed(
@@ -122,6 +125,7 @@ export function defineOperation<
   const request = Type.Object<TProperties>({ ...fields, ...derived, ...('nodes' in inputs && { nodesId: NodesId }) });
   return {
     name,
+    commandExample,
     schema,
     inputs,
     outputs,

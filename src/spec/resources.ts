@@ -3,8 +3,8 @@ import { type Static, type TOptional, Type } from 'typebox';
 import { dtypeNames } from './dtype.js';
 import { Problem } from './errors.js';
 import { idPattern, OneOf, Shape } from './fields.js';
-import { maxReportedCurves, maxReportedSteps } from './limits.js';
-import { FrequencyGrid } from './operations/periodogram.js';
+import { inverseReport } from './operations/inverse.js';
+import { periodogramReport } from './operations/periodogram.js';
 import { JobSpec } from './spec.js';
 
 const Id = Type.String({ pattern: idPattern });
@@ -69,28 +69,8 @@ export const Report = Type.Object(
     measuredError: Type.Optional(
       Type.Number({ description: 'Relative L2 error of the outputs that `verify` checked' }),
     ),
-    residuals: Type.Optional(
-      Type.Array(Type.Number(), {
-        description: `For \`inverse\`: the normal equations' relative residual after each of the last ${maxReportedSteps} steps, the largest of the batch`,
-      }),
-    ),
-    steps: Type.Optional(Type.Integer({ description: 'For `inverse`: how many steps it took' })),
-    converged: Type.Optional(Type.Boolean({ description: 'For `inverse`: whether every item reached `residual`' })),
-    frequencies: Type.Optional(FrequencyGrid),
-    curveErrors: Type.Optional(
-      Type.Array(
-        Type.Object({ curve: Type.Integer(), code: Type.String(), detail: Type.String() }, { title: 'CurveError' }),
-        {
-          description: `For \`periodogram\`: the first ${maxReportedCurves} curves whose rows are NaN, and why`,
-        },
-      ),
-    ),
-    failedCurves: Type.Optional(Type.Integer({ description: 'For `periodogram`: how many curves failed in all' })),
-    edgePeaks: Type.Optional(
-      Type.Array(Type.Object({ curve: Type.Integer(), peak: Type.Integer() }, { title: 'EdgePeak' }), {
-        description: `For \`periodogram\`: the first ${maxReportedCurves} peaks that lie on an end of the grid, beyond which the power may rise further`,
-      }),
-    ),
+    ...inverseReport,
+    ...periodogramReport,
   },
   { title: 'Report' },
 );

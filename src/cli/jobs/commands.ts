@@ -1,6 +1,5 @@
 /** The commands that run jobs and look after them. */
 import { type Command, Option } from 'commander';
-import type { OperationName } from '../../client/types.js';
 import { pickHelp } from '../../files/picks.js';
 import type { Operation } from '../../spec/operation.js';
 import { operations } from '../../spec/operations/index.js';
@@ -15,15 +14,6 @@ import { runSession, type Session, serviceUrl } from './session.js';
 
 type Work = (session: Session) => Promise<void>;
 type JobFlags = Flags & DeliveryFlags & { url?: string; backend?: string; wait: boolean };
-
-const examples: Record<OperationName, string> = {
-  forward: '--nodes nodes.npy --coefficients image.npy --out samples.npy',
-  adjoint: '--nodes nodes.npy --samples samples.npy --modes 256x256 --out image.npy --plot image.png',
-  type3: '--nodes nodes.csv --samples samples.csv --targets targets.csv --out values.csv',
-  density: '--nodes nodes.npy --modes 256x256 --units pixels --out weights.npy',
-  inverse: 'scan.npz --pick nodes=traj,samples=ksp --modes 256x256 --out image.npy',
-  periodogram: 'curve.csv --max-frequency 24 --plot spectrum.png',
-};
 
 function addCommonFlags(command: Command, otherwise: string): Command {
   return command
@@ -58,7 +48,7 @@ function addOperationCommand(program: Command, operation: Operation): void {
     .command(name)
     .description((schema as { description?: string }).description ?? '')
     .argument('[file]', 'A .npz file or a table that holds several inputs')
-    .addHelpText('after', `\nExample:\n  nfft ${name} ${examples[name as OperationName]}`);
+    .addHelpText('after', `\nExample:\n  nfft ${name} ${operation.commandExample}`);
   addOperationFlags(command, operation, pickHelp);
   addCommonFlags(addDeliveryFlags(command), 'a private one starts for this call')
     .option('--no-wait', "Print the job's id once it is queued")

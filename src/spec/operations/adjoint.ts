@@ -6,6 +6,7 @@ import { planTransform, transformFields, transformRequest } from './transform.js
 export const adjoint = defineOperation({
   name: 'adjoint',
   description: 'Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j])',
+  commandExample: '--nodes nodes.npy --samples samples.npy --modes 256x256 --out image.npy --plot image.png',
   inputs: { nodes: {}, samples: { complex: true }, weights: { optional: true } },
   outputs: { coefficients: {} },
   fields: { modes: Modes, ...transformFields },

@@ -8,6 +8,7 @@ import { checkModes, pointsOf } from '../shapes.js';
 export const density = defineOperation({
   name: 'density',
   description: "Pipe and Menon's density compensation: weights that make the adjoint undo the forward on smooth images",
+  commandExample: '--nodes nodes.npy --modes 256x256 --units pixels --out weights.npy',
   inputs: { nodes: {} },
   outputs: { weights: {} },
   fields: { modes: Modes, iterations: Iterations, precision: accuracyFields.precision, ...periodFields },

@@ -7,6 +7,7 @@ import { planTransform, transformFields, transformRequest } from './transform.js
 export const forward = defineOperation({
   name: 'forward',
   description: 'Coefficients to samples: f[j] = Σ c[k] exp(-2πi k·x[j])',
+  commandExample: '--nodes nodes.npy --coefficients image.npy --out samples.npy',
   inputs: { nodes: {}, coefficients: { complex: true } },
   outputs: { samples: {} },
   fields: { modes: Type.Optional(Modes), ...transformFields },

@@ -31,9 +31,21 @@ function coilAxes(sensitivities: ArrayLayout | undefined, modes: number[]): numb
   throw shapeError('sensitivities', `one axis of coils before ${formatShape(modes)}`, sensitivities);
 }
 
+/** Its members of a job's `report`. */
+export const inverseReport = {
+  residuals: Type.Optional(
+    Type.Array(Type.Number(), {
+      description: `For \`inverse\`: the normal equations' relative residual after each of the last ${maxReportedSteps} steps, the largest of the batch`,
+    }),
+  ),
+  steps: Type.Optional(Type.Integer({ description: 'For `inverse`: how many steps it took' })),
+  converged: Type.Optional(Type.Boolean({ description: 'For `inverse`: whether every item reached `residual`' })),
+};
+
 export const inverse = defineOperation({
   name: 'inverse',
   description: 'Samples to coefficients by conjugate gradients on (AᴴWA + λI) c = AᴴW f; with sensitivities, CG-SENSE',
+  commandExample: 'scan.npz --pick nodes=traj,samples=ksp --modes 256x256 --out image.npy',
   inputs: {
     nodes: {},
     samples: { complex: true },

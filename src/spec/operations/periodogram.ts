@@ -50,9 +50,29 @@ function countCurves(offsets: ArrayLayout | undefined): number {
   throw fieldError('problem_too_large', 'inputs.offsets', `expected at most ${maxCurves} curves, got ${curves}`);
 }
 
+/** Its members of a job's `report`. */
+export const periodogramReport = {
+  frequencies: Type.Optional(FrequencyGrid),
+  curveErrors: Type.Optional(
+    Type.Array(
+      Type.Object({ curve: Type.Integer(), code: Type.String(), detail: Type.String() }, { title: 'CurveError' }),
+      {
+        description: `For \`periodogram\`: the first ${maxReportedCurves} curves whose rows are NaN, and why`,
+      },
+    ),
+  ),
+  failedCurves: Type.Optional(Type.Integer({ description: 'For `periodogram`: how many curves failed in all' })),
+  edgePeaks: Type.Optional(
+    Type.Array(Type.Object({ curve: Type.Integer(), peak: Type.Integer() }, { title: 'EdgePeak' }), {
+      description: `For \`periodogram\`: the first ${maxReportedCurves} peaks that lie on an end of the grid, beyond which the power may rise further`,
+    }),
+  ),
+};
+
 export const periodogram = defineOperation({
   name: 'periodogram',
   description: 'Lomb–Scargle periodograms with a floating mean, of one curve or many, and their highest peaks',
+  commandExample: 'curve.csv --max-frequency 24 --plot spectrum.png',
   inputs: { times: {}, values: {}, errors: { optional: true }, offsets: { optional: true } },
   // A survey has no outputs at all.
   outputs: { peaks: { optional: true }, power: { optional: true }, failures: { optional: true } },

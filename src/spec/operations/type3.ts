@@ -10,6 +10,7 @@ import { exactTerms } from './transform.js';
 export const type3 = defineOperation({
   name: 'type3',
   description: 'Samples to values at any frequencies: v[i] = Σ f[j] exp(+2πi k[i]·x[j]), with k the targets',
+  commandExample: '--nodes nodes.csv --samples samples.csv --targets targets.csv --out values.csv',
   inputs: { nodes: {}, samples: { complex: true }, targets: {} },
   outputs: { values: {} },
   fields: {
