@@ -580,7 +580,7 @@ components:
       description: The frequencies start + k·step for k below count, in cycles per
         unit of time
       additionalProperties: false
-    HighestFrequency:
+    FrequencyRange:
       type: object
       required:
         - max
@@ -588,8 +588,45 @@ components:
         max:
           type: number
           exclusiveMinimum: 0
-      title: HighestFrequency
-      description: Steps of 1/(5T) from half a step up to this, where T is the longest span
+        min:
+          type: number
+          minimum: 0
+        samplesPerPeak:
+          type: number
+          exclusiveMinimum: 0
+          description: The step is 1/(this · T), where T is the span; 5 by default, or 2 ·
+            harmonics − 1 if that is more
+        perCurve:
+          type: boolean
+          description: Whether T is each curve's own span, or the longest of all. By
+            default it is the longest, unless that more than doubles the work
+      title: FrequencyRange
+      description: The frequencies from `min`, or from half a step, up to `max`, in
+        cycles per unit of time
+      additionalProperties: false
+    PeriodRange:
+      type: object
+      required:
+        - minPeriod
+      properties:
+        minPeriod:
+          type: number
+          exclusiveMinimum: 0
+        maxPeriod:
+          type: number
+          exclusiveMinimum: 0
+        samplesPerPeak:
+          type: number
+          exclusiveMinimum: 0
+          description: The step is 1/(this · T), where T is the span; 5 by default, or 2 ·
+            harmonics − 1 if that is more
+        perCurve:
+          type: boolean
+          description: Whether T is each curve's own span, or the longest of all. By
+            default it is the longest, unless that more than doubles the work
+      title: PeriodRange
+      description: The frequencies from 1/`maxPeriod`, or from half a step, up to
+        1/`minPeriod`
       additionalProperties: false
     PeriodogramSpec:
       type: object
@@ -612,11 +649,20 @@ components:
               $ref: "#/components/schemas/Input"
             offsets:
               $ref: "#/components/schemas/Input"
+            bands:
+              $ref: "#/components/schemas/Input"
           additionalProperties: false
         frequencies:
           anyOf:
             - $ref: "#/components/schemas/FrequencyGrid"
-            - $ref: "#/components/schemas/HighestFrequency"
+            - $ref: "#/components/schemas/FrequencyRange"
+            - $ref: "#/components/schemas/PeriodRange"
+        harmonics:
+          type: integer
+          minimum: 1
+          maximum: 8
+          description: How many sinusoids are fitted together, at 1, 2 … times the
+            frequency; 1 by default
         normalization:
           type: string
           enum:
@@ -630,9 +676,17 @@ components:
           minimum: 0
           maximum: 10000
           description: Peaks for each curve; 5 by default
+        refine:
+          type: boolean
+          description: Whether `peaks` are refined between the frequencies of the grid, as
+            `periods` always are
         power:
           type: boolean
           description: Whether to return the whole spectra too
+        windowFunction:
+          type: boolean
+          description: Whether to return the spectra of the times alone, which show their
+            aliases
         tolerance:
           type: number
           minimum: 1e-12
@@ -669,8 +723,8 @@ components:
           maximum: 1099511627776
           description: The job fails if it has not ended this long after it was accepted
       title: PeriodogramSpec
-      description: Lomb–Scargle periodograms with a floating mean, of one curve or
-        many, and their highest peaks
+      description: "Lomb–Scargle periodograms of one curve or many: their highest
+        peaks, and the best period of each"
       additionalProperties: false
     JobSpec:
       title: JobSpec
@@ -812,6 +866,10 @@ components:
           description: "For `inverse`: whether every item reached `residual`"
         frequencies:
           $ref: "#/components/schemas/FrequencyGrid"
+        perCurve:
+          type: boolean
+          description: "For `periodogram`: true if each curve had the grid of its own
+            span. `frequencies` is then the longest curve's"
         curveErrors:
           type: array
           items:
@@ -1437,6 +1495,9 @@ paths:
                 offsets:
                   type: string
                   format: binary
+                bands:
+                  type: string
+                  format: binary
               additionalProperties: false
       parameters:
         - schema:
@@ -1692,6 +1753,9 @@ paths:
                   type: string
                   format: binary
                 offsets:
+                  type: string
+                  format: binary
+                bands:
                   type: string
                   format: binary
               additionalProperties: false

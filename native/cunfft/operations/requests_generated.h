@@ -38,13 +38,35 @@ struct FrequencyGrid {
   }
 };
 
-struct HighestFrequency {
+struct FrequencyRange {
   static constexpr const char* firstMember = "max";
   double max{};
+  std::optional<double> min{};
+  std::optional<double> samplesPerPeak{};
+  std::optional<bool> perCurve{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
     visit("max", max, Bounds{.least = 0, .excludesZero = true});
+    visit("min", min, Bounds{.least = 0});
+    visit("samplesPerPeak", samplesPerPeak, Bounds{.least = 0, .excludesZero = true});
+    visit("perCurve", perCurve);
+  }
+};
+
+struct PeriodRange {
+  static constexpr const char* firstMember = "minPeriod";
+  double minPeriod{};
+  std::optional<double> maxPeriod{};
+  std::optional<double> samplesPerPeak{};
+  std::optional<bool> perCurve{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("minPeriod", minPeriod, Bounds{.least = 0, .excludesZero = true});
+    visit("maxPeriod", maxPeriod, Bounds{.least = 0, .excludesZero = true});
+    visit("samplesPerPeak", samplesPerPeak, Bounds{.least = 0, .excludesZero = true});
+    visit("perCurve", perCurve);
   }
 };
 
@@ -324,6 +346,7 @@ struct PeriodogramRequest {
     Source values{};
     std::optional<Source> errors{};
     std::optional<Source> offsets{};
+    std::optional<Source> bands{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
@@ -331,27 +354,35 @@ struct PeriodogramRequest {
       visit("values", values);
       visit("errors", errors);
       visit("offsets", offsets);
+      visit("bands", bands);
     }
   };
   struct Outputs {
     std::optional<Sink> peaks{};
     std::optional<Sink> power{};
     std::optional<Sink> failures{};
+    std::optional<Sink> periods{};
+    std::optional<Sink> windowFunction{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
       visit("peaks", peaks);
       visit("power", power);
       visit("failures", failures);
+      visit("periods", periods);
+      visit("windowFunction", windowFunction);
     }
   };
 
   Inputs inputs{};
   Outputs outputs{};
-  std::variant<spec::FrequencyGrid, spec::HighestFrequency> frequencies{};
+  std::variant<spec::FrequencyGrid, spec::FrequencyRange, spec::PeriodRange> frequencies{};
+  std::optional<int64_t> harmonics{};
   Normalization normalization{};
   int64_t peaks{};
+  std::optional<bool> refine{};
   std::optional<bool> power{};
+  std::optional<bool> windowFunction{};
   std::optional<double> tolerance{};
   Precision precision{};
   Method method{};
@@ -361,9 +392,12 @@ struct PeriodogramRequest {
     visit("inputs", inputs);
     visit("outputs", outputs);
     visit("frequencies", frequencies);
+    visit("harmonics", harmonics, Bounds{.least = 1, .most = 8});
     visit("normalization", normalization);
     visit("peaks", peaks, Bounds{.least = 0, .most = 10000});
+    visit("refine", refine);
     visit("power", power);
+    visit("windowFunction", windowFunction);
     visit("tolerance", tolerance, Bounds{.least = 1e-12, .most = 0.1});
     visit("precision", precision);
     visit("method", method);

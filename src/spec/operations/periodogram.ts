@@ -1,4 +1,4 @@
-import { Type } from 'typebox';
+import { type Static, Type } from 'typebox';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import type { ArrayLayout } from '../dtype.js';
 import { fieldError } from '../errors.js';
@@ -8,7 +8,7 @@ import { defineOperation } from '../operation.js';
 import { shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
-const maxCurves = 1_000_000;
+const maxHarmonics = 8;
 const defaultTolerance = 1e-8;
 
 export const FrequencyGrid = Closed(
@@ -23,13 +23,53 @@ export const FrequencyGrid = Closed(
   },
 );
 
-const HighestFrequency = Closed(
-  { max: Type.Number({ exclusiveMinimum: 0 }) },
+const Positive = Type.Number({ exclusiveMinimum: 0 });
+
+/** How a range becomes a grid. */
+const samplingFields = {
+  samplesPerPeak: Type.Optional(
+    Type.Number({
+      exclusiveMinimum: 0,
+      description: 'The step is 1/(this · T), where T is the span; 5 by default, or 2 · harmonics − 1 if that is more',
+    }),
+  ),
+  perCurve: Type.Optional(
+    Type.Boolean({
+      description:
+        "Whether T is each curve's own span, or the longest of all. By default it is the longest, unless that more than doubles the work",
+    }),
+  ),
+};
+
+const FrequencyRange = Closed(
+  { max: Positive, min: Type.Optional(Type.Number({ minimum: 0 })), ...samplingFields },
   {
-    title: 'HighestFrequency',
-    description: 'Steps of 1/(5T) from half a step up to this, where T is the longest span',
+    title: 'FrequencyRange',
+    description: 'The frequencies from `min`, or from half a step, up to `max`, in cycles per unit of time',
   },
 );
+
+const PeriodRange = Closed(
+  { minPeriod: Positive, maxPeriod: Type.Optional(Positive), ...samplingFields },
+  { title: 'PeriodRange', description: 'The frequencies from 1/`maxPeriod`, or from half a step, up to 1/`minPeriod`' },
+);
+
+const Frequencies = Type.Union([FrequencyGrid, FrequencyRange, PeriodRange]);
+
+function checkRange(range: Static<typeof Frequencies>, wantsSpectra: boolean): void {
+  if ('count' in range) return;
+  if ('max' in range && range.min !== undefined && range.min >= range.max) {
+    throw fieldError('invalid_spec', 'frequencies.min', `expected less than max, ${range.max}, got ${range.min}`);
+  }
+  if ('minPeriod' in range && range.maxPeriod !== undefined && range.maxPeriod <= range.minPeriod) {
+    const detail = `expected more than minPeriod, ${range.minPeriod}, got ${range.maxPeriod}`;
+    throw fieldError('invalid_spec', 'frequencies.maxPeriod', detail);
+  }
+  if (range.perCurve && wantsSpectra) {
+    const detail = 'cannot go with `power` or `windowFunction`, whose rows share one grid';
+    throw fieldError('invalid_spec', 'frequencies.perCurve', detail);
+  }
+}
 
 function countPoints(times: ArrayLayout, others: Record<string, ArrayLayout | undefined>): number {
   if (times.shape.length !== 1) throw shapeError('times', 'one axis, with `offsets` to mark several curves', times);
@@ -46,13 +86,18 @@ function countCurves(offsets: ArrayLayout | undefined): number {
   if (!offsets) return 1;
   const curves = offsets.shape[0] - 1;
   if (offsets.shape.length !== 1 || curves < 1) throw shapeError('offsets', '(curves + 1,)', offsets);
-  if (curves <= maxCurves) return curves;
-  throw fieldError('problem_too_large', 'inputs.offsets', `expected at most ${maxCurves} curves, got ${curves}`);
+  return curves;
 }
 
 /** Its members of a job's `report`. */
 export const periodogramReport = {
   frequencies: Type.Optional(FrequencyGrid),
+  perCurve: Type.Optional(
+    Type.Boolean({
+      description:
+        "For `periodogram`: true if each curve had the grid of its own span. `frequencies` is then the longest curve's",
+    }),
+  ),
   curveErrors: Type.Optional(
     Type.Array(
       Type.Object({ curve: Type.Integer(), code: Type.String(), detail: Type.String() }, { title: 'CurveError' }),
@@ -71,18 +116,39 @@ export const periodogramReport = {
 
 export const periodogram = defineOperation({
   name: 'periodogram',
-  description: 'Lomb–Scargle periodograms with a floating mean, of one curve or many, and their highest peaks',
+  description: 'Lomb–Scargle periodograms of one curve or many: their highest peaks, and the best period of each',
   commandExample: 'curve.csv --max-frequency 24 --plot spectrum.png',
-  inputs: { times: {}, values: {}, errors: { optional: true }, offsets: { optional: true } },
+  inputs: { times: {}, values: {}, errors: { optional: true }, offsets: { optional: true }, bands: { optional: true } },
   // A survey has no outputs at all.
-  outputs: { peaks: { optional: true }, power: { optional: true }, failures: { optional: true } },
+  outputs: {
+    peaks: { optional: true },
+    power: { optional: true },
+    failures: { optional: true },
+    periods: { optional: true },
+    windowFunction: { optional: true },
+  },
   fields: {
-    frequencies: Type.Union([FrequencyGrid, HighestFrequency]),
+    frequencies: Frequencies,
+    harmonics: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: maxHarmonics,
+        description: 'How many sinusoids are fitted together, at 1, 2 … times the frequency; 1 by default',
+      }),
+    ),
     normalization: Type.Optional(OneOf(['standard', 'model', 'log', 'psd'], '`standard` by default')),
     peaks: Type.Optional(
       Type.Integer({ minimum: 0, maximum: 10_000, description: 'Peaks for each curve; 5 by default' }),
     ),
+    refine: Type.Optional(
+      Type.Boolean({
+        description: 'Whether `peaks` are refined between the frequencies of the grid, as `periods` always are',
+      }),
+    ),
     power: Type.Optional(Type.Boolean({ description: 'Whether to return the whole spectra too' })),
+    windowFunction: Type.Optional(
+      Type.Boolean({ description: 'Whether to return the spectra of the times alone, which show their aliases' }),
+    ),
     tolerance: Type.Optional(
       Type.Number({
         minimum: 1e-12,
@@ -95,36 +161,44 @@ export const periodogram = defineOperation({
   },
   filled: ['normalization', 'peaks', 'precision', 'method'],
   derived: {},
-  plan(spec, { times, values, errors, offsets }, defaults) {
-    const points = countPoints(times, { values, errors });
+  plan(spec, { times, values, errors, offsets, bands }, defaults) {
+    const points = countPoints(times, { values, errors, bands });
     const curves = countCurves(offsets);
-    const { frequencies, normalization = 'standard', peaks = 5, power = false, method = 'fast' } = spec;
+    const { frequencies, normalization = 'standard', peaks = 5, method = 'fast' } = spec;
+    const { harmonics = 1, refine = false, power = false, windowFunction = false } = spec;
+    checkRange(frequencies, power || windowFunction);
     const precision = resolvePrecision(spec, values, defaults);
     const tolerance = spec.tolerance ?? defaultTolerance;
     if (precision === 'single' && spec.tolerance !== undefined) resolveTolerance(spec, precision);
-    const descr = precisions[precision].real;
     const count = 'count' in frequencies ? frequencies.count : undefined;
-    const direct = exactTerms(spec, points, count ?? 0);
+    const spectra = { descr: precisions[precision].real, shape: [curves, count ?? 0] };
+    const direct = exactTerms(spec, points, harmonics * (count ?? 0));
     return {
       outputs: {
         peaks: { descr: precisions.double.real, shape: [curves, peaks, 2] },
-        ...(power && { power: { descr, shape: [curves, count ?? 0] } }),
+        ...(power && { power: spectra }),
         ...(curves > maxReportedCurves && { failures: { descr: '|u1', shape: [curves] } }),
+        periods: { descr: precisions.double.real, shape: [curves, 4] },
+        ...(windowFunction && { windowFunction: spectra }),
       },
       request: {
         operation: 'periodogram',
         frequencies,
+        harmonics,
         normalization,
         peaks,
+        refine,
         precision,
         ...(method === 'fast' && { tolerance }),
         method,
       },
       direct,
       leastMemory: { field: 'frequencies', bytes: 8 * (count ?? 0) },
-      weight: count === undefined ? Number.POSITIVE_INFINITY : 3 * (points + curves * count) + direct.terms,
+      weight: count === undefined ? Number.POSITIVE_INFINITY : 3 * harmonics * (points + curves * count) + direct.terms,
       ...(count === undefined &&
-        (power || method === 'direct') && { afterSurvey: (report) => ({ frequencies: report.frequencies }) }),
+        (power || windowFunction || method === 'direct') && {
+          afterSurvey: (report) => ({ frequencies: report.frequencies }),
+        }),
     };
   },
 });

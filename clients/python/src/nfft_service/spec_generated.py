@@ -16,6 +16,7 @@ INPUT_NAMES = frozenset({
     "values",
     "errors",
     "offsets",
+    "bands",
 })
 TOLERANCE_FLOORS = {"single": 1e-7, "double": 1e-13}
 LOOSEST_TOLERANCE = 0.1
@@ -34,8 +35,18 @@ class FrequencyGrid(TypedDict, total=False):
     count: int
 
 
-class HighestFrequency(TypedDict, total=False):
+class FrequencyRange(TypedDict, total=False):
     max: float
+    min: float
+    samples_per_peak: float
+    per_curve: bool
+
+
+class PeriodRange(TypedDict, total=False):
+    min_period: float
+    max_period: float
+    samples_per_peak: float
+    per_curve: bool
 
 
 class ForwardOptions(TypedDict, total=False):
@@ -107,10 +118,13 @@ class InverseOptions(TypedDict, total=False):
 
 
 class PeriodogramOptions(TypedDict, total=False):
-    frequencies: FrequencyGrid | HighestFrequency
+    frequencies: FrequencyGrid | FrequencyRange | PeriodRange
+    harmonics: int
     normalization: Literal["standard", "model", "log", "psd"]
     peaks: int
+    refine: bool
     power: bool
+    window_function: bool
     tolerance: float
     precision: Literal["single", "double"]
     method: Literal["fast", "direct"]

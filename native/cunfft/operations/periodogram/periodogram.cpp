@@ -92,6 +92,10 @@ class PeriodogramRunner {
         listEdgePeaks(peaks, curves);
         store(peaks.rows, curves, 2 * request_.peaks, *request_.outputs.peaks, Precision::float64);
       }
+      if (request_.outputs.periods) {
+        store(context_.copyOf(std::vector<double>(4 * curves.count, NAN)), curves, 4, *request_.outputs.periods,
+              Precision::float64);
+      }
       context_.checkCanceled();
       if (request_.outputs.power)
         store(powers, curves, frequencies_.count, *request_.outputs.power, request_.precision);
@@ -174,11 +178,17 @@ class PeriodogramRunner {
 }  // namespace
 
 Result run(Context& context, Cache& cache, const PeriodogramRequest& request) {
+  const auto* range = std::get_if<spec::FrequencyRange>(&request.frequencies);
+  if (request.inputs.bands || request.harmonics.value_or(1) > 1 || request.refine.value_or(false) ||
+      request.outputs.windowFunction || std::holds_alternative<spec::PeriodRange>(request.frequencies) ||
+      (range && (range->min || range->samplesPerPeak))) {
+    throw Error(code::invalidInput, "the engine fits one sinusoid and one mean, on a grid or up to `frequencies.max`");
+  }
   CurveReader reader(context, request);
   const auto* stated = std::get_if<spec::FrequencyGrid>(&request.frequencies);
   const FrequencyGrid grid =
       stated ? FrequencyGrid{stated->start, stated->step, stated->count}
-             : gridUpTo(std::get<spec::HighestFrequency>(request.frequencies).max, reader.longestSpan());
+             : gridUpTo(std::get<spec::FrequencyRange>(request.frequencies).max, reader.longestSpan());
   // Without outputs the job only works out its frequencies.
   Result result = request.outputs.peaks ? PeriodogramRunner(context, cache, request, reader, grid).run() : Result{};
   result.report.emplace_back("frequencies", Record{{"start", grid.start}, {"step", grid.step}, {"count", grid.count}});
