@@ -119,8 +119,6 @@ class Plan:
             raise RuntimeError("call setpts before execute")
         if self.type == 3 and adjoint:
             points = {"nodes": points["targets"], "targets": points["nodes"]}
-        residents = {name: each for name, each in points.items() if isinstance(each, ResidentArray)}
-        arrays = {name: each for name, each in points.items() if name not in residents}
         lengths: dict[str, tuple[int, ...]] = {name: (len(each),) for name, each in points.items()}
 
         if self.type == 3:
@@ -141,7 +139,7 @@ class Plan:
             self._operations[adjoint] = RepeatedOperation(self._client, operation, options)
         # With one transform, `data` and `out` may each have a first axis of length 1, or not.
         target = None if out is None else out.reshape(data.shape[: -len(shapes[0])] + shapes[1])
-        result = self._operations[adjoint].run(residents, {**arrays, name: data}, target)
+        result = self._operations[adjoint].run({**points, name: data}, target)
         return np.asarray(result) if out is None else out
 
 

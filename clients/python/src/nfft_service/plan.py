@@ -39,7 +39,6 @@ class Plan:
         self.modes: tuple[int, ...] = tuple(np.atleast_1d(modes).tolist())
         shape = self._nodes.values.shape
         self.samples_shape: tuple[int, ...] = shape[:-1] if len(shape) > 1 else shape
-        self._residents = {"nodes": self._nodes}
         self._take_options(plain_options)
 
     def __enter__(self) -> Plan:
@@ -58,14 +57,14 @@ class Plan:
 
     def forward(self, coefficients: Input, *, out: NDArray[Any] | None = None) -> Result:
         """Here and below, `out` is an array of the result's shape and type, which the result is then a view of."""
-        return self._forward.run(self._residents, {"coefficients": coefficients}, out)
+        return self._forward.run({"nodes": self._nodes, "coefficients": coefficients}, out)
 
     def adjoint(self, samples: Input, *, weights: Input | None = None, out: NDArray[Any] | None = None) -> Result:
-        return self._adjoint.run(self._residents, {"samples": samples, "weights": weights}, out)
+        return self._adjoint.run({"nodes": self._nodes, "samples": samples, "weights": weights}, out)
 
     def density(self, *, iterations: int | None = None, out: NDArray[Any] | None = None) -> Result:
         options = self._options_among(DensityOptions.__optional_keys__)
-        return self._operation("density", options, iterations=iterations).run(self._residents, {}, out)
+        return self._operation("density", options, iterations=iterations).run({"nodes": self._nodes}, out)
 
     def inverse(
         self,
@@ -78,7 +77,7 @@ class Plan:
     ) -> Result:
         inverse = self._operation("inverse", self._options_among(InverseOptions.__optional_keys__), **solver)
         data = {"samples": samples, "weights": weights, "sensitivities": sensitivities}
-        return inverse.run(self._residents, data, out)
+        return inverse.run({"nodes": self._nodes, **data}, out)
 
     def linear_operator(self) -> LinearOperator[np.complexfloating[Any, Any]]:
         """`forward` as SciPy's operator on flat vectors. A product with a matrix is one call."""

@@ -1,4 +1,4 @@
-"""An operation that a loop repeats, with the same options and resident inputs."""
+"""An operation that a loop repeats, with the same options."""
 
 from __future__ import annotations
 
@@ -35,12 +35,13 @@ class RepeatedOperation:
             raise TypeError(f"{', '.join(inputs)}: expected with each transform, and not among a plan's options")
         self._requests: dict[tuple[Any, ...], Request] = {}
 
-    def run(self, residents: Mapping[str, ResidentArray], data: Mapping[str, Any], out: NDArray[Any] | None) -> Result:
-        """Stores a resident input again if it has gone from the server."""
+    def run(self, data: Mapping[str, Any], out: NDArray[Any] | None) -> Result:
+        """Leaves out inputs that are None, and stores a resident one again if it has gone from the server."""
+        residents = {name: value for name, value in data.items() if isinstance(value, ResidentArray)}
         given = {
             name: value if isinstance(value, _READY) else array_of(name, value)
             for name, value in data.items()
-            if value is not None
+            if value is not None and name not in residents
         }
         renewable = set(residents)
         while True:
