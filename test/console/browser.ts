@@ -1,0 +1,152 @@
+/** Stock Chromium and Firefox, headless. NFFT_TEST_SCREENSHOTS names a folder for a picture of each test's last view. */
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Browser, type ElementHandle, type LaunchOptions, launch, type Page } from 'puppeteer-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
+import { optionalProgram, scratchFolder, until } from '../support/processes.js';
+
+export const desktop = { width: 1300, height: 900 };
+export const phone = { width: 390, height: 800 };
+const patienceMs = 90_000;
+
+/** Puppeteer turns off telemetry, updates and most background traffic. These turn off the rest, and all name look-ups. */
+const browsers: Record<string, LaunchOptions> = {
+  Chromium: {
+    executablePath: optionalProgram('chromium'),
+    args: [
+      // Its sandbox does not start as root, which CI may be.
+      '--no-sandbox',
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-component-update',
+      '--disable-features=NetworkTimeServiceQuerying',
+      '--no-proxy-server',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  },
+  Firefox: {
+    browser: 'firefox',
+    executablePath: optionalProgram('firefox-esr'),
+    // Without this variable, a release ignores `services.settings.server`.
+    env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1' },
+    extraPrefsFirefox: {
+      'services.settings.server': 'data:,#remote-settings-dummy/v1',
+      'network.dns.disabled': true,
+      'network.proxy.type': 0,
+    },
+  },
+};
+
+/** A page, used as a person would: by the words on it, with the mouse and the keyboard. */
+export class Tab {
+  constructor(
+    readonly page: Page,
+    readonly downloads: string,
+  ) {}
+
+  /** The visible text of what `selector` matches. */
+  texts(selector: string) {
+    return this.page.evaluate(
+      (wanted) => [...document.querySelectorAll<HTMLElement>(wanted)].map((each) => each.innerText ?? each.textContent),
+      selector,
+    );
+  }
+
+  async sees(text: string | RegExp, selector = 'body') {
+    await expect.poll(async () => (await this.texts(selector)).join('\n'), { timeout: patienceMs }).toMatch(text);
+  }
+
+  /** Waits for a visible, enabled control with this name. An open dialog hides the others. */
+  async control(name: string) {
+    const find = (wanted: string) => {
+      const scope = document.querySelector('dialog[open]') ?? document;
+      return [...scope.querySelectorAll<HTMLInputElement>('a, button, input, select, summary')].find((each) => {
+        const names = [each.ariaLabel, each.labels?.[0]?.innerText, each.innerText];
+        const isUsable = each.checkVisibility() && !each.disabled && each.ariaDisabled !== 'true';
+        return isUsable && names.some((text) => text?.trim().split('\n')[0] === wanted);
+      });
+    };
+    const found = until(async () => (await this.page.evaluateHandle(find, name)).asElement(), patienceMs);
+    return found.catch((cause) => {
+      throw new Error(`There is no control named "${name}"`, { cause });
+    }) as Promise<ElementHandle<HTMLInputElement>>;
+  }
+
+  async click(name: string, count = 1) {
+    await (await this.control(name)).click({ count });
+  }
+
+  async fill(name: string, text: string) {
+    await (await this.control(name)).evaluate((input) => {
+      input.focus();
+      input.select();
+    });
+    await this.page.keyboard.press('Backspace');
+    await this.page.keyboard.type(text);
+  }
+
+  async select(name: string, value: string) {
+    await (await this.control(name)).select(value);
+  }
+
+  async valueOf(name: string) {
+    return (await this.control(name)).evaluate((input) => input.value);
+  }
+
+  /** Waits for a download whose name matches, and takes it out of the folder. */
+  async downloaded(name: RegExp) {
+    const isWhole = () => !readdirSync(this.downloads).some((each) => /\.(part|crdownload)$/.test(each));
+    return until(() => {
+      const path = join(this.downloads, readdirSync(this.downloads).find((each) => name.test(each)) ?? 'none');
+      // Firefox makes an empty file of that name first.
+      const bytes = existsSync(path) && isWhole() && readFileSync(path);
+      if (!bytes || bytes.length === 0) return undefined;
+      rmSync(path);
+      return bytes;
+    }, patienceMs);
+  }
+}
+
+/** Opens `url` in a fresh profile. The test fails if the page throws, breaks its policy or asks for anything outside `root`. */
+export type Open = (url: string, options?: { viewport?: typeof desktop; root?: string }) => Promise<Tab>;
+
+/** Runs the tests that `define` declares once in each browser. */
+export function inEachBrowser(define: (open: Open, browserName: string) => void) {
+  for (const [browserName, options] of Object.entries(browsers)) {
+    describe.skipIf(!options.executablePath)(`in ${browserName}`, () => {
+      let browser: Browser;
+      beforeAll(async () => {
+        browser = await launch({ ...options, timeout: patienceMs });
+      });
+      afterAll(() => browser?.close());
+
+      define(async (url, { viewport = desktop, root = new URL('.', url).href } = {}) => {
+        const downloadPath = scratchFolder();
+        const context = await browser.createBrowserContext({ downloadBehavior: { policy: 'allow', downloadPath } });
+        const page = await context.newPage();
+        const troubles: string[] = [];
+        onTestFinished(async ({ task }) => {
+          const folder = process.env.NFFT_TEST_SCREENSHOTS;
+          const name = `${browserName} ${task.name}`.replace(/\W+/g, '-');
+          if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+          await context.close();
+          expect(troubles).toEqual([]);
+        });
+        page.setDefaultTimeout(patienceMs);
+        page.on('pageerror', (error) => troubles.push(String(error)));
+        page.on('console', (message) => message.text().startsWith('Blocked ') && troubles.push(message.text()));
+        page.on('request', (request) => {
+          if (!/^(blob|data):/.test(request.url()) && !request.url().startsWith(root)) troubles.push(request.url());
+        });
+        await page.evaluateOnNewDocument(() => {
+          addEventListener('securitypolicyviolation', (event) =>
+            console.error(`Blocked ${event.blockedURI} by ${event.effectiveDirective}`),
+          );
+        });
+        await page.setViewport(viewport);
+        await page.goto(url);
+        return new Tab(page, downloadPath);
+      }, browserName);
+    });
+  }
+}
