@@ -159,6 +159,12 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -267,6 +273,12 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -341,6 +353,12 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -420,6 +438,12 @@ components:
               maxItems: 3
           description: "The period in the nodes' own unit, or one for each axis: mode k is
             the frequency k/period"
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -538,6 +562,12 @@ components:
             - fast
             - direct
           description: "`direct` is the exact sum"
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -705,6 +735,12 @@ components:
             - fast
             - direct
           description: "`direct` is the exact sum"
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         backend:
           type: string
           enum:
@@ -735,6 +771,47 @@ components:
         - $ref: "#/components/schemas/DensitySpec"
         - $ref: "#/components/schemas/InverseSpec"
         - $ref: "#/components/schemas/PeriodogramSpec"
+    JobInput:
+      type: object
+      required:
+        - id
+        - shape
+        - dtype
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        shape:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+          maxItems: 32
+        dtype:
+          type: string
+          enum:
+            - bool
+            - int8
+            - int16
+            - int32
+            - int64
+            - uint8
+            - uint16
+            - uint32
+            - uint64
+            - float16
+            - float32
+            - float64
+            - float128
+            - complex64
+            - complex128
+            - complex256
+        name:
+          type: string
+          maxLength: 200
+          description: The name of the file that it came from
+      title: JobInput
     Device:
       type: object
       required:
@@ -992,6 +1069,12 @@ components:
             - canceled
         spec:
           $ref: "#/components/schemas/JobSpec"
+        inputs:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/JobInput"
+          description: What each input was. A job that an earlier release accepted does
+            not say.
         settings:
           anyOf:
             - type: object
@@ -1201,6 +1284,10 @@ components:
             - complex64
             - complex128
             - complex256
+        name:
+          type: string
+          maxLength: 200
+          description: The name of the file that it came from
         expiresAt:
           type: string
           format: date-time
@@ -1245,6 +1332,10 @@ components:
             - complex64
             - complex128
             - complex256
+        name:
+          type: string
+          maxLength: 200
+          description: The name of the file that it came from
         expiresAt:
           type: string
           format: date-time
@@ -1270,6 +1361,12 @@ components:
       required:
         - jobs
       properties:
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         jobs:
           type: array
           items:
@@ -1297,6 +1394,68 @@ components:
                 type: string
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
       title: AcceptedBatch
+    BatchSummary:
+      type: object
+      required:
+        - id
+        - createdAt
+        - total
+        - counts
+      properties:
+        id:
+          type: string
+          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
+        createdAt:
+          type: string
+          format: date-time
+        total:
+          type: integer
+        counts:
+          type: object
+          required:
+            - queued
+            - running
+            - completed
+            - failed
+            - canceled
+            - deleted
+          properties:
+            queued:
+              type: integer
+            running:
+              type: integer
+            completed:
+              type: integer
+            failed:
+              type: integer
+            canceled:
+              type: integer
+            deleted:
+              type: integer
+          description: They add up to `total`
+      title: BatchSummary
+    BatchPage:
+      type: object
+      required:
+        - batches
+        - next
+      properties:
+        batches:
+          type: array
+          items:
+            $ref: "#/components/schemas/BatchSummary"
+        next:
+          anyOf:
+            - type: string
+            - type: "null"
+          description: The `cursor` of the next page
+      title: BatchPage
     DeletedJob:
       type: object
       required:
@@ -1328,6 +1487,12 @@ components:
         id:
           type: string
           pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
         createdAt:
           type: string
           format: date-time
@@ -1369,6 +1534,19 @@ components:
             - type: "null"
           description: The `cursor` of the next page
       title: Batch
+    Key:
+      type: object
+      required:
+        - name
+        - required
+      properties:
+        name:
+          type: string
+          description: Whose key it is
+        required:
+          type: boolean
+          description: False when the service has no keys, and every caller has one name
+      title: Key
     Worker:
       type: object
       required:
@@ -1579,7 +1757,7 @@ paths:
           required: false
         - schema:
             type: string
-            pattern: ^[0-9]{1,15}$
+            pattern: ^[0-9]{1,16}$
           in: query
           name: cursor
           required: false
@@ -1647,7 +1825,7 @@ paths:
                 $ref: "#/components/schemas/Problem"
     delete:
       operationId: deleteJob
-      summary: Delete a job, with its outputs and the inputs that came with it
+      summary: Delete a job, with its outputs and the inputs that only it uses
       tags:
         - jobs
       parameters:
@@ -2089,6 +2267,46 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+    get:
+      operationId: listBatches
+      summary: List the key's batches, newest first
+      tags:
+        - batches
+      parameters:
+        - schema:
+            type: integer
+            minimum: 1
+            maximum: 1000
+            default: 100
+          in: query
+          name: limit
+          required: false
+        - schema:
+            type: string
+            pattern: ^[0-9]{1,16}$
+          in: query
+          name: cursor
+          required: false
+          description: the `next` of the page before
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/BatchPage"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /v1/batches/{id}:
     get:
       operationId: getBatch
@@ -2106,7 +2324,7 @@ paths:
           required: false
         - schema:
             type: string
-            pattern: ^[0-9]{1,15}$
+            pattern: ^[0-9]{1,16}$
           in: query
           name: cursor
           required: false
@@ -2223,6 +2441,31 @@ paths:
                 properties:
                   status:
                     type: string
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/key:
+    get:
+      operationId: getKey
+      summary: Say whose key this is, and whether the service needs one
+      tags:
+        - status
+      responses:
+        "200":
+          description: The key is known, or none is needed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Key"
         4XX:
           description: The request or the job is at fault
           content:

@@ -13,8 +13,12 @@ import { maxWaitSeconds } from './waiting.js';
 export const Binary = Type.String({ format: 'binary' });
 export const IdParameter = Type.Object({ id: Type.String() });
 export const Cursor = Type.Optional(
-  Type.String({ pattern: '^[0-9]{1,15}$', description: 'the `next` of the page before' }),
+  Type.String({ pattern: '^[0-9]{1,16}$', description: 'the `next` of the page before' }),
 );
+export const pageQuery = {
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
+  cursor: Cursor,
+};
 export const PickQuery = Closed({ pick: Type.Optional(Type.String({ description: pickHelp })) });
 export const Prefer = Type.Optional(
   Type.String({

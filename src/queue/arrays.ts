@@ -5,7 +5,8 @@ import { dataBytes, dtypeOf } from '../spec/dtype.js';
 import { ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
-import type { ArrayReference } from '../spec/resources.js';
+import type { Origin } from '../spec/origin.js';
+import type { ArrayReference, JobInput } from '../spec/resources.js';
 import type { ArrayRecord } from '../store/ingest.js';
 import { answerWithinMs, checkVersion, type Ledger, list, script } from './ledger.js';
 
@@ -16,13 +17,15 @@ export interface ArrayFields {
   keptUntil: number;
 }
 
-export interface KeptArray extends ArrayRecord {
+type WithOrigin = ArrayRecord & { origin?: Origin | undefined };
+
+export interface KeptArray extends WithOrigin {
   expiresAt: string;
 }
 
-export function encodeArray(array: ArrayRecord): { id: string; header: string; bytes: number } {
-  const { id, descr, shape, fortranOrder, offset } = array;
-  return { id, header: JSON.stringify({ descr, shape, fortranOrder, offset }), bytes: fileBytes(array) };
+export function encodeArray(array: WithOrigin): { id: string; header: string; bytes: number } {
+  const { id, descr, shape, fortranOrder, offset, origin } = array;
+  return { id, header: JSON.stringify({ descr, shape, fortranOrder, offset, origin }), bytes: fileBytes(array) };
 }
 
 export function decodeArray(fields: ArrayFields): KeptArray {
@@ -32,6 +35,10 @@ export function decodeArray(fields: ArrayFields): KeptArray {
 
 export function referenceTo({ id, shape, descr }: ArrayRecord): ArrayReference {
   return { id, shape, dtype: dtypeOf(descr).name };
+}
+
+export function describeArray(array: WithOrigin): JobInput {
+  return { ...referenceTo(array), ...array.origin };
 }
 
 /** What a job's outputs will count for in its owner's quota. */

@@ -1,6 +1,7 @@
 /** A job's hash in Redis, and the job that callers see of it. */
 import { type Problem, ServiceError } from '../spec/errors.js';
 import { hasEnded, type Job, type JobStatus } from '../spec/resources.js';
+import { describeArray } from './arrays.js';
 import { checkVersion } from './ledger.js';
 
 export interface JobFields {
@@ -14,6 +15,8 @@ export interface JobFields {
   attempts: string;
   /** Ids, with spaces between. */
   inputs: string;
+  /** A JSON list of those arrays' headers, which outlasts them. The jobs of earlier releases have none. */
+  headers?: string;
   /** Those of its inputs that came with it, and its outputs. */
   ownArrays: string;
   /** '1' when a worker may take it along with others. */
@@ -63,6 +66,15 @@ function problemOf(fields: JobFields, spec: Job['spec']): Problem | null {
   }
 }
 
+function inputsOf(fields: JobFields, spec: { inputs: Record<string, { id: string }> }): Pick<Job, 'inputs'> {
+  if (!fields.headers) return {};
+  const [ids, headers] = [fields.inputs.split(' '), JSON.parse(fields.headers)];
+  const inputs: Job['inputs'] = {};
+  for (const [name, { id }] of Object.entries(spec.inputs))
+    inputs[name] = describeArray({ id, ...headers[ids.indexOf(id)] });
+  return { inputs };
+}
+
 function decode(fields: JobFields): Job {
   const { id, status, batch, startedAt, finishedAt, keptUntil } = fields;
   const spec = JSON.parse(fields.spec);
@@ -73,6 +85,7 @@ function decode(fields: JobFields): Job {
     id,
     status,
     spec,
+    ...inputsOf(fields, spec),
     device: (started && parse(fields.device)) || null,
     ...result,
     error: problemOf(fields, spec),

@@ -1,8 +1,7 @@
-/** Reading, canceling and deleting an owner's jobs and batches. */
-import { notFound } from '../spec/errors.js';
-import { type Batch, batchStatuses, type Job, type JobPage, type JobStatus } from '../spec/resources.js';
+/** Reading, canceling and deleting an owner's jobs. */
+import type { Job, JobPage, JobStatus } from '../spec/resources.js';
 import { decodeJob, type JobFields } from './job-record.js';
-import { checkVersion, type Ledger, list, type Script, script } from './ledger.js';
+import { type Ledger, list, type Script, script } from './ledger.js';
 
 /** No script handles more jobs than this, so that none holds Redis for long. */
 export const jobsPerScript = 500;
@@ -71,85 +70,12 @@ const deleteScript = script(
   local job = loadOwn('job', args.id)
   if not job then return false end
   if not hasEnded(job) then finish(job, 'canceled', {}) end
-  for id in words(job.ownArrays) do guarded(id, deleteArray, id) end
+  deleteOwnArrays(job)
   forget(job)
   return true`,
 );
 
-/** Cancels the job, and deletes it with its outputs and the inputs that came with it. */
+/** Cancels the job, and deletes it with its outputs and those inputs that came with it and that no other job names. */
 export function deleteJob(ledger: Ledger, owner: string, id: string): Promise<boolean> {
   return ledger.run(deleteScript, { owner, id });
-}
-
-const batchScript = script(
-  'find-batch',
-  /* lua */ `
-  if not loadOwn('batch', args.id) then return nil end
-  local jobs = {}
-  if args.count > 0 then
-    for _, id in ipairs(call('LRANGE', key('batch-jobs', args.id), args.start, args.start + args.count - 1)) do
-      jobs[#jobs + 1] = shown(load('job', id)) or id
-    end
-  end
-  return { batch = loadBatch(args.id), jobs = jobs }`,
-);
-
-type BatchFields = { v: string; total: string; createdAt: string } & Partial<Record<keyof Batch['counts'], string>>;
-
-/** A deleted job comes as its id alone. */
-function decodeMember(member: JobFields | string): Batch['jobs'][number] {
-  if (typeof member !== 'string') return decodeJob(member);
-  return { id: member, status: 'deleted', error: notFound('job', member).toProblem() };
-}
-
-/** The jobs come in the order of their specs, and each keeps its place. */
-export async function findBatch(
-  ledger: Ledger,
-  owner: string,
-  id: string,
-  query: { cursor?: string; limit: number },
-): Promise<Batch | undefined> {
-  const jobs: Batch['jobs'] = [];
-  let start = Number(query.cursor ?? 0);
-  const end = start + query.limit;
-  for (;;) {
-    const count = Math.min(jobsPerScript, end - start);
-    const page = await ledger.run<{ batch: BatchFields; jobs: (JobFields | string)[] } | undefined>(batchScript, {
-      owner,
-      id,
-      start,
-      count,
-    });
-    if (!page) return undefined;
-    checkVersion('batch', page.batch);
-    jobs.push(...list(page.jobs).map(decodeMember));
-    start += count;
-    const total = Number(page.batch.total);
-    if (start < Math.min(end, total)) continue;
-    const counts = Object.fromEntries(
-      batchStatuses.map((status) => [status, Number(page.batch[status] ?? 0)]),
-    ) as Batch['counts'];
-    const createdAt = new Date(Number(page.batch.createdAt)).toISOString();
-    return { id, createdAt, total, counts, jobs, next: start < total ? String(start) : null };
-  }
-}
-
-const cancelBatchScript = script(
-  'cancel-batch',
-  /* lua */ `
-  if not loadOwn('batch', args.id) then return 0 end
-  local ids = call('LRANGE', key('batch-jobs', args.id), args.start, args.start + args.count - 1)
-  for _, id in ipairs(ids) do
-    withJob(id, function(job)
-      if job and not hasEnded(job) then finish(job, 'canceled', {}) end
-    end)
-  end
-  return #ids`,
-);
-
-export async function cancelBatch(ledger: Ledger, owner: string, id: string): Promise<void> {
-  let start = 0;
-  while ((await ledger.run<number>(cancelBatchScript, { owner, id, start, count: jobsPerScript })) === jobsPerScript) {
-    start += jobsPerScript;
-  }
 }

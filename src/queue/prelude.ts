@@ -3,6 +3,8 @@
  *
  *   job:ID, array:ID, batch:ID   hashes, each with its format version in `v`
  *   batch-jobs:ID                list of a batch's jobs
+ *   batches:NAME                 an owner's batches, by the µs at which each was accepted
+ *   batch-scan                   how far the search for batches that an earlier release did not list has come
  *   owner:NAME                   hash: unfinished jobs, stored bytes, and when a worker last served this owner
  *   jobs:STATUS:NAME             an owner's jobs by age, for each status and for `all`
  *   ready:LANE:NAME              an owner's backlog by priority, then age

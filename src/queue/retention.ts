@@ -23,6 +23,10 @@ local function recount(batch)
   endBatchIfDone(batch, lastEnd)
 end
 
+local function listBatch(id, owner, createdAt)
+  call('ZADD', key('batches', owner), string.format('%.0f', createdAt * 1000), id)
+end
+
 local batches = {}
 
 local function loadBatch(id)
@@ -77,6 +81,29 @@ local function deleteArray(id)
   call('DEL', key('array', id))
   call('ZREM', key('array-expiry'), id)
   call('SADD', key('trash'), id)
+end
+
+-- An input that came with a deleted job is left to the other jobs that name it, its borrowers, and goes with the last.
+local function deleteOwnArrays(job)
+  for id in words(job.ownArrays) do
+    local isInput = string.find(job.inputs, id, 1, true)
+    if isInput and tonumber(call('HGET', key('array', id), 'borrowers') or 0) > 0 then
+      call('HSET', key('array', id), 'leftToBorrowers', 1)
+    else
+      guarded(id, deleteArray, id)
+    end
+  end
+end
+
+local function returnBorrowedArrays(job)
+  -- An earlier release did not count its jobs as borrowers.
+  if not job.headers then return end
+  for id in words(job.inputs) do
+    if not string.find(job.ownArrays, id, 1, true) then
+      local borrowers, left = unpack(call('HMGET', key('array', id), 'borrowers', 'leftToBorrowers'))
+      if borrowers and call('HINCRBY', key('array', id), 'borrowers', -1) == 0 and left then deleteArray(id) end
+    end
+  end
 end
 
 -- Keeps an array for at least as long as an ended job of its own.

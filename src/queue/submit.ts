@@ -33,6 +33,7 @@ export interface Submission extends Quotas {
   owner: string;
   jobs: NewJob[];
   batchId?: string | undefined;
+  batchLabel?: string | undefined;
   replay?: Replay | undefined;
   requestId?: string | undefined;
   keepMs: number;
@@ -72,14 +73,19 @@ const submitScript = script(
   -- The caller has been told that this failed: a Redis that thaws later must not run it.
   if now > args.notAfter then return { refused = 'late' } end
 
-  local owner, count, reserved, uploaded, uses, isNew = args.owner, #args.jobs, 0, 0, {}, {}
+  local owner, count, reserved, uploaded, uses, headers = args.owner, #args.jobs, 0, 0, {}, {}
   for _, job in ipairs(args.jobs) do
     reserved = reserved + job.reservedBytes
-    for _, array in ipairs(job.newArrays) do uploaded, isNew[array.id] = uploaded + array.bytes, true end
+    for _, array in ipairs(job.newArrays) do uploaded, headers[array.id] = uploaded + array.bytes, array.header end
     for id in words(job.inputs) do uses[id] = (uses[id] or 0) + 1 end
   end
-  for id in pairs(uses) do
-    if not isNew[id] and not loadOwn('array', id) then return { refused = 'missing', id = id } end
+  local borrowed = {}
+  for id, times in pairs(uses) do
+    if not headers[id] then
+      local array = loadOwn('array', id)
+      if not array then return { refused = 'missing', id = id } end
+      headers[id], borrowed[id] = array.header, times
+    end
   end
   local unfinished = tonumber(call('HGET', key('owner', owner), 'unfinished') or 0)
   if unfinished + count > args.maxQueuedJobs then return { refused = 'jobs', held = unfinished, wanted = count } end
@@ -90,6 +96,11 @@ const submitScript = script(
   local sequence = call('INCRBY', key('sequence'), count) - count
   call('HINCRBY', key('owner', owner), 'unfinished', count)
   addBytes(owner, reserved)
+  local function headersOf(job)
+    local list = {}
+    for input in words(job.inputs) do list[#list + 1] = headers[input] end
+    return '[' .. table.concat(list, ',') .. ']'
+  end
   local ids, byAge, lanes = {}, {}, {}
   local shared = { 'v', '${formatVersion}', 'owner', owner, 'status', 'queued', 'attempts', '0', 'createdAt', string.format('%.3f', now) }
   for field, value in pairs(args.shared) do
@@ -100,7 +111,7 @@ const submitScript = script(
     local age = string.format('%d', sequence + i)
     local rank = string.format('%d', job.priority * 2 ^ 40 + sequence + i)
     call('HSET', key('job', job.id), 'id', job.id, 'spec', job.spec, 'inputs', job.inputs, 'ownArrays', job.ownArrays, 'lane', job.lane,
-      'light', job.light, 'reservedBytes', job.reservedBytes, 'sequence', age, 'rank', rank, unpack(shared))
+      'headers', headersOf(job), 'light', job.light, 'reservedBytes', job.reservedBytes, 'sequence', age, 'rank', rank, unpack(shared))
     for _, array in ipairs(job.newArrays) do addArray(array, owner, args.shared.keepMs, args.shared.batch) end
     if job.deadlineMs then
       save('job', job, { deadline = now + job.deadlineMs })
@@ -112,6 +123,7 @@ const submitScript = script(
     table.insert(lanes[job.lane], job.id)
   end
   for input, times in pairs(uses) do pin(input, times, args.shared.keepMs) end
+  for input, times in pairs(borrowed) do call('HINCRBY', key('array', input), 'borrowers', times) end
   for lane, ranked in pairs(lanes) do enqueue(lane, owner, ranked) end
   addAll('ZADD', key('jobs', 'all', owner), byAge)
   addAll('ZADD', key('jobs', 'queued', owner), byAge)
@@ -119,6 +131,8 @@ const submitScript = script(
     addAll('RPUSH', key('batch-jobs', id), ids)
     call('HSET', key('batch', id), 'v', ${formatVersion}, 'owner', owner, 'createdAt', now, 'total', count, 'keepMs', args.shared.keepMs,
       'queued', count)
+    if args.label then call('HSET', key('batch', id), 'label', args.label) end
+    listBatch(id, owner, now)
   end
   if args.replay then
     call('HSET', key('replay', args.replay.key), 'id', id, 'fingerprint', args.replay.fingerprint)
@@ -179,7 +193,7 @@ function encodeJob({ spec, inputIds, newArrays, light, ...rest }: NewJob): objec
 
 /** After an `UnansweredError` the jobs may have been accepted all the same. Any other error means that none was. */
 export async function submitJobs(ledger: Ledger, submission: Submission): Promise<Accepted> {
-  const { keepMs, maxAttempts, requestId, batchId, ...terms } = submission;
+  const { keepMs, maxAttempts, requestId, batchId, batchLabel, ...terms } = submission;
   const shared = {
     keepMs: String(keepMs),
     maxAttempts: String(maxAttempts),
@@ -189,6 +203,8 @@ export async function submitJobs(ledger: Ledger, submission: Submission): Promis
   };
   const jobs = submission.jobs.map(encodeJob);
   const timeoutMs = answerWithinMs + jobs.length;
-  const args = { ...terms, shared, jobs, notAfter: ledger.now() + timeoutMs - 100 };
+  // As JSON, since Redis's own parser refuses some text that JavaScript's strings can hold.
+  const label = JSON.stringify(batchLabel);
+  const args = { ...terms, label, shared, jobs, notAfter: ledger.now() + timeoutMs - 100 };
   return decodeReply(await ledger.run(submitScript, args, timeoutMs), submission);
 }

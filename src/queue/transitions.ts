@@ -72,6 +72,7 @@ end
 -- Removes the record of a job that has ended. Its place in a batch stays.
 local function forget(job)
   guarded(job.id, countInBatch, job, 'deleted')
+  guarded(job.id, returnBorrowedArrays, job)
   call('DEL', key('job', job.id))
   call('ZREM', key('jobs', 'all', job.owner), job.id)
   call('ZREM', key('jobs', job.status, job.owner), job.id)

@@ -71,7 +71,8 @@ const expireScript = script(
   call('MSET', key('last-upkeep'), now, key('downtime'), downtime)
 
   local function expireBatch(id)
-    local replayKey = call('HGET', key('batch', id), 'replayKey')
+    local owner, replayKey = unpack(call('HMGET', key('batch', id), 'owner', 'replayKey'))
+    if owner then call('ZREM', key('batches', owner), id) end
     if replayKey then call('DEL', key('replay', replayKey)) end
     call('UNLINK', key('batch', id), key('batch-jobs', id))
   end

@@ -41,10 +41,23 @@ export type InlineInput = Static<typeof InlineInput>;
 export const Input = Type.Union([StoredInput, InlineInput], { title: 'Input' });
 export type Input = Static<typeof Input>;
 
+export const maxNameLength = 200;
+
+/** A message about the pattern quotes the description. */
+export const Label = Type.Optional(
+  Type.String({
+    minLength: 1,
+    maxLength: maxNameLength,
+    pattern: '^[^\\x00-\\x1f\\x7f-\\x9f]*$',
+    description: 'one line of your own text, by which to tell it from others',
+  }),
+);
+
 export const defaultPriority = 50;
 
 /** Fields of every operation. */
 export const jobFields = {
+  label: Label,
   backend: Type.Optional(OneOf(['auto', 'cuda', 'cpu'], '`auto`, the default, takes a GPU when one is up')),
   priority: Type.Optional(
     Type.Integer({

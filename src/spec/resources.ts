@@ -2,9 +2,10 @@
 import { type Static, type TOptional, Type } from 'typebox';
 import { dtypeNames } from './dtype.js';
 import { Problem } from './errors.js';
-import { idPattern, OneOf, Shape } from './fields.js';
+import { idPattern, Label, OneOf, Shape } from './fields.js';
 import { inverseReport } from './operations/inverse.js';
 import { periodogramReport } from './operations/periodogram.js';
+import { Origin } from './origin.js';
 import { JobSpec } from './spec.js';
 
 const Id = Type.String({ pattern: idPattern });
@@ -21,7 +22,10 @@ const arrayFields = { id: Id, shape: Shape, dtype: OneOf(dtypeNames) };
 export const ArrayReference = Type.Object(arrayFields, { title: 'ArrayReference' });
 export type ArrayReference = Static<typeof ArrayReference>;
 
-export const StoredArray = Type.Object({ ...arrayFields, expiresAt: Expiry }, { title: 'StoredArray' });
+export const JobInput = Type.Object({ ...arrayFields, ...Origin.properties }, { title: 'JobInput' });
+export type JobInput = Static<typeof JobInput>;
+
+export const StoredArray = Type.Object({ ...JobInput.properties, expiresAt: Expiry }, { title: 'StoredArray' });
 export type StoredArray = Static<typeof StoredArray>;
 
 const Values = Type.Array(Type.Union([Type.Number(), Type.Null()]), {
@@ -92,6 +96,13 @@ export const Job = Type.Object(
     id: Id,
     status: OneOf(jobStatuses),
     spec: JobSpec,
+    inputs: Type.Optional(
+      Type.Unsafe<Record<string, JobInput>>({
+        type: 'object',
+        additionalProperties: JobInput,
+        description: 'What each input was. A job that an earlier release accepted does not say.',
+      }),
+    ),
     settings: Type.Union([Settings, Type.Null()], {
       description: "What was used: defaults, and the planner's choices",
     }),
@@ -128,11 +139,18 @@ export const Ticket = Type.Object(
 );
 export type Ticket = Static<typeof Ticket>;
 
-const page = {
-  jobs: Type.Array(Job),
-  next: Type.Union([Type.String(), Type.Null()], { description: 'The `cursor` of the next page' }),
-};
-export const JobPage = Type.Object(page, { title: 'JobPage' });
+export const Key = Type.Object(
+  {
+    name: Type.String({ description: 'Whose key it is' }),
+    required: Type.Boolean({ description: 'False when the service has no keys, and every caller has one name' }),
+  },
+  { title: 'Key' },
+);
+export type Key = Static<typeof Key>;
+
+const Next = Type.Union([Type.String(), Type.Null()], { description: 'The `cursor` of the next page' });
+
+export const JobPage = Type.Object({ jobs: Type.Array(Job), next: Next }, { title: 'JobPage' });
 export type JobPage = Static<typeof JobPage>;
 
 export const AcceptedBatch = Type.Object(
@@ -149,14 +167,26 @@ export type DeletedJob = Static<typeof DeletedJob>;
 
 export const batchStatuses = [...jobStatuses, 'deleted'] as const;
 
-export const Batch = Type.Object(
+export const BatchSummary = Type.Object(
   {
     id: Id,
+    label: Label,
     createdAt: Time,
     total: Type.Integer(),
     counts: Type.Object(fieldsNamed(batchStatuses, Type.Integer()), { description: 'They add up to `total`' }),
+  },
+  { title: 'BatchSummary' },
+);
+export type BatchSummary = Static<typeof BatchSummary>;
+
+export const BatchPage = Type.Object({ batches: Type.Array(BatchSummary), next: Next }, { title: 'BatchPage' });
+export type BatchPage = Static<typeof BatchPage>;
+
+export const Batch = Type.Object(
+  {
+    ...BatchSummary.properties,
     jobs: Type.Array(Type.Union([Job, DeletedJob]), { description: 'In the order of the specs' }),
-    next: page.next,
+    next: Next,
   },
   { title: 'Batch' },
 );

@@ -69,6 +69,11 @@ test('the jobs that had ended read as they did, and expire only after the rest o
   }
 });
 
+test('its batches are listed', async () => {
+  const { batches } = expectStatus(await caller.get('/v1/batches'), 200);
+  expect(batches.map(({ id }) => id)).toEqual([answers.open.id, answers.ended.id]);
+});
+
 test('a stored array is there, and an idempotency key still holds', async () => {
   const array = expectStatus(await caller.get(`/v1/arrays/${answers.stored.id}?format=json`), 200);
   expect(array).toMatchObject(spec.inputs.nodes);

@@ -1,12 +1,12 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
-import { cancelBatch, findBatch } from '../../queue/jobs.js';
+import { cancelBatch, findBatch, listBatches } from '../../queue/batches.js';
 import { pause } from '../../runtime/repeat.js';
+import { BatchSpec } from '../../spec/batch.js';
 import { found } from '../../spec/errors.js';
 import { Closed } from '../../spec/fields.js';
-import { AcceptedBatch, Batch } from '../../spec/resources.js';
-import { BatchSpec } from '../../spec/spec.js';
-import { Cursor, content, IdempotencyKey, IdParameter, json, Prefer, problems } from '../openapi.js';
+import { AcceptedBatch, Batch, BatchPage } from '../../spec/resources.js';
+import { Cursor, content, IdempotencyKey, IdParameter, json, Prefer, pageQuery, problems } from '../openapi.js';
 import { setLocation } from '../prefix.js';
 import { callerOf } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
@@ -34,6 +34,17 @@ export async function batchRoutes(app: FastifyInstance): Promise<void> {
     const batch = await app.services.intake.submitBatch(callerOf(request), request.body);
     return setLocation(reply.code(202), `/v1/batches/${batch.id}`).send(batch);
   });
+
+  const listSchema = {
+    operationId: 'listBatches',
+    summary: "List the key's batches, newest first",
+    tags,
+    querystring: Closed(pageQuery),
+    response: { 200: json(BatchPage, 'One page'), ...problems },
+  };
+  app.get<{ Querystring: Page }>('/v1/batches', { schema: listSchema }, ({ owner, query }) =>
+    listBatches(app.services.ledger, owner, query),
+  );
 
   const readSchema = {
     operationId: 'getBatch',

@@ -9,7 +9,6 @@ import { sendNpy, setServerTiming } from '../downloads.js';
 import { chooseFormat, npyType } from '../negotiation.js';
 import {
   Binary,
-  Cursor,
   content,
   deleted,
   IdempotencyKey,
@@ -17,6 +16,7 @@ import {
   json,
   PickQuery,
   Prefer,
+  pageQuery,
   problems,
   specBodies,
 } from '../openapi.js';
@@ -26,11 +26,7 @@ import { callerOf, readJobBody } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
 
 const tags = ['jobs'];
-const ListQuery = Closed({
-  status: Type.Optional(OneOf(jobStatuses)),
-  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
-  cursor: Cursor,
-});
+const ListQuery = Closed({ status: Type.Optional(OneOf(jobStatuses)), ...pageQuery });
 const jobOrOutput = content(
   { 'application/json': Job, [npyType]: Binary },
   "The job; or, if asked for, a completed job's first output",
@@ -102,7 +98,7 @@ export async function jobRoutes(app: FastifyInstance): Promise<void> {
 
   const deleteSchema = {
     operationId: 'deleteJob',
-    summary: 'Delete a job, with its outputs and the inputs that came with it',
+    summary: 'Delete a job, with its outputs and the inputs that only it uses',
     tags,
     params: IdParameter,
     response: deleted,

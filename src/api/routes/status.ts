@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
 import { readFleet } from '../../queue/fleet.js';
 import { ServiceError } from '../../spec/errors.js';
-import { WorkerInfo } from '../../spec/resources.js';
+import { Key, WorkerInfo } from '../../spec/resources.js';
 import { content, json, problems } from '../openapi.js';
 
 const tags = ['status'];
@@ -26,6 +26,17 @@ export async function statusRoutes(app: FastifyInstance): Promise<void> {
     const [{ workers }] = await Promise.all([readFleet(ledger), store.check()]);
     if (workers.length === 0) throw new ServiceError('not_ready', 'No worker is up');
     return { status: 'ready' };
+  });
+
+  const keySchema = {
+    operationId: 'getKey',
+    summary: 'Say whose key this is, and whether the service needs one',
+    tags,
+    response: { 200: json(Key, 'The key is known, or none is needed'), ...problems },
+  };
+  app.get('/v1/key', { schema: keySchema }, async ({ owner }, reply): Promise<Key> => {
+    reply.header('cache-control', 'no-store');
+    return { name: owner, required: Boolean(app.config.apiKeys) };
   });
 
   const workersSchema = {

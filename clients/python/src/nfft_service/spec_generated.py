@@ -59,6 +59,7 @@ class ForwardOptions(TypedDict, total=False):
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
     verify: int
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int
@@ -74,6 +75,7 @@ class AdjointOptions(TypedDict, total=False):
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
     verify: int
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int
@@ -86,6 +88,7 @@ class Type3Options(TypedDict, total=False):
     sign: Literal[-1, 1]
     method: Literal["fast", "direct"]
     verify: int
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int
@@ -96,6 +99,7 @@ class DensityOptions(TypedDict, total=False):
     precision: Literal["single", "double"]
     units: Literal["cycles", "radians", "pixels"]
     period: float | Sequence[float]
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int
@@ -112,6 +116,7 @@ class InverseOptions(TypedDict, total=False):
     sign: Literal[-1, 1]
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int
@@ -128,6 +133,7 @@ class PeriodogramOptions(TypedDict, total=False):
     tolerance: float
     precision: Literal["single", "double"]
     method: Literal["fast", "direct"]
+    label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
     deadline_ms: int

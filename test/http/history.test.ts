@@ -1,0 +1,101 @@
+/** What lets a caller tell jobs and batches apart, and run a job again. */
+import { beforeAll, describe, expect, test } from 'vitest';
+import { Caller, expectProblem, expectStatus, wait } from '../support/caller.js';
+import { type Service, start, until } from '../support/processes.js';
+import { expectClose, transform } from '../support/transforms.js';
+
+let service: Service;
+let ann: Caller;
+let bob: Caller;
+beforeAll(async () => {
+  service = await start('serve', { NFFT_API_KEYS: 'ann:first,bob:second' });
+  [ann, bob] = [new Caller(service.url, 'first'), new Caller(service.url, 'second')];
+});
+
+const small = transform();
+const submitBatch = (caller: Caller, fields: object, headers = {}) =>
+  caller.call('POST', '/v1/batches', { jobs: [small.inline], ...fields }, headers);
+const deleteJob = async ({ id }) => expectStatus(await ann.call('DELETE', `/v1/jobs/${id}`), 204);
+const statusOfArray = async ({ id }) => (await ann.get(`/v1/arrays/${id}`)).status;
+
+test('a key is told whose it is', async () => {
+  expect(expectStatus(await bob.get('/v1/key'), 200)).toEqual({ name: 'bob', required: true });
+  for (const secret of [undefined, 'third'])
+    expectProblem(await new Caller(service.url, secret).get('/v1/key'), 401, 'unauthorized');
+});
+
+describe('a label', () => {
+  test.each(['<b>"星" \\ %s\u2028', '🌟'.repeat(200), 'half a pair: \ud83c'])(
+    'comes back as it went: %#',
+    async (label) => {
+      const job = await ann.run({ ...small.inline, label });
+      expect(job.spec.label).toBe(label);
+      expect((await ann.get('/v1/jobs?limit=1')).body.jobs).toEqual([job]);
+      expectStatus(await ann.call('POST', '/v1/calls', { ...small.inline, label }), 200);
+    },
+  );
+
+  test.each(['', 'x'.repeat(201), 'two\nlines', '\u001b[2J', '\u009b2J', 7])('is refused: %#', async (label) => {
+    expectProblem(await ann.submit({ ...small.inline, label }), 400, 'invalid_spec', /^label: expected/);
+  });
+});
+
+test('a job says what its inputs were, even once they are gone', async () => {
+  const { nodes, samples } = small.files('single');
+  const stored = await ann.store({ nodes });
+  const job = await ann.run({ ...small.spec, inputs: stored }, { samples });
+  expect(job.inputs).toMatchObject({
+    nodes: { ...stored.nodes, shape: [60, 2], dtype: 'float64' },
+    samples: { ...job.spec.inputs.samples, shape: [60], dtype: 'complex64' },
+  });
+  await ann.call('DELETE', `/v1/arrays/${stored.nodes.id}`);
+  expect((await ann.job(job.id)).inputs).toEqual(job.inputs);
+});
+
+test("a key's batches are listed, newest first, a page at a time", async () => {
+  const ids: string[] = [];
+  for (let count = 1; count <= 3; count++) ids.unshift((await bob.acceptBatch(Array(count).fill(small.inline))).id);
+  expectStatus(await submitBatch(ann, {}), 202);
+  const { jobs: _, next: __, ...oldest } = await bob.endedBatch(ids[2]);
+  const first = expectStatus(await bob.get('/v1/batches?limit=2'), 200);
+  expect(first.batches).toMatchObject([
+    { id: ids[0], total: 3 },
+    { id: ids[1], total: 2 },
+  ]);
+  expect((await bob.get(`/v1/batches?limit=2&cursor=${first.next}`)).body).toEqual({ batches: [oldest], next: null });
+});
+
+describe('a job that is run again', () => {
+  test('keeps its inputs when the first is deleted, and they go with the last', async () => {
+    const first = await ann.run(small.spec, small.files());
+    const second = await ann.run({ ...first.spec, sign: -1 });
+    await deleteJob(first);
+    expect(await statusOfArray(first.outputs.coefficients)).toBe(404);
+    const third = await ann.run({ ...second.spec, sign: 1 });
+    expectClose(await ann.output(second), small.exact(-1));
+    expectClose(await ann.output(third), small.exact());
+    await deleteJob(second);
+    expect(await statusOfArray(first.inputs.nodes)).toBe(200);
+    await deleteJob(third);
+    expect(await statusOfArray(first.inputs.nodes)).toBe(404);
+    await until(() => !service.files().some((name) => name.includes(first.inputs.samples.id)));
+    expectProblem(await ann.submit(first.spec), 422, 'array_not_found', /^inputs\./);
+  });
+
+  test('takes nothing from the first when it is deleted itself, nor a stored array from anyone', async () => {
+    const { nodes, samples } = small.files();
+    const first = await ann.run({ ...small.spec, inputs: await ann.store({ nodes }) }, { samples });
+    await deleteJob(await ann.run(first.spec));
+    expect(await statusOfArray(first.inputs.samples)).toBe(200);
+    await deleteJob(first);
+    expect(await statusOfArray(first.inputs.samples)).toBe(404);
+    expect(await statusOfArray(first.inputs.nodes)).toBe(200);
+  });
+
+  test('can mend one that failed', async () => {
+    const nodes = { ...small.nodes, real: small.nodes.real.map((node) => node + 3) };
+    const refusal = await ann.submit({ ...small.spec, inputs: { ...small.inline.inputs, nodes } }, undefined, wait);
+    const failed = await ann.job(expectStatus(refusal, 422).jobId);
+    expectClose(await ann.output(await ann.run({ ...failed.spec, units: 'cycles' })), small.exact());
+  });
+});
