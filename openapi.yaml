@@ -2121,6 +2121,12 @@ paths:
           description: "Where a table or a .npz file has each input:
             `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
             all rows of a table are one curve"
+        - schema:
+            type: string
+          in: query
+          name: name
+          required: false
+          description: The file's name, for jobs to show; a form's part has its own
       responses:
         "201":
           description: Stored, and on disk

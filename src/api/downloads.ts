@@ -7,7 +7,7 @@ import parseRange from 'range-parser';
 import { fileBytes } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy } from '../arrays/values.js';
 import { csvStream } from '../files/csv.js';
-import { type KeptArray, referenceTo } from '../queue/arrays.js';
+import { describeArray, type KeptArray } from '../queue/arrays.js';
 import { pour } from '../runtime/lend.js';
 import { elementCount } from '../spec/dtype.js';
 import { fieldError, quote, ServiceError } from '../spec/errors.js';
@@ -99,5 +99,5 @@ export async function sendCsv(reply: FastifyReply, array: KeptArray): Promise<Fa
 }
 
 export async function arrayAsJson(request: FastifyRequest, array: KeptArray): Promise<ArrayJson> {
-  return { ...referenceTo(array), expiresAt: array.expiresAt, ...valuesAsJson(await readValues(request, array)) };
+  return { ...describeArray(array), expiresAt: array.expiresAt, ...valuesAsJson(await readValues(request, array)) };
 }

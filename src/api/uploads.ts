@@ -7,6 +7,7 @@ import { dataPart, type HeldFile, type Keeper, Unpacker } from '../files/unpacke
 import type { Caller } from '../intake/intake.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
+import { originOfFile } from '../spec/origin.js';
 import { inputNames, parseSpec } from '../spec/spec.js';
 import type { Upload } from '../store/ingest.js';
 import { DraftKeeper } from './draft-keeper.js';
@@ -107,6 +108,12 @@ function checkPartName(name: string, seen: boolean): void {
 interface SpecAndFiles<Kept> {
   spec: unknown;
   uploads: Record<string, Kept>;
+  /** By the name of the part. */
+  fileNames: Record<string, string | undefined>;
+}
+
+function nameUpload(upload: Upload, fileName: string | undefined): Upload {
+  return Object.assign(upload, { origin: { ...originOfFile(fileName), ...upload.origin } });
 }
 
 /** The spec of a job or a call, and the arrays that came with it. */
@@ -115,12 +122,14 @@ export function readSpecAndFiles<Kept>(request: FastifyRequest, keeper: Keeper<K
     if (!request.isMultipart()) {
       if (Object.keys(picks).length > 0)
         throw fieldError('bad_request', 'pick', 'expected files to pick from, got none');
-      return { spec: request.body, uploads: {} };
+      return { spec: request.body, uploads: {}, fileNames: {} };
     }
     const files: Record<string, HeldFile<Kept>> = {};
+    const fileNames: Record<string, string | undefined> = {};
     let sent: unknown;
-    for await (const { fieldname: name = '', file } of partsOf(request)) {
+    for await (const { fieldname: name = '', filename, file } of partsOf(request)) {
       checkPartName(name, name === 'spec' ? sent !== undefined : name in files);
+      fileNames[name] = filename;
       const field = inputNames.includes(name) ? `inputs.${name}` : name;
       if (name === 'spec') sent = await readSpecPart(file, request.server.config).catch(rethrowInside(field));
       else files[name] = await unpacker.hold(chunksOf(file)).catch(rethrowInside(field));
@@ -128,20 +137,25 @@ export function readSpecAndFiles<Kept>(request: FastifyRequest, keeper: Keeper<K
     if (sent === undefined)
       throw fieldError('invalid_spec', 'spec', 'expected a part of this name with the job as JSON, got none');
     const spec = parseSpec(sent);
-    return { spec, uploads: await unpacker.unpackAll(files, picks, spec) };
+    return { spec, uploads: await unpacker.unpackAll(files, picks, spec), fileNames };
   });
 }
 
 /** A job's spec, and the drafts of the arrays that came with it. */
-export function readJobBody(request: FastifyRequest): Promise<SpecAndFiles<Upload>> {
-  return withDrafts(request, (keeper) => readSpecAndFiles(request, keeper));
+export async function readJobBody(request: FastifyRequest): Promise<SpecAndFiles<Upload>> {
+  const body = await withDrafts(request, (keeper) => readSpecAndFiles(request, keeper));
+  for (const [name, upload] of Object.entries(body.uploads))
+    nameUpload(upload, body.fileNames[name in body.fileNames ? name : dataPart]);
+  return body;
 }
 
-async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker<Upload>): Promise<HeldFile<Upload>> {
-  let held: HeldFile<Upload> | undefined;
-  for await (const { file } of partsOf(request)) {
+type NamedFile = { file: HeldFile<Upload>; filename?: string };
+
+async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker<Upload>): Promise<NamedFile> {
+  let held: NamedFile | undefined;
+  for await (const { file, filename } of partsOf(request)) {
     if (held) throw new ServiceError('bad_request', 'Expected one part with the array, got more');
-    held = await unpacker.hold(chunksOf(file));
+    held = { file: await unpacker.hold(chunksOf(file)), filename };
   }
   if (!held) throw new ServiceError('bad_request', 'Expected one part with the array, got none');
   return held;
@@ -152,8 +166,11 @@ export function readArrayBody(request: FastifyRequest): Promise<Upload> {
   const read = async (unpacker: Unpacker<Upload>, picks: Picks): Promise<Upload> => {
     const [name = 'array', ...others] = Object.keys(picks);
     if (others.length > 0) throw fieldError('bad_request', 'pick', `expected one input, got ${others.length + 1}`);
-    const file = await (request.isMultipart() ? holdOnlyPart(request, unpacker) : unpacker.hold(chunksOf(request.raw)));
-    return unpacker.unpack(file, name, picks[name]);
+    const { file, filename }: NamedFile = request.isMultipart()
+      ? await holdOnlyPart(request, unpacker)
+      : { file: await unpacker.hold(chunksOf(request.raw)) };
+    const upload = await unpacker.unpack(file, name, picks[name]);
+    return nameUpload(upload, (request.query as { name?: string }).name ?? filename);
   };
   return withDrafts(request, (keeper) => withUnpacker(request, keeper, read));
 }

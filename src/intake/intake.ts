@@ -6,10 +6,11 @@ import { addArray, type KeptArray, outputBytes } from '../queue/arrays.js';
 import { type Ledger, UnansweredError } from '../queue/ledger.js';
 import { laneOf } from '../queue/routing.js';
 import { type Accepted, findReplay, type NewJob, type Replay, submitJobs } from '../queue/submit.js';
+import { parseBatch } from '../spec/batch.js';
 import { defaultPriority } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { AcceptedBatch, Job } from '../spec/resources.js';
-import { inputsOf, type JobSpec, parseBatch, parseSpec } from '../spec/spec.js';
+import { inputsOf, type JobSpec, parseSpec } from '../spec/spec.js';
 import { type Chunks, ingest, type Upload } from '../store/ingest.js';
 import type { Store } from '../store/store.js';
 import { DraftQuota } from './draft-quota.js';
@@ -27,6 +28,13 @@ type Uploads = Record<string, Upload>;
 interface Request extends Proposal {
   caller: Caller;
   uploads: Uploads;
+  batchLabel?: string | undefined;
+}
+
+/** What a repeated request must match. A batch without a label is the list of its specs, as the keys on record have it. */
+function bodyOf({ specs, batchId, batchLabel }: Request): unknown {
+  if (!batchId) return specs[0];
+  return batchLabel === undefined ? specs : { label: batchLabel, jobs: specs };
 }
 
 /** A job of about a millisecond or less. */
@@ -90,12 +98,10 @@ export class Intake {
   }
 
   async submitBatch(caller: Caller, body: unknown): Promise<AcceptedBatch> {
-    const parse = (): Request => ({
-      caller,
-      specs: parseBatch(body, this.#config),
-      uploads: {},
-      batchId: randomUUID(),
-    });
+    const parse = (): Request => {
+      const { jobs, label } = parseBatch(body, this.#config);
+      return { caller, specs: jobs, uploads: {}, batchId: randomUUID(), batchLabel: label };
+    };
     const { id, jobIds = [] } = await this.#submit({}, parse);
     return { id, jobs: jobIds.map((jobId) => ({ id: jobId })) };
   }
@@ -107,9 +113,9 @@ export class Intake {
     let jobs: NewJob[];
     try {
       request = parse();
-      const { caller, specs, batchId } = request;
+      const { caller, specs } = request;
       if (caller.idempotencyKey !== undefined) {
-        replay = await replayOf(caller.owner, caller.idempotencyKey, batchId ? specs : specs[0], uploads);
+        replay = await replayOf(caller.owner, caller.idempotencyKey, bodyOf(request), uploads);
       }
       // A replay holds even when its stored inputs have gone since.
       const [earlier, plans] = await Promise.allSettled([
@@ -159,10 +165,10 @@ export class Intake {
     };
   }
 
-  #enqueue({ caller, batchId }: Request, jobs: NewJob[], replay: Replay | undefined): Promise<Accepted> {
+  #enqueue({ caller, batchId, batchLabel }: Request, jobs: NewJob[], replay: Replay | undefined): Promise<Accepted> {
     const { retentionSeconds, maxAttempts, maxQueuedJobs, maxStoredBytes } = this.#config;
     const { owner, requestId } = caller;
     const terms = { keepMs: retentionSeconds * 1000, maxAttempts, maxQueuedJobs, maxStoredBytes };
-    return submitJobs(this.#ledger, { owner, requestId, jobs, batchId, replay, ...terms });
+    return submitJobs(this.#ledger, { owner, requestId, jobs, batchId, batchLabel, replay, ...terms });
   }
 }

@@ -4,7 +4,7 @@ import { fileBytes } from '../arrays/npy.js';
 import { type ConnectedConfig, loadConfig } from '../config/load.js';
 import type { Config } from '../config/settings.js';
 import { localOwner, ownerName, redisUrl } from '../config/values.js';
-import { findArrays, referenceTo } from '../queue/arrays.js';
+import { describeArray, findArrays } from '../queue/arrays.js';
 import { JobEvents } from '../queue/events.js';
 import { findJob } from '../queue/jobs.js';
 import { Ledger } from '../queue/ledger.js';
@@ -66,7 +66,7 @@ export class Producer {
       caller,
       await this.#intake.receive(caller, chunks).finally(() => chunks.return?.()),
     );
-    return { ...referenceTo(array), expiresAt: array.expiresAt };
+    return { ...describeArray(array), expiresAt: array.expiresAt };
   }
 
   /** Streams an array's .npy file. */
@@ -79,8 +79,8 @@ export class Producer {
     return this.#intake.submitJob({ owner: this.#owner, idempotencyKey }, spec);
   }
 
-  submitBatch(jobs: JobSpec[], idempotencyKey?: string): Promise<AcceptedBatch> {
-    return this.#intake.submitBatch({ owner: this.#owner, idempotencyKey }, { jobs });
+  submitBatch(jobs: JobSpec[], idempotencyKey?: string, label?: string): Promise<AcceptedBatch> {
+    return this.#intake.submitBatch({ owner: this.#owner, idempotencyKey }, { jobs, label });
   }
 
   /** Resolves with the job once it has ended, in whatever way, or as it stands when `signal` aborts. */

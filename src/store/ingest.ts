@@ -4,12 +4,14 @@ import { crc32 } from 'node:zlib';
 import { checkNpyLength, fileBytes, type NpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { type ArrayLayout, dataBytes } from '../spec/dtype.js';
 import { ServiceError } from '../spec/errors.js';
+import type { Origin } from '../spec/origin.js';
 import { syncingAhead, writeNewFile } from './disk.js';
 import { type Store, storeError } from './store.js';
 
 /** An array in the store, as the ledger records it. */
 export interface ArrayRecord extends NpyHeader {
   id: string;
+  origin?: Origin | undefined;
 }
 
 export interface Upload extends ArrayRecord {

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
-import { deleteArray, findArrays, referenceTo } from '../../queue/arrays.js';
+import { deleteArray, describeArray, findArrays } from '../../queue/arrays.js';
 import { found, notFound } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { ArrayJson, StoredArray } from '../../spec/resources.js';
@@ -22,7 +22,10 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
     operationId: 'storeArray',
     summary: 'Store an array, for jobs to use by id',
     tags,
-    querystring: PickQuery,
+    querystring: Closed({
+      ...PickQuery.properties,
+      name: Type.Optional(Type.String({ description: "The file's name, for jobs to show; a form's part has its own" })),
+    }),
     body: content({
       [npyType]: Binary,
       'application/octet-stream': Binary,
@@ -34,7 +37,7 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   app.post('/v1/arrays', { schema: storeSchema }, async (request, reply) => {
     const array = await app.services.intake.keepArray(callerOf(request), await readArrayBody(request));
     setLocation(reply.code(201), `/v1/arrays/${array.id}`);
-    return { ...referenceTo(array), expiresAt: array.expiresAt };
+    return { ...describeArray(array), expiresAt: array.expiresAt };
   });
 
   const readSchema = {
