@@ -762,6 +762,267 @@ components:
       description: "Lomb–Scargle periodograms of one curve or many: their highest
         peaks, and the best period of each"
       additionalProperties: false
+    ImageSpec:
+      type: object
+      required:
+        - operation
+        - pixelSize
+      properties:
+        operation:
+          type: string
+          enum:
+            - image
+        inputs:
+          type: object
+          properties:
+            uvw:
+              $ref: "#/components/schemas/Input"
+            channels:
+              $ref: "#/components/schemas/Input"
+            visibilities:
+              $ref: "#/components/schemas/Input"
+            weights:
+              $ref: "#/components/schemas/Input"
+            flags:
+              $ref: "#/components/schemas/Input"
+            model:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 1073741824
+          minItems: 2
+          maxItems: 2
+          description: The number of pixels along l and along m
+        pixelSize:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 2
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 2
+              minItems: 2
+              maxItems: 2
+          description: The step in l and m from pixel to pixel, in radians at the phase
+            centre; one number, or one for each
+        center:
+          type: array
+          items:
+            type: number
+            minimum: -1
+            maximum: 1
+          minItems: 2
+          maxItems: 2
+          description: The l and m of the pixel (⌊N₁/2⌋, ⌊N₂/2⌋); the phase centre, (0,
+            0), by default
+        uvwSigns:
+          type: array
+          items:
+            type: integer
+            enum:
+              - -1
+              - 1
+          minItems: 3
+          maxItems: 3
+          description: Factors for u, v and w, for data of another convention; (1, 1, 1)
+            by default
+        wTerm:
+          type: boolean
+          description: True by default. False takes the sky as flat, with n = 1.
+        divideByN:
+          type: boolean
+          description: True by default. False leaves out the factor 1/n.
+        longBaselines:
+          type: string
+          enum:
+            - refuse
+            - omit
+            - keep
+          description: "For visibilities past half a cycle a pixel: `refuse` the job, the
+            default; `omit` them; or `keep` them, aliased"
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        verify:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many outputs to check against the exact sum, for
+            `report.measuredError`
+        psf:
+          type: boolean
+          description: Images a source of flux 1 at the middle pixel, in place of the
+            visibilities
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: ImageSpec
+      description: "Radio visibilities to a dirty image: I[l, m] = Σ Re(weight · V ·
+        exp(+2πi (ul + vm − w(n − 1)))) / n"
+      additionalProperties: false
+    PredictSpec:
+      type: object
+      required:
+        - operation
+        - pixelSize
+      properties:
+        operation:
+          type: string
+          enum:
+            - predict
+        inputs:
+          type: object
+          properties:
+            uvw:
+              $ref: "#/components/schemas/Input"
+            channels:
+              $ref: "#/components/schemas/Input"
+            image:
+              $ref: "#/components/schemas/Input"
+            weights:
+              $ref: "#/components/schemas/Input"
+            flags:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        pixelSize:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 2
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 2
+              minItems: 2
+              maxItems: 2
+          description: The step in l and m from pixel to pixel, in radians at the phase
+            centre; one number, or one for each
+        center:
+          type: array
+          items:
+            type: number
+            minimum: -1
+            maximum: 1
+          minItems: 2
+          maxItems: 2
+          description: The l and m of the pixel (⌊N₁/2⌋, ⌊N₂/2⌋); the phase centre, (0,
+            0), by default
+        uvwSigns:
+          type: array
+          items:
+            type: integer
+            enum:
+              - -1
+              - 1
+          minItems: 3
+          maxItems: 3
+          description: Factors for u, v and w, for data of another convention; (1, 1, 1)
+            by default
+        wTerm:
+          type: boolean
+          description: True by default. False takes the sky as flat, with n = 1.
+        divideByN:
+          type: boolean
+          description: True by default. False leaves out the factor 1/n.
+        longBaselines:
+          type: string
+          enum:
+            - refuse
+            - omit
+            - keep
+          description: "For visibilities past half a cycle a pixel: `refuse` the job, the
+            default; `omit` them; or `keep` them, aliased"
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        verify:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many outputs to check against the exact sum, for
+            `report.measuredError`
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: PredictSpec
+      description: "A sky image to radio visibilities: V = weight · Σ I[l, m] exp(−2πi
+        (ul + vm − w(n − 1))) / n"
+      additionalProperties: false
     JobSpec:
       title: JobSpec
       anyOf:
@@ -771,6 +1032,8 @@ components:
         - $ref: "#/components/schemas/DensitySpec"
         - $ref: "#/components/schemas/InverseSpec"
         - $ref: "#/components/schemas/PeriodogramSpec"
+        - $ref: "#/components/schemas/ImageSpec"
+        - $ref: "#/components/schemas/PredictSpec"
     JobInput:
       type: object
       required:
@@ -1676,6 +1939,24 @@ paths:
                 bands:
                   type: string
                   format: binary
+                uvw:
+                  type: string
+                  format: binary
+                channels:
+                  type: string
+                  format: binary
+                visibilities:
+                  type: string
+                  format: binary
+                flags:
+                  type: string
+                  format: binary
+                model:
+                  type: string
+                  format: binary
+                image:
+                  type: string
+                  format: binary
               additionalProperties: false
       parameters:
         - schema:
@@ -1934,6 +2215,24 @@ paths:
                   type: string
                   format: binary
                 bands:
+                  type: string
+                  format: binary
+                uvw:
+                  type: string
+                  format: binary
+                channels:
+                  type: string
+                  format: binary
+                visibilities:
+                  type: string
+                  format: binary
+                flags:
+                  type: string
+                  format: binary
+                model:
+                  type: string
+                  format: binary
+                image:
                   type: string
                   format: binary
               additionalProperties: false

@@ -12,6 +12,7 @@ const modes = [40, 31];
 const { nodes } = makeProblem({ operation: 'forward', modes, count: 20_000 });
 const samples = noise([2, 20_000], random);
 const weights = mapValues(realNoise([20_000], random), Math.abs);
+const observation = { uvw: mapValues(realNoise([2000, 3], random), (value) => 20 * value), channels: line([1e8, 2e8]) };
 
 const cases = {
   forward: [{ verify: 50 }, { nodes, coefficients: { ...noise([3, ...modes], random), fortranOrder: true } }],
@@ -29,6 +30,14 @@ const cases = {
       values: realNoise([2020], random),
       offsets: line(Array.from({ length: 102 }, (_, curve) => 20 * curve)),
     },
+  ],
+  image: [
+    { pixelSize: 4e-3, verify: 50 },
+    { ...observation, visibilities: noise([2000, 2], random), model: realNoise([16, 12], random) },
+  ],
+  predict: [
+    { pixelSize: 4e-3, verify: 50 },
+    { ...observation, image: realNoise([2, ...modes], random) },
   ],
 } as const;
 

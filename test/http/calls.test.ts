@@ -27,11 +27,19 @@ const adjoint = transform({ count: 400 });
 const forward = transform({ operation: 'forward' });
 const random = new Random(1);
 const times = Array.from({ length: 80 }, () => 50 * random.uniform());
+const matrix = (...shape: [number, number]) =>
+  encodeNpy({ shape, real: Array.from({ length: shape[0] * shape[1] }, () => random.uniform()) });
+const observation = { uvw: matrix(80, 3), channels: vector([1e9, 2e9]) };
 const examples: Record<string, [object, Files]> = {
   forward: [forward.spec, forward.files('single')],
   adjoint: [adjoint.spec, adjoint.files()],
   inverse: [{ modes: [5, 4], iterations: 5 }, adjoint.files()],
   density: [{ modes: [12, 9] }, { nodes: adjoint.files().nodes }],
+  image: [
+    { modes: [12, 9], pixelSize: 0.05 },
+    { ...observation, visibilities: matrix(80, 2) },
+  ],
+  predict: [{ pixelSize: 0.05 }, { ...observation, image: matrix(12, 9) }],
   type3: [{}, { ...transform({ modes: [9] }).files(), targets: vector([-3.5, 0, 2.25]) }],
   periodogram: [
     { frequencies: { max: 3 }, power: true },

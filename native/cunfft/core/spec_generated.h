@@ -22,6 +22,9 @@ constexpr std::array<const char*, 2> namesOf(Method) { return {"fast", "direct"}
 enum class Normalization { standard, model, log, psd };
 constexpr std::array<const char*, 4> namesOf(Normalization) { return {"standard", "model", "log", "psd"}; }
 
+enum class LongBaselines { refuse, omit, keep };
+constexpr std::array<const char*, 3> namesOf(LongBaselines) { return {"refuse", "omit", "keep"}; }
+
 constexpr double toleranceFloor(Precision output) { return output == Precision::float32 ? 1e-7 : 1e-13; }
 
 /// The longest lists in a job's report.

@@ -404,8 +404,134 @@ struct PeriodogramRequest {
   }
 };
 
+struct ImageRequest {
+  static constexpr std::string_view operation = "image";
+  struct Inputs {
+    Source uvw{};
+    Source channels{};
+    std::optional<Source> visibilities{};
+    std::optional<Source> weights{};
+    std::optional<Source> flags{};
+    std::optional<Source> model{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("uvw", uvw);
+      visit("channels", channels);
+      visit("visibilities", visibilities);
+      visit("weights", weights);
+      visit("flags", flags);
+      visit("model", model);
+    }
+  };
+  struct Outputs {
+    Sink image{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("image", image);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  std::vector<double> pixelSize{};
+  std::vector<double> center{};
+  std::vector<int> uvwSigns{};
+  bool wTerm{};
+  bool divideByN{};
+  LongBaselines longBaselines{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  Method method{};
+  std::optional<int64_t> verify{};
+  std::optional<bool> psf{};
+  int64_t batch{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 1073741824, .fewestItems = 2, .mostItems = 2});
+    visit("pixelSize", pixelSize, Bounds{.least = 1e-100, .most = 2, .fewestItems = 2, .mostItems = 2});
+    visit("center", center, Bounds{.least = -1, .most = 1, .fewestItems = 2, .mostItems = 2});
+    visit("uvwSigns", uvwSigns, Bounds{.least = -1, .most = 1, .excludesZero = true, .fewestItems = 3, .mostItems = 3});
+    visit("wTerm", wTerm);
+    visit("divideByN", divideByN);
+    visit("longBaselines", longBaselines);
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("method", method);
+    visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("psf", psf);
+    visit("batch", batch, Bounds{.least = 0});
+  }
+};
+
+struct PredictRequest {
+  static constexpr std::string_view operation = "predict";
+  struct Inputs {
+    Source uvw{};
+    Source channels{};
+    Source image{};
+    std::optional<Source> weights{};
+    std::optional<Source> flags{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("uvw", uvw);
+      visit("channels", channels);
+      visit("image", image);
+      visit("weights", weights);
+      visit("flags", flags);
+    }
+  };
+  struct Outputs {
+    Sink visibilities{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("visibilities", visibilities);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<double> pixelSize{};
+  std::vector<double> center{};
+  std::vector<int> uvwSigns{};
+  bool wTerm{};
+  bool divideByN{};
+  LongBaselines longBaselines{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  Method method{};
+  std::optional<int64_t> verify{};
+  std::vector<int64_t> modes{};
+  int64_t batch{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("pixelSize", pixelSize, Bounds{.least = 1e-100, .most = 2, .fewestItems = 2, .mostItems = 2});
+    visit("center", center, Bounds{.least = -1, .most = 1, .fewestItems = 2, .mostItems = 2});
+    visit("uvwSigns", uvwSigns, Bounds{.least = -1, .most = 1, .excludesZero = true, .fewestItems = 3, .mostItems = 3});
+    visit("wTerm", wTerm);
+    visit("divideByN", divideByN);
+    visit("longBaselines", longBaselines);
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("method", method);
+    visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("modes", modes, Bounds{.least = 1, .most = 1073741824, .fewestItems = 2, .mostItems = 2});
+    visit("batch", batch, Bounds{.least = 0});
+  }
+};
+
 /// The table of operations.
-using Request = std::variant<ForwardRequest, AdjointRequest, Type3Request, DensityRequest, InverseRequest, PeriodogramRequest>;
+using Request = std::variant<ForwardRequest, AdjointRequest, Type3Request, DensityRequest, InverseRequest, PeriodogramRequest, ImageRequest, PredictRequest>;
 
 // Each is defined in its operation's folder.
 Result run(Context& context, Cache& cache, const ForwardRequest& request);
@@ -414,5 +540,7 @@ Result run(Context& context, Cache& cache, const Type3Request& request);
 Result run(Context& context, Cache& cache, const DensityRequest& request);
 Result run(Context& context, Cache& cache, const InverseRequest& request);
 Result run(Context& context, Cache& cache, const PeriodogramRequest& request);
+Result run(Context& context, Cache& cache, const ImageRequest& request);
+Result run(Context& context, Cache& cache, const PredictRequest& request);
 
 }  // namespace cunfft

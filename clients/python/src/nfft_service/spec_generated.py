@@ -17,6 +17,12 @@ INPUT_NAMES = frozenset({
     "errors",
     "offsets",
     "bands",
+    "uvw",
+    "channels",
+    "visibilities",
+    "flags",
+    "model",
+    "image",
 })
 TOLERANCE_FLOORS = {"single": 1e-7, "double": 1e-13}
 LOOSEST_TOLERANCE = 0.1
@@ -133,6 +139,41 @@ class PeriodogramOptions(TypedDict, total=False):
     tolerance: float
     precision: Literal["single", "double"]
     method: Literal["fast", "direct"]
+    label: str
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class ImageOptions(TypedDict, total=False):
+    pixel_size: float | Sequence[float]
+    center: Sequence[float]
+    uvw_signs: Sequence[Literal[-1, 1]]
+    w_term: bool
+    divide_by_n: bool
+    long_baselines: Literal["refuse", "omit", "keep"]
+    tolerance: float
+    precision: Literal["single", "double"]
+    method: Literal["fast", "direct"]
+    verify: int
+    psf: bool
+    label: str
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class PredictOptions(TypedDict, total=False):
+    pixel_size: float | Sequence[float]
+    center: Sequence[float]
+    uvw_signs: Sequence[Literal[-1, 1]]
+    w_term: bool
+    divide_by_n: bool
+    long_baselines: Literal["refuse", "omit", "keep"]
+    tolerance: float
+    precision: Literal["single", "double"]
+    method: Literal["fast", "direct"]
+    verify: int
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int

@@ -1,0 +1,284 @@
+#include "cunfft/operations/radio/observation.h"
+
+#include <iomanip>
+#include <numeric>
+
+#include "cunfft/core/error.h"
+#include "cunfft/core/split.h"
+
+namespace cunfft {
+namespace {
+
+constexpr double speedOfLight = 299792458;
+/// The visibilities that a host thread holds at a time.
+constexpr int64_t pieceLength = 2048;
+/// The survey's tasks do not depend on the threads, so that its sums repeat.
+constexpr int64_t surveyTasks = 64;
+/// Half a cycle a pixel, and room for the rounding of a pixel size that was chosen to give just that.
+constexpr double nyquistLimit = 0.5 * (1 + 1e-9);
+/// Beyond this, a double holds nothing of a phase.
+constexpr double mostWavelengths = 1e18;
+/// Peaks from 1/n to n are safe in a float, even when summed 2³¹ times.
+constexpr double safePeak = 0x1p60;
+
+[[noreturn]] void refuseNonFinite(const ArrayReader& array, int64_t element, double value, const char* advice = "") {
+  throw Error(
+      code::nonFiniteInput,
+      text(array.nameOf(element), ": expected a finite number, got ", std::isnan(value) ? "NaN" : "infinity", advice),
+      array.field());
+}
+
+std::optional<ArrayReader> open(const std::optional<Source>& source) {
+  return source ? std::optional<ArrayReader>(*source) : std::nullopt;
+}
+
+std::vector<double> readWavenumbers(const Source& source) {
+  const ArrayReader channels(source);
+  std::vector<double> values(channels.size());
+  channels.read({0, channels.size()}, Values::real, values.data());
+  for (int64_t channel = 0; channel < channels.size(); ++channel) {
+    const double hertz = values[channel];
+    if (!std::isfinite(hertz)) refuseNonFinite(channels, channel, hertz);
+    if (hertz <= 0) {
+      throw Error(code::invalidInput, text(channels.nameOf(channel), ": expected a frequency above 0 Hz, got ", hertz),
+                  channels.field());
+    }
+    values[channel] = hertz / speedOfLight;
+  }
+  return values;
+}
+
+/// Calls `visit` with the pieces of a range.
+template <class Visit>
+void forEachPiece(Range range, const Visit& visit) {
+  for (const Range piece : Split{range.count, pieceLength}) visit(Range{range.first + piece.first, piece.count});
+}
+
+/// Has host threads fill a buffer on the device, by `fill(piece, values)`.
+template <class Value, class Fill>
+Buffer uploadInPieces(Context& context, Range range, const Fill& fill) {
+  context.stopComputing();
+  Buffer buffer = context.allocate(range.count * sizeof(Value));
+  if (range.count == 0) return buffer;
+  context.transfer([&] {
+    context.upload(buffer.data(), buffer.bytes(), [&](std::byte* chunk, size_t offset, size_t bytes) {
+      context.checkCanceled();
+      const Range own{range.first + static_cast<int64_t>(offset / sizeof(Value)),
+                      static_cast<int64_t>(bytes / sizeof(Value))};
+      forEachPiece(own, [&](Range piece) { fill(piece, reinterpret_cast<Value*>(chunk) + piece.first - own.first); });
+    });
+  });
+  return buffer;
+}
+
+/// The same for values of `Parts` reals, which `read(piece, values)` gives as doubles.
+template <int Parts, class Read>
+Buffer uploadNarrowed(Context& context, Range range, Precision precision, const Read& read) {
+  RowPeaks peaks(Block::ofRow({0, range.count}));
+  Buffer buffer = withReal(precision, [&]<class Real>(Real) {
+    return uploadInPieces<std::array<Real, Parts>>(context, range, [&](Range piece, std::array<Real, Parts>* target) {
+      double values[Parts * pieceLength];
+      read(piece, values);
+      peaks.scan({piece.first - range.first, piece.count}, values, Parts);
+      std::copy_n(values, Parts * piece.count, target->data());
+    });
+  });
+  for (const double peak : peaks.values()) {
+    if (precision == Precision::float32 && peak > 0 && (peak > safePeak || peak < 1 / safePeak)) throw NeedsDouble{};
+  }
+  return buffer;
+}
+
+}  // namespace
+
+Observation::Observation(const ObservationSources& sources, const Sky& sky)
+    : uvw_(sources.uvw),
+      visibilities_(open(sources.visibilities)),
+      weights_(open(sources.weights)),
+      flags_(open(sources.flags)),
+      wavenumbers_(readWavenumbers(sources.channels)),
+      batch_(sources.batch),
+      signs_(sources.uvwSigns),
+      longBaselines_(sources.longBaselines),
+      sky_(sky) {
+  uvw_.expectSize(3 * rows());
+  if (visibilities_) visibilities_->expectSize(batch_ * count());
+  for (const auto* array : {&weights_, &flags_}) {
+    if (*array && (*array)->size() != count()) (*array)->expectSize(batch_ * count());
+  }
+}
+
+int64_t Observation::weightedItems() const {
+  return (weights_ && weights_->size() > count()) || (flags_ && flags_->size() > count()) ? batch_ : 1;
+}
+
+Range Observation::placeIn(const ArrayReader& array, int64_t item, Range visibilities) const {
+  return {(array.size() > count() ? item * count() : 0) + visibilities.first, visibilities.count};
+}
+
+template <class Visit>
+void Observation::forEachBaseline(Range visibilities, const Visit& visit) const {
+  const int64_t firstRow = visibilities.first / channels();
+  const int64_t rows = ceilDiv(visibilities.first + visibilities.count, channels()) - firstRow;
+  double metres[3 * pieceLength];
+  uvw_.read({3 * firstRow, 3 * rows}, Values::real, metres);
+  for (int64_t index = 0; index < 3 * rows; ++index) {
+    if (!std::isfinite(metres[index])) refuseNonFinite(uvw_, 3 * firstRow + index, metres[index]);
+  }
+  const Baselines baselines{metres, wavenumbers_.data(), rows, channels()};
+  int64_t channel = visibilities.first % channels();
+  for (int64_t row = 0, index = 0; row < rows; ++row, channel = 0) {
+    for (; channel < channels() && index < visibilities.count; ++channel) visit(index++, baselines.at(row, channel));
+  }
+}
+
+double Observation::cyclesPerPixel(const Uvw& uvw) const {
+  // One pixel cannot fold.
+  return std::max(sky_.pixels[0] > 1 ? std::fabs(uvw.u) * sky_.pixelSize[0] : 0,
+                  sky_.pixels[1] > 1 ? std::fabs(uvw.v) * sky_.pixelSize[1] : 0);
+}
+
+void Observation::readStatedWeights(int64_t item, Range visibilities, double* weights) const {
+  if (weights_) {
+    weights_->read(placeIn(*weights_, item, visibilities), Values::real, weights);
+  } else {
+    std::fill_n(weights, visibilities.count, 1);
+  }
+  if (flags_) {
+    double flags[pieceLength];
+    flags_->read(placeIn(*flags_, item, visibilities), Values::real, flags);
+    for (int64_t index = 0; index < visibilities.count; ++index) weights[index] = flags[index] ? 0 : weights[index];
+  }
+  if (std::isfinite(peakOf(weights, visibilities.count))) return;
+  const double* offender =
+      std::find_if_not(weights, weights + visibilities.count, [](double weight) { return std::isfinite(weight); });
+  refuseNonFinite(*weights_, placeIn(*weights_, item, visibilities).first + (offender - weights), *offender,
+                  "; flag its visibility to leave it out");
+}
+
+void Observation::readWeights(int64_t item, Range visibilities, double* weights) const {
+  readStatedWeights(item, visibilities, weights);
+  if (longBaselines_ != LongBaselines::omit) return;
+  forEachBaseline(visibilities, [&](int64_t index, const Uvw& uvw) {
+    if (cyclesPerPixel(uvw) > nyquistLimit) weights[index] = 0;
+  });
+}
+
+void Observation::surveyPiece(Range visibilities, Survey& survey) const {
+  double weights[pieceLength];
+  bool isUsed[pieceLength] = {};
+  for (int64_t item = 0; item < weightedItems(); ++item) {
+    readStatedWeights(item, visibilities, weights);
+    for (int64_t index = 0; index < visibilities.count; ++index) isUsed[index] |= weights[index] != 0;
+    if (longBaselines_ == LongBaselines::omit) readWeights(item, visibilities, weights);
+    survey.weightSums[item] += std::reduce(weights, weights + visibilities.count);
+  }
+  // A copy, which can stay in registers.
+  Survey found = std::move(survey);
+  forEachBaseline(visibilities, [&](int64_t index, const Uvw& uvw) {
+    if (!isUsed[index]) return;
+    const bool isLong = cyclesPerPixel(uvw) > nyquistLimit;
+    found.longBaselines += isLong;
+    if (isLong && longBaselines_ == LongBaselines::omit) return;
+    ++found.used;
+    found.longestU = std::max(found.longestU, std::fabs(uvw.u));
+    found.longestV = std::max(found.longestV, std::fabs(uvw.v));
+    found.leastW = std::min(found.leastW, std::fabs(uvw.w));
+    found.mostW = std::max(found.mostW, std::fabs(uvw.w));
+  });
+  survey = std::move(found);
+}
+
+Survey Observation::survey(Context& context) const {
+  const Survey empty{.weightSums = std::vector<double>(weightedItems())};
+  const Split tasks{count(), std::max(16 * pieceLength, ceilDiv(count(), surveyTasks))};
+  std::vector<Survey> parts(tasks.parts(), empty);
+  context.stopComputing();
+  context.timeOnHost(Step::load, [&] {
+    context.threads().run(tasks.parts(), [&](int64_t task, int /*thread*/) {
+      forEachPiece(tasks[task], [&](Range piece) {
+        context.checkCanceled();
+        surveyPiece(piece, parts[task]);
+      });
+    });
+  });
+  Survey whole = empty;
+  for (const Survey& part : parts) {
+    whole.used += part.used;
+    whole.longBaselines += part.longBaselines;
+    whole.longestU = std::max(whole.longestU, part.longestU);
+    whole.longestV = std::max(whole.longestV, part.longestV);
+    whole.leastW = std::min(whole.leastW, part.leastW);
+    whole.mostW = std::max(whole.mostW, part.mostW);
+    for (int64_t item = 0; item < weightedItems(); ++item) whole.weightSums[item] += part.weightSums[item];
+  }
+  whole.weightSums.resize(batch_, double{whole.weightSums.front()});
+  if (const double longest = std::max({whole.longestU, whole.longestV, whole.mostW}); longest > mostWavelengths) {
+    throw Error(code::invalidInput,
+                text("inputs.uvw: expected baselines of under ", mostWavelengths, " wavelengths, got one of ", longest,
+                     "; uvw is in metres, and channels in Hz"),
+                uvw_.field());
+  }
+  if (whole.longBaselines > 0 && longBaselines_ == LongBaselines::refuse) refuseLongBaselines(whole);
+  return whole;
+}
+
+void Observation::refuseLongBaselines(const Survey& survey) const {
+  const double longest = std::max(survey.longestU, survey.longestV);
+  // Rounded down, so that the size as printed will do.
+  const double unit = std::pow(10, std::floor(std::log10(0.5 / longest)) - 2);
+  throw Error(
+      code::nodeOutOfRange,
+      text("pixelSize: ", survey.longBaselines, " of ", survey.used,
+           " visibilities are too long for these pixels, and would fold into the image: they reach ",
+           std::setprecision(4), cyclesPerPixel({survey.longestU, survey.longestV, 0}),
+           " cycles a pixel, and the limit is 0.5. Use pixels of at most ", std::floor(0.5 / longest / unit) * unit,
+           " radians, or set `longBaselines` to `omit` or `keep`. uvw is in metres, and channels in Hz"),
+      "pixelSize");
+}
+
+LoadedBaselines Observation::loadBaselines(Context& context, Range rows) const {
+  LoadedBaselines loaded;
+  loaded.metres = uploadInPieces<double>(context, {3 * rows.first, 3 * rows.count}, [&](Range piece, double* metres) {
+    uvw_.read(piece, Values::real, metres);
+    for (int64_t index = 0; index < piece.count; ++index) metres[index] *= signs_[(piece.first + index) % 3];
+  });
+  loaded.wavenumbers = context.copyOf(wavenumbers_);
+  loaded.view = {loaded.metres.data<double>(), loaded.wavenumbers.data<double>(), rows.count, channels()};
+  return loaded;
+}
+
+Buffer Observation::loadUsage(Context& context, Range visibilities) const {
+  return uploadInPieces<uint8_t>(context, visibilities, [&](Range piece, uint8_t* isUsed) {
+    double weights[pieceLength];
+    std::fill_n(isUsed, piece.count, 0);
+    for (int64_t item = 0; item < weightedItems(); ++item) {
+      readWeights(item, piece, weights);
+      for (int64_t index = 0; index < piece.count; ++index) isUsed[index] |= weights[index] != 0;
+    }
+  });
+}
+
+Buffer Observation::loadWeights(Context& context, int64_t item, Range visibilities, Precision precision) const {
+  return uploadNarrowed<1>(context, visibilities, precision,
+                           [&](Range piece, double* weights) { readWeights(item, piece, weights); });
+}
+
+Buffer Observation::loadWeighted(Context& context, int64_t item, Range visibilities, Precision precision) const {
+  return uploadNarrowed<2>(context, visibilities, precision, [&](Range piece, double* values) {
+    double weights[pieceLength];
+    readWeights(item, piece, weights);
+    if (visibilities_) visibilities_->read(placeIn(*visibilities_, item, piece), Values::complex, values);
+    for (int64_t index = 0; index < 2 * piece.count; ++index) {
+      const double weight = weights[index / 2];
+      const double value = weight == 0 ? 0 : visibilities_ ? values[index] : index % 2 == 0;
+      if (!std::isfinite(value)) {
+        refuseNonFinite(*visibilities_, placeIn(*visibilities_, item, piece).first + index / 2, value,
+                        "; flag it, or give it the weight 0, to leave it out");
+      }
+      values[index] = value * weight;
+    }
+  });
+}
+
+}  // namespace cunfft
