@@ -113,6 +113,7 @@ class Field {
               (*this)["shape"].as<std::vector<int64_t>>({.least = 0}),
               (*this)["fortranOrder"].as<bool>(),
               path_};
+    target.id = (*this)["id"].as<std::optional<std::string>>().value_or("");
     const Field arrival = (*this)["arrival"];
     if (!arrival.isGiven()) return;
     const auto counter = arrival["counter"].as<std::span<std::byte>>();

@@ -80,9 +80,6 @@ export interface Operation<Schema extends TObject = TObject, Request = { operati
   plan(spec: object, inputs: Record<string, ArrayLayout>, defaults: JobDefaults): JobPlan<Request>;
 }
 
-/** Names immutable nodes for the plan cache. Left out, their sorted form is not kept. */
-const NodesId = Type.Optional(Type.String());
-
 export function defineOperation<
   const Name extends string,
   Fields extends TProperties,
@@ -112,7 +109,6 @@ export function defineOperation<
   RequestFields<Name, Fields, Filled, Derived> & {
     inputs: Arrays<Inputs, Source>;
     outputs: Arrays<Outputs, Sink>;
-    nodesId?: string;
   }
 > {
   const { name, description, commandExample, inputs, outputs, fields, filled, derived } = definition;
@@ -122,7 +118,7 @@ export function defineOperation<
     { operation: OneOf([name]), inputs: Type.Optional(sources), ...fields, ...jobFields },
     { title: `${name[0].toUpperCase()}${name.slice(1)}Spec`, description },
   ) as unknown as SpecSchema<Name, Fields, Inputs>;
-  const request = Type.Object<TProperties>({ ...fields, ...derived, ...('nodes' in inputs && { nodesId: NodesId }) });
+  const request = Type.Object<TProperties>({ ...fields, ...derived });
   return {
     name,
     commandExample,

@@ -9,8 +9,11 @@ type InMemory = { memory: Uint8Array; offset: number };
 /** For memory that a caller is still writing: its count of the bytes written, and how far in this memory begins. */
 export type Arrival = { counter: Uint8Array; start: number };
 
-export type FileSource = ArrayLayout & InFile;
-export type Source = ArrayLayout & (InFile | (InMemory & { arrival?: Arrival | undefined }));
+/** An id names values that never change. The engine may then keep them, or what it makes of them, on the device. */
+type Described = ArrayLayout & { id?: string | undefined };
+
+export type FileSource = Described & InFile;
+export type Source = Described & (InFile | (InMemory & { arrival?: Arrival | undefined }));
 
 /** The engine writes little-endian values in C order. A file must exist already, and the engine does not sync it. */
 export type Sink = InFile | InMemory;

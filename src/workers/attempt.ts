@@ -63,8 +63,6 @@ export class Attempt {
     const { settings, steps, report } = await compute(this.#context, hooks, {
       spec,
       layouts: records,
-      // Nodes that came with the job will hardly be used again, and would only push others out of the cache.
-      nodesId: records.nodes && !job.ownArrays.includes(records.nodes.id) ? records.nodes.id : undefined,
       openInputs: () => this.#openInputs(records),
       makeOutputs: async (plan) => {
         const bytes = outputBytes(plan);
@@ -96,7 +94,8 @@ export class Attempt {
     for (const [name, record] of Object.entries(records)) {
       const opened = await openSource(this.#context.store, record);
       this.#opened.push(opened);
-      files[name] = opened.source;
+      // Arrays that came with the job will hardly be used again, and would only push others out of the cache.
+      files[name] = this.#claim.job.ownArrays.includes(record.id) ? { ...opened.source, id: undefined } : opened.source;
     }
     this.#openingMs = performance.now() - startedAt;
     return files;

@@ -24,8 +24,6 @@ export interface WorkContext {
 export interface Work {
   spec: JobSpec;
   layouts: Record<string, ArrayLayout>;
-  /** Names nodes whose sorted form is worth keeping. */
-  nodesId: string | undefined;
   /** Called once the spec has passed its checks. */
   openInputs(): Promise<Record<string, Source>> | Record<string, Source>;
   makeOutputs(plan: JobPlan): Promise<Record<string, Sink>> | Record<string, Sink>;
@@ -52,7 +50,7 @@ export async function compute(
   job: EngineJob,
   work: Work,
 ): Promise<Computed> {
-  const { spec, layouts, nodesId } = work;
+  const { spec, layouts } = work;
   let plan = planJob(spec, layouts, options, limits);
   const inputs = await work.openInputs();
   if (plan.afterSurvey) {
@@ -60,7 +58,7 @@ export async function compute(
     plan = planJob({ ...spec, ...plan.afterSurvey(survey.report) }, layouts, options, limits);
   }
   const outputs = await work.makeOutputs(plan);
-  const result = await engines.run(job, { ...plan.request, inputs, outputs, nodesId } as EngineRequest);
+  const result = await engines.run(job, { ...plan.request, inputs, outputs } as EngineRequest);
   return { settings: describeSettings(plan, result, options), steps: result.timings, report: result.report };
 }
 

@@ -13,5 +13,5 @@ export interface StoredSource {
 export async function openSource(store: Store, record: ArrayRecord): Promise<StoredSource> {
   const { id, descr, shape, fortranOrder, offset } = record;
   const file = await store.open(id, offset + dataBytes(record));
-  return { source: { path: file.path, offset, descr, shape, fortranOrder }, release: () => file.release() };
+  return { source: { id, path: file.path, offset, descr, shape, fortranOrder }, release: () => file.release() };
 }

@@ -40,7 +40,9 @@ export function ownEngine(config: Config = {}): Engine {
 
 /** How a problem is to be computed. The tolerance is 1e-6 unless it, a window or the exact sum is stated. */
 export type Settings = Partial<
-  Pick<RequestOf<'forward' | 'adjoint'>, 'precision' | 'tolerance' | 'window' | 'method' | 'verify' | 'nodesId'>
+  Pick<RequestOf<'forward' | 'adjoint'>, 'precision' | 'tolerance' | 'window' | 'method' | 'verify'> & {
+    nodesId: string;
+  }
 >;
 
 /** A problem's files, which last until `remove` or the end of the running test. */
@@ -62,7 +64,7 @@ export function stage({ nodes, data, weights, ...problem }: Problem) {
   const shape = [problem.batch, ...(forward ? [nodes.real.length / problem.modes.length] : problem.modes)];
   let outputs = 0;
 
-  function prepare(settings: Settings = {}) {
+  function prepare({ nodesId, ...settings }: Settings = {}) {
     const { precision = 'double', method = 'fast' } = settings;
     const header = encodeNpyHeader({ descr: precision === 'single' ? '<c8' : '<c16', shape, fortranOrder: false });
     const output = { path: join(folder, `output-${outputs++}.npy`), offset: header.length };
@@ -73,7 +75,7 @@ export function stage({ nodes, data, weights, ...problem }: Problem) {
       ...settings,
       precision,
       method,
-      inputs,
+      inputs: { ...inputs, nodes: { ...inputs.nodes, id: nodesId } },
       outputs: { [forward ? 'samples' : 'coefficients']: output },
     };
     // Decoding also checks that the header is whole and that the file has its exact length.

@@ -109,7 +109,11 @@ it('memory stays flat over 1,000 jobs with new nodes', async () => {
   );
   async function runJobs(first: number, count: number) {
     for (let job = first; job < first + count; job++) {
-      await engine.run({ ...staged[job % staged.length].request, nodesId: `nodes-${job}` });
+      const { request } = staged[job % staged.length];
+      await engine.run({
+        ...request,
+        inputs: { ...request.inputs, nodes: { ...request.inputs.nodes, id: `nodes-${job}` } },
+      });
     }
     return { used: engine.stats().usedBytes, resident: process.memoryUsage.rss() };
   }

@@ -19,6 +19,8 @@ struct Source {
   /// Its name in errors, such as "inputs.nodes".
   std::string field;
   Arrival arrival;
+  /// Names values that never change, for the cache. Empty, nothing that is made of them is kept.
+  std::string id;
 };
 
 /// An array that an operation writes: little-endian values in C order, from `offset` on. A file must exist already.
@@ -27,6 +29,9 @@ struct Sink {
   size_t offset = 0;
   /// Its name in errors, such as "outputs.samples".
   std::string field;
+
+  /// The rest of it, from so many bytes into its values.
+  Sink after(size_t bytes) const { return {location, offset + bytes, field}; }
 };
 
 }  // namespace cunfft

@@ -79,7 +79,8 @@ ArrayReader::ArrayReader(Source array)
   if (!withPartType(kind_, partBytes_, [](auto) {})) {
     throw Error(code::invalidInput, text(field(), ": expected a number type, got ", descr), field());
   }
-  for (const int64_t length : array_.shape) size_ *= length;
+  for (const int64_t length : array_.shape) wholeSize_ *= length;
+  size_ = wholeSize_;
   if (size_ == 0) return;
   const size_t needed = array_.offset + size_ * elementBytes_;
   if (storage_->size() < needed) {
@@ -87,6 +88,17 @@ ArrayReader::ArrayReader(Source array)
                 field());
   }
   data_ = storage_->map() + array_.offset;
+}
+
+ArrayReader ArrayReader::part(Range elements) const {
+  ArrayReader part = *this;
+  part.first_ += elements.first;
+  part.size_ = elements.count;
+  return part;
+}
+
+std::string ArrayReader::key() const {
+  return array_.id.empty() ? "" : text(first_, ' ', size_, " of ", array_.id.size(), ' ', array_.id);
 }
 
 bool ArrayReader::isStoredAs(Values values, size_t realBytes) const {
@@ -100,6 +112,7 @@ void ArrayReader::expectSize(int64_t size) const {
 
 std::string ArrayReader::nameOf(int64_t element) const {
   std::string indices;
+  element += first_;
   for (size_t axis = array_.shape.size(); axis-- > 0; element /= array_.shape[axis]) {
     indices = text(element % array_.shape[axis], indices.empty() ? "" : ", ", indices);
   }
@@ -113,6 +126,7 @@ void ArrayReader::read(Range elements, Values values, Real* target) const {
   }
   if (elements.count == 0) return;
   awaitWhole();
+  elements.first += first_;
   if (isStoredAs(values, sizeof(Real))) {
     return storage_->read(target, elements.count * elementBytes_, array_.offset + elements.first * elementBytes_);
   }

@@ -5,6 +5,7 @@
 #include "cunfft/arrays/pinned.h"
 #include "cunfft/core/error.h"
 #include "cunfft/device/vector_math.h"
+#include "cunfft/plan/cache.h"
 
 namespace cunfft {
 namespace {
@@ -16,7 +17,7 @@ constexpr double safePeak = 0x1p47;
 
 /// Throws for the first of these elements that is not finite, or is past `limit`, if there is one.
 void refuseOffender(const ArrayReader& array, Range elements, Values values, double limit) {
-  const int parts = values == Values::complex ? 2 : 1;
+  const int parts = realsIn(values);
   std::vector<double> exact(elements.count * parts);
   array.read(elements, values, exact.data());
   for (size_t index = 0; index < exact.size(); ++index) {
@@ -47,9 +48,9 @@ struct Loaded {
 std::optional<Loaded> loadPinned(Context& context, const ArrayReader& array, const Block& block, Values values,
                                  Precision precision, double limit) {
   if (!array.isStoredAs(values, realBytes(precision))) return {};
-  const int parts = values == Values::complex ? 2 : 1;
+  const int parts = realsIn(values);
   const Source& source = array.source();
-  const auto bytes = pinnedBytes(context, source.location, source.offset, block, parts * realBytes(precision));
+  const auto bytes = pinnedBytes(context, source.location, array.firstByte(), block, parts * realBytes(precision));
   if (bytes.empty()) return {};
   Loaded loaded{context.allocate(bytes.size())};
   const size_t start = bytes.data() - std::get<std::span<std::byte>>(source.location).data();
@@ -71,7 +72,7 @@ std::optional<Loaded> loadPinned(Context& context, const ArrayReader& array, con
 Loaded loadStaged(Context& context, const ArrayReader& array, const Block& block, Values values, Precision precision,
                   double limit) {
   RowPeaks peaks(block);
-  const int parts = values == Values::complex ? 2 : 1;
+  const int parts = realsIn(values);
   const size_t elementBytes = parts * realBytes(precision);
   const auto fill = [&](std::byte* chunk, size_t offset, size_t bytes) {
     context.checkCanceled();
@@ -123,6 +124,10 @@ Period NodeUnits::periodOf(int column, int64_t modes) const {
 
 NodeArray::NodeArray(const Source& source, const std::vector<int64_t>& modes, const NodeUnits& units)
     : reader_(source), checksRange_(!units.areStated()) {
+  unitsKey_ = cunfft::key(units.name ? static_cast<int>(*units.name) : -1);
+  for (const int64_t length : modes) unitsKey_ += cunfft::key(length);
+  for (const double length : units.lengths.value_or(std::vector<double>{})) unitsKey_ += cunfft::key(length);
+  unitsKey_ += "nodes ";
   layout_.precision = reader_.fitsFloat() ? Precision::float32 : Precision::float64;
   layout_.rowLength = static_cast<int>(modes.size());
   for (int column = 0; column < layout_.rowLength; ++column) {
@@ -131,6 +136,17 @@ NodeArray::NodeArray(const Source& source, const std::vector<int64_t>& modes, co
     layout_.period[dims_] = units.periodOf(column, modes[column]);
     modes_[dims_++] = modes[column];
   }
+}
+
+NodeArray NodeArray::part(Range nodes) const {
+  NodeArray part = *this;
+  part.reader_ = reader_.part({nodes.first * layout_.rowLength, nodes.count * layout_.rowLength});
+  return part;
+}
+
+std::string NodeArray::key() const {
+  if (reader_.source().id.empty()) return {};
+  return unitsKey_ + reader_.key();
 }
 
 Nodes NodeArray::load(Context& context, Range nodes) const {

@@ -29,6 +29,10 @@ class NodeArray {
   /// `modes` has an entry for each column.
   NodeArray(const Source& source, const std::vector<int64_t>& modes, const NodeUnits& units);
 
+  NodeArray part(Range nodes) const;
+  /// Names the nodes, as they are read for these modes and units, for the cache. Empty if the source has no id.
+  std::string key() const;
+
   int64_t count() const { return reader_.size() / layout_.rowLength; }
   size_t bytesPerNode() const { return layout_.rowLength * realBytes(layout_.precision); }
   /// Of the axes with more than one mode.
@@ -43,6 +47,7 @@ class NodeArray {
  private:
   ArrayReader reader_;
   bool checksRange_;
+  std::string unitsKey_;
   int dims_ = 0;
   Shape modes_ = {1, 1, 1};
   NodeView layout_;

@@ -26,7 +26,7 @@ void refuseUnfit(const std::vector<double>& peaks, const Output& output) {
 /// Returns false, and does nothing, unless the block's place is pinned and has its precision.
 bool storePinned(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
   if (arithmetic != output.precision) return false;
-  const int parts = output.values == Values::complex ? 2 : 1;
+  const int parts = realsIn(output.values);
   const Sink& sink = output.sink;
   const auto bytes = pinnedBytes(context, sink.location, sink.offset, block, parts * realBytes(arithmetic));
   if (bytes.empty()) return false;
@@ -42,7 +42,7 @@ bool storePinned(Context& context, const void* source, Precision arithmetic, con
 void storeStaged(Context& context, const void* source, Precision arithmetic, const Block& block, const Output& output) {
   const Sink& sink = output.sink;
   if (block.size() == 0) return;
-  const int parts = output.values == Values::complex ? 2 : 1;
+  const int parts = realsIn(output.values);
   const size_t sourceBytes = parts * realBytes(arithmetic);
   const size_t storedBytes = parts * realBytes(output.precision);
   std::unique_ptr<Storage> storage;

@@ -106,7 +106,6 @@ struct ForwardRequest {
   Method method{};
   std::optional<int64_t> verify{};
   int64_t batch{};
-  std::optional<std::string> nodesId{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -123,7 +122,6 @@ struct ForwardRequest {
     visit("method", method);
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
     visit("batch", batch, Bounds{.least = 0});
-    visit("nodesId", nodesId);
   }
 };
 
@@ -163,7 +161,6 @@ struct AdjointRequest {
   Method method{};
   std::optional<int64_t> verify{};
   int64_t batch{};
-  std::optional<std::string> nodesId{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -180,7 +177,6 @@ struct AdjointRequest {
     visit("method", method);
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
     visit("batch", batch, Bounds{.least = 0});
-    visit("nodesId", nodesId);
   }
 };
 
@@ -217,7 +213,6 @@ struct Type3Request {
   std::optional<int64_t> verify{};
   int64_t dimensions{};
   int64_t batch{};
-  std::optional<std::string> nodesId{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -231,7 +226,6 @@ struct Type3Request {
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
     visit("dimensions", dimensions, Bounds{.least = 1, .most = 3});
     visit("batch", batch, Bounds{.least = 0});
-    visit("nodesId", nodesId);
   }
 };
 
@@ -261,7 +255,6 @@ struct DensityRequest {
   Precision precision{};
   std::optional<Units> units{};
   std::optional<std::vector<double>> period{};
-  std::optional<std::string> nodesId{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -272,7 +265,6 @@ struct DensityRequest {
     visit("precision", precision);
     visit("units", units);
     visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
-    visit("nodesId", nodesId);
   }
 };
 
@@ -317,7 +309,6 @@ struct InverseRequest {
   ModeOrder modeOrder{};
   Method method{};
   int64_t batch{};
-  std::optional<std::string> nodesId{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -335,7 +326,6 @@ struct InverseRequest {
     visit("modeOrder", modeOrder);
     visit("method", method);
     visit("batch", batch, Bounds{.least = 0});
-    visit("nodesId", nodesId);
   }
 };
 

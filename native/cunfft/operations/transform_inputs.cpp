@@ -15,15 +15,6 @@ struct NodeProfile {
 
 }  // namespace
 
-std::string TransformInputs::keyOfNodes(const std::optional<std::string>& id, const std::vector<int64_t>& modes,
-                                        const NodeUnits& units) {
-  if (!id) return {};
-  std::string name = key(units.name ? static_cast<int>(*units.name) : -1);
-  for (const int64_t length : modes) name += key(length);
-  for (const double length : units.lengths.value_or(std::vector<double>{})) name += key(length);
-  return text(name, "id ", *id);
-}
-
 void TransformInputs::checkSizes() const {
   data.expectSize(vectors * (forward() ? modeCount() : nodes.count()));
   if (weights) weights->expectSize(nodes.count());
@@ -39,12 +30,12 @@ Buffer TransformInputs::loadWeights(Context& context, Range nodeRange, Precision
 }
 
 Problem TransformInputs::withSizes(Cache& cache, Problem problem) const {
-  const std::string name = "profile " + nodesKey;
+  const std::string name = "profile " + nodes.key();
   auto profile = cache.find<NodeProfile>(name);
   if (!profile) {
     profile = std::make_shared<NodeProfile>(
         NodeProfile{countDistinctNodes(nodes), estimateCoverage(nodes), comeInRuns(nodes)});
-    if (!nodesKey.empty()) cache.keep(name, profile, 0);
+    if (!nodes.key().empty()) cache.keep(name, profile, 0);
   }
   problem.dims = nodes.dims();
   problem.modes = nodes.modes();

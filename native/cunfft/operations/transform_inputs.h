@@ -13,8 +13,7 @@ struct TransformInputs {
       : direction(direction),
         vectors(vectors),
         nodes(request.inputs.nodes, request.modes, {request.units, request.period}),
-        data(data),
-        nodesKey(keyOfNodes(request.nodesId, request.modes, {request.units, request.period})) {
+        data(data) {
     if constexpr (requires { request.inputs.weights; }) {
       if (request.inputs.weights) weights.emplace(*request.inputs.weights);
     }
@@ -51,12 +50,8 @@ struct TransformInputs {
   NodeArray nodes;
   ArrayReader data;
   std::optional<ArrayReader> weights;
-  /// Names the nodes, as they are read for these modes and units, for the cache. Empty if they have no id.
-  std::string nodesKey;
 
  private:
-  static std::string keyOfNodes(const std::optional<std::string>& id, const std::vector<int64_t>& modes,
-                                const NodeUnits& units);
   void checkSizes() const;
   Problem withSizes(Cache& cache, Problem problem) const;
 };

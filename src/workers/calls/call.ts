@@ -118,7 +118,6 @@ export class Call {
     const { settings, steps, report } = await compute(this.#context, job, {
       spec,
       layouts: inputs,
-      nodesId: this.#stored.get('nodes')?.id,
       openInputs: () => inputs,
       makeOutputs: ({ outputs }) => {
         this.#abort.signal.throwIfAborted();

@@ -134,7 +134,7 @@ class InverseRunner {
       return *nodes_;
     };
     const auto before = std::exchange(weightsArithmetic_, std::nullopt);
-    plan_.emplace(context_, cache_, problem, NodeSource{inputs_.nodesKey, load});
+    plan_.emplace(context_, cache_, problem, NodeSource{inputs_.nodes.key(), load});
     weightsArithmetic_ = plan_->arithmetic();
     if (before == weightsArithmetic_) return;
     weights_ = {};

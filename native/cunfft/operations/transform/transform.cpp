@@ -39,7 +39,7 @@ class PartRunner {
     const Range nodes = parts_.nodes[part];
     Problem problem = problem_;
     problem.nodes = nodes.count;
-    const NodeSource source{nodeParts_ == 1 ? inputs_.nodesKey : "",
+    const NodeSource source{nodeParts_ == 1 ? inputs_.nodes.key() : "",
                             [&] { return inputs_.nodes.load(context_, nodes); }};
     plan_.emplace(context_, cache_, problem, source);
     plannedPart_ = part;
