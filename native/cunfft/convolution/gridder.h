@@ -17,7 +17,12 @@ class Gridder {
   virtual void setNodes(Context& context, const Nodes& nodes) = 0;
   virtual Crowding crowding() = 0;
   /// Overwrites the grids. `weights` is one real row, or null.
-  virtual void spread(Context& context, const void* samples, const void* weights, void* grids, int vectors) = 0;
+  void spread(Context& context, const void* samples, const void* weights, void* grids, int vectors) {
+    context.clear(grids, vectors * gridBytes());
+    spreadOnto(context, samples, weights, grids, vectors);
+  }
+  /// Adds to the grids, which several gridders of one geometry may so share.
+  virtual void spreadOnto(Context& context, const void* samples, const void* weights, void* grids, int vectors) = 0;
   virtual void interpolate(Context& context, const void* grids, void* samples, int vectors) = 0;
 
   virtual const char* name() const = 0;
@@ -30,6 +35,10 @@ class Gridder {
   virtual const uint32_t* order() const { return nullptr; }
   /// A gridder that shares these sorted nodes, and finds their samples at other places. The caller keeps `order` alive.
   virtual std::unique_ptr<Gridder> withOrder(uint32_t* /*order*/) const { return nullptr; }
+
+ private:
+  /// Of one vector.
+  virtual size_t gridBytes() const = 0;
 };
 
 }  // namespace cunfft

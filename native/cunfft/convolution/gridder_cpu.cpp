@@ -34,8 +34,7 @@ class CpuGridder final : public Gridder {
 
   Crowding crowding() override { return crowding_; }
 
-  void spread(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
-    context.clear(grids, vectors * copier_.gridBytes());
+  void spreadOnto(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
     run(context, {Direction::adjoint, static_cast<std::byte*>(grids),
                   static_cast<std::byte*>(const_cast<void*>(samples)), weights, vectors});
   }
@@ -50,6 +49,8 @@ class CpuGridder final : public Gridder {
   size_t bytes() const override { return records_.bytes() + pieces_.capacity() * sizeof(Piece); }
 
  private:
+  size_t gridBytes() const override { return copier_.gridBytes(); }
+
   struct Piece : TileNodes {
     /// The work on one vector in all earlier pieces.
     double secondsBefore;

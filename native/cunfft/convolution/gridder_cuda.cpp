@@ -12,8 +12,7 @@ class UnsortedGridder final : public Gridder {
   void setNodes(Context& /*context*/, const Nodes& nodes) override { nodes_ = nodes; }
   Crowding crowding() override { return {nodes_.view.count, nodes_.view.count}; }
 
-  void spread(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
-    context.clear(grids, vectors * bytesOfGrid(geometry_));
+  void spreadOnto(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
     spreadGeneral(CudaContext::of(context), geometry_, nodes_.view,
                   {const_cast<void*>(samples), weights, grids, vectors});
   }
@@ -28,6 +27,8 @@ class UnsortedGridder final : public Gridder {
   size_t bytes() const override { return nodes_.storage ? nodes_.storage->bytes() : 0; }
 
  private:
+  size_t gridBytes() const override { return bytesOfGrid(geometry_); }
+
   Geometry geometry_;
   Nodes nodes_;
 };
@@ -55,8 +56,7 @@ class SortedGridder final : public Gridder {
     return {nodes, items + (tiling_.products == Products::halves ? inItem / 8 : inItem)};
   }
 
-  void spread(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
-    context.clear(grids, vectors * bytesOfGrid(geometry_));
+  void spreadOnto(Context& context, const void* samples, const void* weights, void* grids, int vectors) override {
     const Arrays arrays{const_cast<void*>(samples), weights, grids, static_cast<int>(tiling_.vectorsIn(vectors)),
                         tiling_.paired ? vectors : 0};
     const SortedCall call{geometry_, tiling_, view_, arrays};
@@ -83,6 +83,8 @@ class SortedGridder final : public Gridder {
   }
 
  private:
+  size_t gridBytes() const override { return bytesOfGrid(geometry_); }
+
   Geometry geometry_;
   Tiling tiling_;
   std::shared_ptr<const SortedNodes> sorted_;

@@ -52,6 +52,7 @@ class Cache {
   }
 
   size_t bytes() const { return bytes_; }
+  size_t budgetBytes() const { return budgetBytes_; }
 
   /// Of sorted nodes.
   std::atomic<size_t> hits = 0;
