@@ -1224,6 +1224,21 @@ components:
             $ref: "#/components/schemas/EdgePeak"
           description: "For `periodogram`: the first 100 peaks that lie on an end of the
             grid, beyond which the power may rise further"
+        weightSums:
+          type: array
+          items:
+            type: number
+          description: "For `image` and `predict`: the sum of the weights in use, for each
+            of the first 1000 items. An image divided by it is in flux per
+            beam."
+        longBaselines:
+          type: integer
+          description: "For `image` and `predict`: the visibilities past half a cycle a
+            pixel, if any"
+        pixelsBeyondHorizon:
+          type: integer
+          description: "For `image` and `predict`: the pixels that are not on the sky and
+            count as 0, if any"
       title: Report
     Problem:
       type: object

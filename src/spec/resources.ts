@@ -5,6 +5,7 @@ import { Problem } from './errors.js';
 import { idPattern, Label, OneOf, Shape } from './fields.js';
 import { inverseReport } from './operations/inverse.js';
 import { periodogramReport } from './operations/periodogram.js';
+import { radioReport } from './operations/radio.js';
 import { Origin } from './origin.js';
 import { JobSpec } from './spec.js';
 
@@ -75,6 +76,7 @@ export const Report = Type.Object(
     ),
     ...inverseReport,
     ...periodogramReport,
+    ...radioReport,
   },
   { title: 'Report' },
 );

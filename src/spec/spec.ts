@@ -2,8 +2,8 @@
 import { Type } from 'typebox';
 import { specChecker } from './check.js';
 import { type ArrayLayout, dataBytes, dtypeOf, elementCount, formatShape, maxRank } from './dtype.js';
-import { fieldError, inside } from './errors.js';
-import { Closed, type InlineInput, type Input, OneOf } from './fields.js';
+import { fieldError } from './errors.js';
+import { type InlineInput, type Input, OneOf } from './fields.js';
 import type { Limits } from './limits.js';
 import type { JobDefaults, JobPlan, Operation } from './operation.js';
 import { operations } from './operations/index.js';
@@ -50,27 +50,6 @@ export function parseSpec(value: unknown): JobSpec {
     if ('real' in input) checkInline(name, input);
   }
   return spec;
-}
-
-export const BatchSpec = Closed({ jobs: Type.Array(JobSpec, { minItems: 1 }) }, { title: 'BatchSpec' });
-const checkBatch = specChecker(Closed({ jobs: Type.Array(Type.Unknown(), { minItems: 1 }) }));
-
-export function parseBatch(value: unknown, { maxBatchJobs }: Limits): JobSpec[] {
-  const { jobs } = checkBatch(value);
-  if (jobs.length > maxBatchJobs) {
-    throw fieldError(
-      'too_large',
-      'jobs',
-      `expected at most ${maxBatchJobs} specs (NFFT_MAX_BATCH_JOBS), got ${jobs.length}`,
-    );
-  }
-  return jobs.map((spec, index) => {
-    try {
-      return parseSpec(spec);
-    } catch (error) {
-      throw inside(`jobs[${index}]`, error);
-    }
-  });
 }
 
 function checkInputs({ name: operation, inputs: rules }: Operation, inputs: Record<string, ArrayLayout>): void {

@@ -1,6 +1,6 @@
 /** What lets a caller tell jobs and batches apart, and run a job again. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Caller, expectProblem, expectStatus, wait } from '../support/caller.js';
+import { Caller, expectProblem, expectStatus, formOf, wait } from '../support/caller.js';
 import { type Service, start, until } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
 
@@ -32,11 +32,64 @@ describe('a label', () => {
       expect(job.spec.label).toBe(label);
       expect((await ann.get('/v1/jobs?limit=1')).body.jobs).toEqual([job]);
       expectStatus(await ann.call('POST', '/v1/calls', { ...small.inline, label }), 200);
+      const batch = expectStatus(await submitBatch(ann, { label }), 202);
+      expect((await ann.endedBatch(batch.id)).label).toBe(label);
+      expect((await ann.get('/v1/batches?limit=1')).body.batches).toMatchObject([{ id: batch.id, label }]);
     },
   );
 
   test.each(['', 'x'.repeat(201), 'two\nlines', '\u001b[2J', '\u009b2J', 7])('is refused: %#', async (label) => {
     expectProblem(await ann.submit({ ...small.inline, label }), 400, 'invalid_spec', /^label: expected/);
+    expectProblem(await submitBatch(ann, { label }), 400, 'invalid_spec', /^label: expected/);
+  });
+
+  test('is part of the request that an idempotency key stands for', async () => {
+    const senders = {
+      job: (label, headers) => ann.submit({ ...small.inline, label }, undefined, headers),
+      batch: (label, headers) => submitBatch(ann, { label }, headers),
+    };
+    for (const [name, send] of Object.entries(senders)) {
+      const headers = { 'idempotency-key': name };
+      const { id } = expectStatus(await send('first', headers), 202);
+      expect(expectStatus(await send('first', headers), 202).id).toBe(id);
+      for (const other of ['second', undefined]) expectProblem(await send(other, headers), 422, 'idempotency_mismatch');
+    }
+  });
+});
+
+describe("a file's name", () => {
+  const { nodes, samples } = small.files();
+  function submitNamed(name: string, headers: Record<string, string> = wait) {
+    const form = formOf({ spec: JSON.stringify(small.spec) });
+    form.append('nodes', new Blob([nodes]), name);
+    form.append('samples', new Blob([samples]), 'scan.npy');
+    return ann.call('POST', '/v1/jobs', form, headers);
+  }
+
+  test.each([
+    ['<b>Größe 星 🌟.npy', '<b>Größe 星 🌟.npy'],
+    ['\u009b2J\tclear.npy', '\uFFFD2J\uFFFDclear.npy'],
+    ['🌟'.repeat(300), `${'🌟'.repeat(199)}…`],
+  ])('stays with the array as one short line, and out of headers and logs: %#', async (given, kept) => {
+    const job = expectStatus(await submitNamed(given), 200);
+    expect(job.inputs).toMatchObject({ nodes: { name: kept }, samples: { name: 'scan.npy' } });
+    expect((await ann.run(job.spec)).inputs).toEqual(job.inputs);
+    const { headers } = await ann.get(`/v1/arrays/${job.inputs.nodes.id}`);
+    expect(headers.get('content-disposition')).toBe(`attachment; filename="${job.inputs.nodes.id}.npy"`);
+    expect(service.output).not.toContain('scan.npy');
+  });
+
+  test('may be given for a raw body, and is absent for inline values', async () => {
+    const { id, name } = expectStatus(await ann.call('POST', '/v1/arrays?name=a%0Ab.npy', nodes), 201);
+    expect(name).toBe('a\uFFFDb.npy');
+    const job = await ann.run({ ...small.spec, inputs: { ...small.inline.inputs, nodes: { id } } });
+    expect([job.inputs.nodes.name, job.inputs.samples.name]).toEqual([name, undefined]);
+  });
+
+  test('does not make a repeated request another one', async () => {
+    const headers = { 'idempotency-key': 'files' };
+    const { id } = expectStatus(await submitNamed('tmp1.npy', headers), 202);
+    expect(expectStatus(await submitNamed('tmp2.npy', headers), 202).id).toBe(id);
   });
 });
 
