@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "cunfft/core/types.h"
 
 namespace cunfft {
@@ -10,6 +12,8 @@ struct Uvw {
   double v;
   double w;
 
+  /// −1 if the baseline must be reversed to make w positive, and else 1.
+  CUNFFT_PORTABLE double orientation() const { return std::copysign(1.0, w); }
   /// The phase of a direction, given by its l, m and n − 1.
   CUNFFT_PORTABLE double cyclesAt(double l, double m, double height) const { return u * l + v * m - w * height; }
 };

@@ -82,12 +82,6 @@ void addImage(Context& context, Sky sky, Baselines baselines, const Value* weigh
   sumInSlices(context, picks.count, baselines.count(), term, finish);
 }
 
-Buffer zeros(Context& context, size_t bytes) {
-  Buffer buffer = context.allocate(bytes);
-  context.clear(buffer.data(), bytes);
-  return buffer;
-}
-
 /// The exact sums of one item, over a part of the rows at a time.
 class ExactItem {
  public:

@@ -5,6 +5,7 @@
 
 #include "cunfft/core/error.h"
 #include "cunfft/core/split.h"
+#include "cunfft/plan/cache.h"
 
 namespace cunfft {
 namespace {
@@ -32,8 +33,7 @@ std::optional<ArrayReader> open(const std::optional<Source>& source) {
   return source ? std::optional<ArrayReader>(*source) : std::nullopt;
 }
 
-std::vector<double> readWavenumbers(const Source& source) {
-  const ArrayReader channels(source);
+std::vector<double> readWavenumbers(const ArrayReader& channels) {
   std::vector<double> values(channels.size());
   channels.read({0, channels.size()}, Values::real, values.data());
   for (int64_t channel = 0; channel < channels.size(); ++channel) {
@@ -96,7 +96,7 @@ Observation::Observation(const ObservationSources& sources, const Sky& sky)
       visibilities_(open(sources.visibilities)),
       weights_(open(sources.weights)),
       flags_(open(sources.flags)),
-      wavenumbers_(readWavenumbers(sources.channels)),
+      wavenumbers_(readWavenumbers(ArrayReader(sources.channels))),
       batch_(sources.batch),
       signs_(sources.uvwSigns),
       longBaselines_(sources.longBaselines),
@@ -106,6 +106,20 @@ Observation::Observation(const ObservationSources& sources, const Sky& sky)
   for (const auto* array : {&weights_, &flags_}) {
     if (*array && (*array)->size() != count()) (*array)->expectSize(batch_ * count());
   }
+}
+
+std::string Observation::key() const {
+  if (uvw_.key().empty() || (weights_ && weights_->key().empty()) || (flags_ && flags_->key().empty())) return {};
+  // The channels are few, so they may as well come with each request.
+  std::string name = cunfft::key(uvw_.key(), weights_ ? weights_->key() : "-", flags_ ? flags_->key() : "-", batch_,
+                                 int(longBaselines_), signs_[0], signs_[1], signs_[2], sky_.wTerm);
+  for (int axis = 0; axis < 2; ++axis) name += cunfft::key(sky_.pixels[axis], sky_.pixelSize[axis], sky_.center[axis]);
+  return name.append(reinterpret_cast<const char*>(wavenumbers_.data()), wavenumbers_.size() * sizeof(double));
+}
+
+std::string Observation::keyWithVisibilities() const {
+  return key().empty() || !visibilities_ || visibilities_->key().empty() ? ""
+                                                                         : cunfft::key(visibilities_->key(), key());
 }
 
 int64_t Observation::weightedItems() const {

@@ -55,6 +55,11 @@ class Observation {
   /// The visibilities of some rows.
   Range visibilitiesOf(Range rows) const { return {rows.first * channels(), rows.count * channels()}; }
 
+  /// Names the baselines, their weights and the sky for the cache. Empty if one of the arrays has no id.
+  std::string key() const;
+  /// The same with the visibilities.
+  std::string keyWithVisibilities() const;
+
   /// Throws for a baseline that is not finite, or that is too long and to be refused.
   Survey survey(Context& context) const;
 

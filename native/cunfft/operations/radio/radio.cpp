@@ -1,4 +1,5 @@
 #include "cunfft/operations/radio/exact.h"
+#include "cunfft/operations/radio/stack.h"
 #include "cunfft/operations/requests_generated.h"
 
 namespace cunfft {
@@ -33,10 +34,56 @@ Record reportOf(const Survey& survey, const SkyExtent& extent) {
   return report;
 }
 
+/// What is remembered of an observation whose arrays have ids.
+struct Known {
+  Survey survey;
+  /// The most that a design has met, so that the next job need not find it out again.
+  Crowding crowding;
+};
+
+/// Nothing where the exact sum is the quicker way.
+std::optional<Result> runFast(Context& context, Cache& cache, const RadioTask& task, StackProblem& problem,
+                              bool isRepeated) {
+  while (true) {
+    std::optional<StackDesign> design;
+    context.timeOnHost(Step::plan, [&] { design = designStack(context.device, cache, problem); });
+    if (!design) return std::nullopt;
+    try {
+      return runStack(context, cache, task, *design, problem.survey.used, isRepeated);
+    } catch (const TooCrowded& crowded) {
+      // Growth ends the loop: double arithmetic bears any crowding.
+      problem.crowding = {std::max(crowded.found.nodes, problem.crowding.nodes),
+                          std::max(crowded.found.additions, problem.crowding.additions) * 5 / 4 + 1};
+    }
+  }
+}
+
 template <class RadioRequest>
-Result runTask(Context& context, Cache& /*cache*/, const RadioTask& task, const RadioRequest& request) {
-  Result result{.report = reportOf(task.observation.survey(context), extentOf(task.sky))};
-  result.plan.parts = runExactly(context, task);
+Result runTask(Context& context, Cache& cache, const RadioTask& task, const RadioRequest& request) {
+  const double tolerance = request.tolerance.value_or(0);
+  checkToleranceFloor(
+      {.output = request.precision, .tolerance = tolerance, .direct = request.method == Method::direct});
+  const SkyExtent extent = extentOf(task.sky);
+  const std::string name = task.observation.key();
+  const auto known = cache.find<Known>(key("observation", name));
+  StackProblem problem{.sky = task.sky,
+                       .extent = extent,
+                       .survey = known ? known->survey : task.observation.survey(context),
+                       .output = request.precision,
+                       .tolerance = tolerance,
+                       .crowding = known ? known->crowding : Crowding{}};
+
+  std::optional<Result> fast;
+  if (request.method == Method::fast) {
+    fast = wideningIfNeeded(request.precision, [&](Precision arithmetic) {
+      problem.arithmetic = arithmetic;
+      return runFast(context, cache, task, problem, known != nullptr);
+    });
+  }
+  Result result = fast ? *fast : Result{.plan = {.parts = runExactly(context, task)}};
+  if (!name.empty())
+    cache.keep(key("observation", name), std::make_shared<Known>(Known{problem.survey, problem.crowding}), 0);
+  result.report = reportOf(problem.survey, extent);
   if (request.verify > 0) {
     context.unrecorded(
         [&] { result.report.emplace_back("measuredError", measureError(context, task, *request.verify)); });

@@ -25,4 +25,10 @@ struct RadioTask {
   }
 };
 
+inline Buffer zeros(Context& context, size_t bytes) {
+  Buffer buffer = context.allocate(bytes);
+  context.clear(buffer.data(), bytes);
+  return buffer;
+}
+
 }  // namespace cunfft

@@ -1,0 +1,185 @@
+// The window is a product, so a visibility's share of a plane is a 2D transform's, with one tap in w for its weight.
+// All of a bin's visibilities reach the same planes. They are so sorted once, and gridded once for each tap.
+
+#include "cunfft/device/rows.h"
+#include "cunfft/operations/radio/slab.h"
+
+namespace cunfft {
+namespace {
+
+/// One tap of a window, as a function of the offset. Without a window it is 1.
+template <class Real>
+struct Tap {
+  static constexpr int terms = Taps<double>::maxTerms;
+
+  Tap(const Window* window, int tap) {
+    if (!window) {
+      even[terms - 1] = 1;
+      return;
+    }
+    const Taps<double>& taps = window->taps;
+    const int pair = std::min(tap, taps.width - 1 - tap);
+    for (int term = 0; term < taps.terms; ++term) {
+      even[terms - taps.terms + term] = static_cast<Real>(taps.polynomials[pair][term].even);
+      odd[terms - taps.terms + term] = static_cast<Real>((tap == pair ? 1 : -1) * taps.polynomials[pair][term].odd);
+    }
+  }
+
+  CUNFFT_PORTABLE Real operator()(Real offset) const {
+    const Real square = offset * offset;
+    Real evenSum = even[0];
+    Real oddSum = odd[0];
+    for (int term = 1; term < terms; ++term) {
+      evenSum = evenSum * square + even[term];
+      oddSum = oddSum * square + odd[term];
+    }
+    return evenSum + offset * oddSum;
+  }
+
+  /// The highest power comes first.
+  Real even[terms] = {};
+  Real odd[terms] = {};
+};
+
+/// Gives each of a bin's visibilities its node, in cycles a pixel, and its offset in w.
+template <class Real>
+void placeVisibilities(Context& context, Sky sky, WAxis axis, Baselines baselines, int64_t bin,
+                       const uint32_t* visibilities, int64_t count, double* nodes, Real* offsets) {
+  const double middle = static_cast<double>(bin) + 0.5;
+  forEachInRows(context, "placeVisibilities", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
+    const Uvw uvw = baselines.at(visibilities[node]);
+    nodes[2 * node] = uvw.orientation() * uvw.u * sky.pixelSize[0];
+    nodes[2 * node + 1] = uvw.orientation() * uvw.v * sky.pixelSize[1];
+    offsets[node] = static_cast<Real>(axis.positionOf(uvw.w) - middle);
+  });
+}
+
+template <class Real>
+void evaluateTap(Context& context, Tap<Real> tap, const Real* offsets, int64_t count, Real* weights) {
+  forEachInRows(context, "wTap", 1, count,
+                [=] CUNFFT_PORTABLE(int64_t, int64_t node) { weights[node] = tap(offsets[node]); });
+}
+
+template <class Real>
+void addTapped(Context& context, Tap<Real> tap, const Real* offsets, int64_t count, const Complex<Real>* shares,
+               Complex<Real>* samples) {
+  forEachInRows(context, "addTapped", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
+    const Real weight = tap(offsets[node]);
+    samples[node].re += shares[node].re * weight;
+    samples[node].im += shares[node].im * weight;
+  });
+}
+
+template <class Real>
+void compareSamples(Context& context, int64_t count, const Complex<Real>* measured, const Real* weights,
+                    Complex<Real>* predicted) {
+  forEachInRows(context, "compareSamples", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t slot) {
+    const Complex<Real> weighted = weights ? predicted[slot] * weights[slot] : predicted[slot];
+    predicted[slot] = measured ? measured[slot] - weighted : weighted;
+  });
+}
+
+}  // namespace
+
+Slab::Slab(Context& context, const StackDesign& design, const Sky& sky, const WOrder& order, Range slots,
+           int64_t longestRun)
+    : arithmetic_(design.arithmetic()),
+      width_(design.axis.width),
+      wWindow_(design.wWindow),
+      slots_(slots),
+      offsets_(context.allocate(slots.count * realBytes(arithmetic_))) {
+  const std::vector<int64_t>& starts = order.binStarts();
+  for (int64_t bin = 0; bin < design.axis.bins; ++bin) {
+    const int64_t first = std::max<int64_t>(starts[bin] - slots.first, 0);
+    const int64_t count = std::min(starts[bin + 1] - slots.first, slots.count) - first;
+    if (count <= 0) continue;
+    for (const Range run : Split{count, ceilDiv(count, ceilDiv(count, longestRun))}) {
+      runs_.push_back({bin, {first + run.first, run.count}, nullptr});
+    }
+    for (int64_t plane = planes_.empty() ? bin : std::max(bin, planes_.back() + 1); plane < bin + width_; ++plane) {
+      planes_.push_back(plane);
+    }
+  }
+
+  Buffer visibilities;
+  context.time(Step::sort, [&] { visibilities = order.listVisibilities(context, slots); });
+  for (Run& run : runs_) {
+    context.checkCanceled();
+    const int64_t count = run.slots.count;
+    context.timeOnHost(Step::plan,
+                       [&] { run.gridder = makeGridder(context, design.geometry, design.workloadOf(count)); });
+    const auto nodes = std::make_shared<Buffer>(context.allocate(2 * count * sizeof(double)));
+    context.time(Step::sort, [&] {
+      withReal(arithmetic_, [&]<class Real>(Real) {
+        placeVisibilities(context, sky, design.axis, order.baselines(), run.bin,
+                          visibilities.data<uint32_t>() + run.slots.first, count, nodes->data<double>(),
+                          offsets_.template data<Real>() + run.slots.first);
+      });
+      run.gridder->setNodes(context, {{.values = nodes->data(), .count = count, .rowLength = 2}, nodes});
+    });
+  }
+}
+
+std::span<const Slab::Run> Slab::runsOf(int64_t plane) const {
+  return {std::ranges::upper_bound(runs_, plane - width_, {}, &Run::bin),
+          std::ranges::upper_bound(runs_, plane, {}, &Run::bin)};
+}
+
+Crowding Slab::crowding() const {
+  Crowding most;
+  for (const int64_t plane : planes_) {
+    Crowding sum;
+    for (const Run& run : runsOf(plane)) {
+      const Crowding own = run.gridder->crowding();
+      sum = {sum.nodes + own.nodes, sum.additions + own.additions};
+    }
+    most = {std::max(most.nodes, sum.nodes), std::max(most.additions, sum.additions)};
+  }
+  return most;
+}
+
+size_t Slab::bytes() const {
+  size_t bytes = offsets_.bytes();
+  for (const Run& run : runs_) bytes += run.gridder->bytes();
+  return bytes;
+}
+
+size_t Slab::scratchBytes() const {
+  int64_t longest = 0;
+  for (const Run& run : runs_) longest = std::max(longest, run.slots.count);
+  return longest * complexBytes(arithmetic_);
+}
+
+void Slab::spread(Context& context, int64_t plane, const Buffer& samples, const Buffer& scratch, void* grid) const {
+  const std::span<const Run> runs = runsOf(plane);
+  withReal(arithmetic_, [&]<class Real>(Real) {
+    for (const Run& run : runs) {
+      evaluateTap(context, Tap<Real>(wWindow_.get(), static_cast<int>(plane - run.bin)),
+                  offsets_.template data<Real>() + run.slots.first, run.slots.count, scratch.template data<Real>());
+      const auto spread = &run == &runs.front() ? &Gridder::spread : &Gridder::spreadOnto;
+      (*run.gridder.*spread)(context, samples.template data<Complex<Real>>() + run.slots.first, scratch.data(), grid,
+                             1);
+    }
+  });
+}
+
+void Slab::interpolate(Context& context, int64_t plane, const void* grid, const Buffer& scratch,
+                       const Buffer& samples) const {
+  withReal(arithmetic_, [&]<class Real>(Real) {
+    for (const Run& run : runsOf(plane)) {
+      run.gridder->interpolate(context, grid, scratch.data(), 1);
+      addTapped(context, Tap<Real>(wWindow_.get(), static_cast<int>(plane - run.bin)),
+                offsets_.template data<Real>() + run.slots.first, run.slots.count,
+                scratch.template data<Complex<Real>>(), samples.template data<Complex<Real>>() + run.slots.first);
+    }
+  });
+}
+
+void Slab::compare(Context& context, const void* measured, const void* weights, const Buffer& predicted) const {
+  withReal(arithmetic_, [&]<class Real>(Real) {
+    compareSamples(context, slots_.count, static_cast<const Complex<Real>*>(measured),
+                   static_cast<const Real*>(weights), predicted.template data<Complex<Real>>());
+  });
+}
+
+}  // namespace cunfft

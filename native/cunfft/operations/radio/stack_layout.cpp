@@ -1,0 +1,66 @@
+#include "cunfft/operations/radio/stack_layout.h"
+
+#include "cunfft/operations/radio/screens.h"
+#include "cunfft/operations/radio/w_order.h"
+
+namespace cunfft {
+namespace {
+
+/// Of the memory that one plane leaves: for further items, and for a part's rows. A slab gets what is left.
+constexpr double itemShare = 0.3;
+constexpr double rowShare = 0.4;
+/// A smaller slab or run saves too little memory to be worth its planes or its launches.
+constexpr int64_t shortestSlab = 1 << 22;
+constexpr int64_t shortestRun = 1 << 20;
+
+/// A GPU's memory is the worker's alone. The host's is shared with the store's page cache and with the callers.
+bool sharesItsMemory() { return std::string_view(backendName()) == "cpu"; }
+
+}  // namespace
+
+StackLayout layOutStack(const Device& device, const RadioTask& task, const StackDesign& design, int64_t used,
+                        double cacheBytes, bool isRepeated) {
+  const Observation& observation = task.observation;
+  const auto real = static_cast<double>(realBytes(design.arithmetic()));
+  const double imageBytes =
+      (task.makesImages() + task.model.has_value()) * real * static_cast<double>(task.sky.count());
+  const double fixedBytes = design.planeBytes + Screens::bytesFor(task.sky, design.arithmetic()) + imageBytes;
+  MemoryBudget budget(device);
+  budget.require(1.05 * fixedBytes, "modes", "one plane of this image");
+  budget = budget.less(fixedBytes);
+
+  StackLayout layout;
+  const auto channels = static_cast<double>(observation.channels());
+  const double outputRowBytes = task.makesImages() ? 0 : 2 * real * channels;
+  const double itemBytes = imageBytes + outputRowBytes * static_cast<double>(observation.rows());
+  layout.items = budget.share(itemShare).split(task.batch, itemBytes);
+  budget = budget.less(static_cast<double>(layout.items.each - 1) * itemBytes);
+
+  const double orderRowBytes = 3 * sizeof(double) + WOrder::bytesEach * channels;
+  const double rowBytes = orderRowBytes + outputRowBytes;
+  budget.share(rowShare).require(rowBytes, "inputs.channels", "one row");
+  layout.rows = budget.share(rowShare).split(observation.rows(), rowBytes, maxPlanNodes / observation.channels());
+  budget = budget.less(static_cast<double>(layout.rows.each) * rowBytes);
+
+  // A gridder's tables do not shrink with its nodes, so they are priced on a bin of the mean size.
+  const int64_t meanBin = std::clamp<int64_t>(used / design.axis.bins, 1, maxPlanNodes);
+  const size_t gridderBytes = estimateCost(device, design.geometry, design.workloadOf(meanBin)).nodeBytes;
+  const double sortedSlotBytes = static_cast<double>(gridderBytes) / static_cast<double>(meanBin) + real;
+  // A sample, a prediction and a weight; and for a quarter of the slots, a node while it is sorted.
+  const double slotBytes = sortedSlotBytes + 5 * real + sizeof(double);
+  layout.slabSlots = budget.split(used, slotBytes).each;
+
+  const double sortedBytes =
+      static_cast<double>(used) * sortedSlotBytes + static_cast<double>(observation.rows()) * orderRowBytes;
+  const bool isSparing = sharesItsMemory();
+  // On the host, only a second job on the same arrays shows that they are worth their room.
+  layout.keepsSlab =
+      (isRepeated || !isSparing) && layout.rows.parts() == 1 && layout.slabSlots == used && sortedBytes <= cacheBytes;
+  const int64_t cells = volume(design.geometry.grid);
+  if (isSparing && !layout.keepsSlab) layout.slabSlots = std::min(layout.slabSlots, std::max(cells, shortestSlab));
+  layout.runSlots = std::max(ceilDiv(layout.slabSlots, 4), std::min(shortestRun, layout.slabSlots));
+  if (isSparing) layout.runSlots = std::min(layout.runSlots, std::max(cells / 4, shortestRun));
+  return layout;
+}
+
+}  // namespace cunfft

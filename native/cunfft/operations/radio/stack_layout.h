@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cunfft/operations/radio/stack_design.h"
+#include "cunfft/operations/radio/task.h"
+
+namespace cunfft {
+
+/// How a task is cut to fit the device. Each group of items goes through each part of the rows. A part's visibilities
+/// are ordered by w, and cut into slabs. A further part costs all of the planes again, and a further slab only the few
+/// that it shares with its neighbour.
+struct StackLayout {
+  Split items;
+  Split rows;
+  /// The most visibilities in a slab, in one gridder, and in one transfer.
+  int64_t slabSlots;
+  int64_t runSlots;
+  /// Whether the visibilities make one slab, which is to stay in the cache.
+  bool keepsSlab = false;
+};
+
+/// `cacheBytes` is what the cache could keep of this observation.
+StackLayout layOutStack(const Device& device, const RadioTask& task, const StackDesign& design, int64_t used,
+                        double cacheBytes, bool isRepeated);
+
+}  // namespace cunfft
