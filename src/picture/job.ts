@@ -1,75 +1,81 @@
-/** Which picture suits a job's result. Of a batch it shows the first item. */
+/** Which figure suits a job's result. */
 import { elementCount } from '../spec/dtype.js';
-import { ServiceError } from '../spec/errors.js';
 import type { ArrayReference, Job } from '../spec/resources.js';
-import type { Canvas } from './canvas.js';
-import { Chart } from './chart.js';
-import { Image } from './image.js';
+import type { Figure, Plot } from './figure.js';
+import { half, type ModeSettings, modeImage, modeLine } from './modes.js';
+import { idOf, periodogramPlots } from './periodogram.js';
+import { Envelope } from './reduce.js';
+import { skyImage } from './sky.js';
+import { type Part, placeAmong, type Scan, type Source } from './source.js';
+import { objectivePlot, residualPlot } from './steps.js';
 
-export const pictureViews = ['result', 'residuals'] as const;
+export const pictureViews = ['result', 'residuals', 'objective'] as const;
 
-/** Visits a run of an output's elements in order: magnitudes if they are complex, else values. */
-export type Scan = (
+export interface PictureRequest extends Part {
+  view?: (typeof pictureViews)[number];
+}
+
+async function indexLine(
   array: ArrayReference,
-  start: number,
+  label: string,
+  first: number,
   count: number,
-  visit: (value: number, index: number) => void,
-) => Promise<void>;
+  scan: Scan,
+): Promise<Plot> {
+  const line = new Envelope(count);
+  await scan(array, first, count, (value, index) => line.set(index, value));
+  const x = { label: 'index', range: [0, Math.max(count - 1, 0)] as [number, number], whole: true };
+  return { x, y: { label }, series: [{ style: 'line', points: line.points() }] };
+}
 
-async function drawModes(array: ArrayReference, modes: number[], fftOrder: boolean, scan: Scan): Promise<Canvas> {
-  const [columns, rows = 1, planes = 1] = modes.toReversed();
-  const half = (size: number): number => Math.floor(size / 2);
-  if (modes.length === 1) {
-    const chart = new Chart({ label: 'k', from: -half(columns), to: columns - 1 - half(columns) });
-    const [negative, rest] = [half(columns), columns - half(columns)];
-    await scan(array, fftOrder ? rest : 0, negative, (value, index) => chart.lineTo(index - negative, value));
-    await scan(array, fftOrder ? 0 : negative, rest, (value, index) => chart.lineTo(index, value));
-    return chart.draw('magnitude');
-  }
-  const image = new Image(rows, columns);
-  const centred = (index: number, size: number): number => (fftOrder ? (index + half(size)) % size : index);
-  await scan(array, (fftOrder ? 0 : half(planes)) * rows * columns, rows * columns, (value, index) =>
-    image.set(centred(Math.floor(index / columns), rows), centred(index % columns, columns), value),
+/** The length of one item of an output: its modes, or its nodes, targets or visibilities. */
+function itemLength({ inputs = {}, settings }: Job, output: string, { shape }: ArrayReference): number {
+  const { modes, batch = 1, perItem } = settings as ModeSettings & { batch?: number; perItem?: boolean };
+  if (output === 'coefficients' || output === 'image') return elementCount(modes);
+  const points = (inputs.targets ?? inputs.nodes)?.shape;
+  if (!points) return elementCount(shape) / batch;
+  return elementCount(points.length === 1 ? points : points.slice(perItem && !inputs.targets ? 1 : 0, -1));
+}
+
+async function arrayFigure(
+  job: Job,
+  { item = 0, slice }: Part,
+  scan: Scan,
+  titled: (...words: string[]) => string,
+): Promise<Figure> {
+  const [[output, array]] = Object.entries(job.outputs);
+  const settings = job.settings as ModeSettings;
+  const length = itemLength(job, output, array);
+  const slices = output === 'coefficients' && settings.modes.length === 3 ? settings.modes[0] : 1;
+  const part = { item, slice: slice ?? half(slices) };
+  const title = titled(
+    ...placeAmong('item', item, elementCount(array.shape) / length || 1),
+    ...placeAmong('slice', part.slice, slices),
   );
-  return image.draw();
+  if (output === 'image') return { title, image: await skyImage(job, item, scan) };
+  if (output !== 'coefficients') {
+    return {
+      title,
+      plots: [await indexLine(array, output === 'weights' ? 'weight' : 'magnitude', item * length, length, scan)],
+    };
+  }
+  if (settings.modes.length === 1) return { title, plots: [await modeLine(array, settings, item, scan)] };
+  return { title, image: await modeImage(array, settings, part, scan) };
 }
 
-async function drawSpectrum({ outputs: { power, peaks }, report }: Job, scan: Scan): Promise<Canvas> {
-  const { start = 0, step = 0, count = 0 } = report.frequencies ?? {};
-  const chart = new Chart({ label: 'frequency', from: start, to: start + step * (count - 1) });
-  if (power) await scan(power, 0, count, (value, index) => chart.lineTo(start + step * index, value));
-  const atEdge = (report.edgePeaks ?? []).filter(({ curve }) => curve === 0).map(({ peak }) => peak);
-  let frequency = 0;
-  await scan(peaks, 0, 2 * peaks.shape[1], (value, index) => {
-    if (index % 2 === 0) {
-      frequency = value;
-      return;
-    }
-    if (!power) chart.stem(frequency, value);
-    if (atEdge.includes((index - 1) / 2)) chart.flag(frequency, value, 'peak at the edge');
-  });
-  return chart.draw(power ? 'power' : 'power of the peaks');
-}
+export async function figureOf(
+  job: Job,
+  { view = 'result', ...part }: PictureRequest,
+  source: Source,
+): Promise<Figure> {
+  const { label, operation } = job.spec;
+  const titled = (...words: string[]): string => [label ?? operation, ...words].join(' · ');
+  if (view !== 'result')
+    return { title: titled(), plots: [(view === 'residuals' ? residualPlot : objectivePlot)(job.report)] };
+  if (!job.outputs.peaks) return arrayFigure(job, part, source.scan, titled);
 
-/** Of a long run the report has only the last steps. */
-export function drawResiduals({ report }: Job): Canvas {
-  if (!report.residuals) throw new ServiceError('not_found', 'Only an inverse has residuals');
-  const { residuals, steps = residuals.length } = report;
-  const shown = steps > residuals.length ? residuals : [1, ...residuals];
-  const first = steps + 1 - shown.length;
-  const chart = new Chart({ label: 'step', from: first, to: steps });
-  for (const [index, residual] of shown.entries()) chart.lineTo(first + index, Math.log10(residual));
-  return chart.draw('residual', true);
-}
-
-export async function drawResult(job: Job, scan: Scan): Promise<Canvas> {
-  const { outputs } = job;
-  const { modes, modeOrder, batch = 1 } = job.settings as { modes: number[]; modeOrder?: string; batch?: number };
-  if (outputs.peaks) return drawSpectrum(job, scan);
-  if (outputs.coefficients) return drawModes(outputs.coefficients, modes, modeOrder === 'fft', scan);
-  const [array] = Object.values(outputs);
-  const count = elementCount(array.shape) / batch;
-  const chart = new Chart({ label: 'index', from: 0, to: count - 1 });
-  await scan(array, 0, count, (value, index) => chart.lineTo(index, value));
-  return chart.draw(outputs.weights ? 'weight' : 'magnitude');
+  const { item: curve = 0 } = part;
+  const place = placeAmong('item', curve, job.outputs.peaks.shape[0], 'curve');
+  const id = await idOf(job, curve, source.scan);
+  return { title: titled(...(id ? [id] : []), ...place), plots: await periodogramPlots(job, curve, source) };
 }

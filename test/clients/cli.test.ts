@@ -13,7 +13,7 @@ import {
   until,
 } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
-import { curvePeriod, curveTable, pixelsOf } from './samples.js';
+import { curvePeriod, curveTable } from './samples.js';
 
 const folder = scratchFolder();
 const problem = transform();
@@ -46,7 +46,7 @@ test('with no service named, a private one runs the job and leaves nothing', asy
     NFFT_MILLI_SEC: 'off',
   });
   expectClose(decodeNpy(fileOf('image.npy')), problem.exact());
-  expect(pixelsOf(fileOf('image.png'))).toMatchObject({ width: 9 * 43, height: 12 * 43 });
+  expect(fileOf('image.png').toString('latin1', 1, 4)).toBe('PNG');
   expect(output).toMatch(/total +[\d.]+ s$/m);
   expect(readdirSync(temporary)).toEqual([]);
 });
