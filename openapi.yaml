@@ -2357,8 +2357,8 @@ paths:
   /v1/jobs/{id}/picture:
     get:
       operationId: getPicture
-      summary: "Draw a completed job's result: an image, the middle slice of a volume,
-        a spectrum or a line"
+      summary: "Draw a completed job's result: an image, a slice of a volume, a line,
+        or a spectrum and its folded curve"
       tags:
         - jobs
       parameters:
@@ -2367,10 +2367,26 @@ paths:
             enum:
               - result
               - residuals
+              - objective
           in: query
           name: view
           required: false
-          description: "`result` by default; an inverse has `residuals`"
+          description: "`result` by default; an inverse also has `residuals` and
+            `objective`"
+        - schema:
+            type: integer
+            minimum: 0
+          in: query
+          name: item
+          required: false
+          description: Which curve, or which item of a batch; 0, the first, by default
+        - schema:
+            type: integer
+            minimum: 0
+          in: query
+          name: slice
+          required: false
+          description: Which slice along a volume's first axis; the middle one by default
         - schema:
             type: string
           in: path

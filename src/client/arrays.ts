@@ -1,5 +1,6 @@
 /** Arrays in memory and in files, as the parts of a request, with no copy of their values. */
 import { readFile, stat } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { checkNpyLength, encodeNpyHeader, parseNpyHeader } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy } from '../arrays/values.js';
 import { chunkBytes, type LentPieces, lendFile } from '../runtime/lend.js';
@@ -27,7 +28,7 @@ export interface NdArray<Data extends NumberArray = Float32Array | Float64Array>
   complex?: boolean;
 }
 
-/** A .npy file, a .npz file or a text table. */
+/** A .npy file, a .npz file or a table. */
 export interface FileInput {
   path: string;
 }
@@ -38,6 +39,8 @@ export type ArrayInput = LocalInput | { id: string };
 /** Bytes that can be read again, for a retry. */
 export interface Part {
   size: number;
+  /** Of the file that it is, for a job to show. */
+  name?: string;
   read(): LentPieces;
 }
 
@@ -110,7 +113,7 @@ export function valuesOf(
 }
 
 export async function partOf(name: string, input: LocalInput): Promise<Part> {
-  if ('path' in input) return filePart(input.path);
+  if ('path' in input) return { ...(await filePart(input.path)), name: basename(input.path) };
   const { layout, bytes } = valuesOf(name, input);
   return bytesPart(encodeNpyHeader(layout), bytes);
 }

@@ -32,8 +32,8 @@ export class Call {
 
   /** Undefined for a request that names a file, which only a job reads. */
   static of(request: JobRequest, options: RunOptions): Call | undefined {
-    const { data, pick, inputs, ...fields } = request;
-    if (data || pick) return undefined;
+    const { data, pick, where, inputs, ...fields } = request;
+    if (data || pick || where) return undefined;
     const call = new Call(fields, options);
     for (const [name, input] of inputsOf(request)) {
       if (isStored(input)) call.spec.inputs[name] = { id: input.id };

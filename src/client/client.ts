@@ -1,7 +1,18 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import pMap from 'p-map';
+import type { PictureRequest } from '../picture/job.js';
 import { codeOf } from '../spec/errors.js';
-import type { AcceptedBatch, Batch, Job, JobStatus, StoredArray, WorkerInfo } from '../spec/resources.js';
+import type {
+  AcceptedBatch,
+  Batch,
+  BatchSummary,
+  Job,
+  JobStatus,
+  Key,
+  StoredArray,
+  WorkerInfo,
+} from '../spec/resources.js';
 import {
   type ArrayInput,
   arrayOfFile,
@@ -23,6 +34,7 @@ import type {
   Arguments,
   ArrayResult,
   BatchJob,
+  BatchOptions,
   JobRequest,
   OperationName,
   Outcome,
@@ -43,6 +55,16 @@ export interface ClientOptions {
 }
 
 type Identified = { id: string };
+type PeriodQuery = { offset?: number; limit?: number; sort?: 'power' };
+export type PeriodRow = {
+  curve: number;
+  id: string;
+  period: number | null;
+  power: number | null;
+  falseAlarm: number | null;
+  points: number;
+};
+type PeriodPage = { total: number; periods: PeriodRow[] };
 
 export const parallelCalls = 8;
 const watchingSeconds = 0.25;
@@ -108,6 +130,14 @@ export class Client {
     return this.run({ ...request, operation: 'periodogram' }, options);
   }
 
+  image(request: Arguments<'image'>, options?: RunOptions): Promise<ArrayResult> {
+    return this.run({ ...request, operation: 'image' }, options);
+  }
+
+  predict(request: Arguments<'predict'>, options?: RunOptions): Promise<ArrayResult> {
+    return this.run({ ...request, operation: 'predict' }, options);
+  }
+
   /** For many transforms on the same nodes. */
   plan(nodes: LocalInput, options: PlanOptions): Plan {
     return new Plan(this, nodes, options);
@@ -158,7 +188,7 @@ export class Client {
   }
 
   async #submit(request: JobRequest, options: CallOptions, waitSeconds: number): Promise<Job> {
-    const { data, pick, ...fields } = request;
+    const { data, pick, where, ...fields } = request;
     const inputs: Record<string, Identified> = {};
     const files: Record<string, Part> = data ? { data: await partOf('data', data) } : {};
     for (const [name, input] of inputsOf(request)) {
@@ -167,7 +197,7 @@ export class Client {
     }
     const spec = { ...fields, inputs };
     const body = Object.keys(files).length > 0 ? formBody(spec, files) : jsonBody(spec);
-    return this.#transport.json('POST', '/v1/jobs', { ...options, body, query: { pick }, waitSeconds });
+    return this.#transport.json('POST', '/v1/jobs', { ...options, body, query: { pick, where }, waitSeconds });
   }
 
   /** Resolves once the job has completed, and rejects if it failed or was canceled. Aborting leaves it running. */
@@ -207,16 +237,21 @@ export class Client {
 
   /** This key's jobs, newest first. */
   jobs(status?: JobStatus): AsyncIterable<Job> {
-    return this.#pages<Job>('/v1/jobs', { status });
+    return this.#pages<Job>('/v1/jobs', 'jobs', { status });
   }
 
-  async *#pages<Item>(path: string, query: { status?: JobStatus }): AsyncIterable<Item> {
+  /** This key's batches, newest first. */
+  batches(): AsyncIterable<BatchSummary> {
+    return this.#pages<BatchSummary>('/v1/batches', 'batches');
+  }
+
+  async *#pages<Item>(path: string, list: 'jobs' | 'batches', query: { status?: JobStatus } = {}): AsyncIterable<Item> {
     let cursor: string | undefined;
     do {
-      const page = await this.#transport.json<{ jobs: Item[]; next: string | null }>('GET', path, {
+      const page = await this.#transport.json<Record<typeof list, Item[]> & { next: string | null }>('GET', path, {
         query: { ...query, cursor },
       });
-      yield* page.jobs;
+      yield* page[list];
       cursor = page.next ?? undefined;
     } while (cursor);
   }
@@ -229,13 +264,31 @@ export class Client {
     return this.#transport.json('DELETE', jobPath(job));
   }
 
-  /** A PNG of a completed job's result, or of an inverse's residuals. */
-  picture(job: Identified, view?: 'result' | 'residuals'): Promise<Buffer> {
-    return this.#transport.bytes('GET', `${jobPath(job)}/picture`, 'image/png', { query: { view } });
+  /** A PNG of a completed job's result, or of an inverse's progress. `item` is a curve or a batch's item, from 0. */
+  picture(
+    job: Identified,
+    view?: PictureRequest['view'],
+    { item, slice, signal }: PictureRequest & CallOptions = {},
+  ): Promise<Buffer> {
+    return this.#transport.bytes('GET', `${jobPath(job)}/picture`, 'image/png', {
+      signal,
+      query: { view, item, slice },
+    });
+  }
+
+  /** A periodogram's table, with a row for each curve. `sort` needs a `limit`. */
+  periods(job: Identified, { offset, limit, sort, signal }: PeriodQuery & CallOptions = {}): Promise<PeriodPage> {
+    return this.#transport.json('GET', `${jobPath(job)}/periods`, { signal, query: { offset, limit, sort } });
+  }
+
+  /** Streams that table into a file. */
+  savePeriods(job: Identified, path: string, format: 'csv' | 'json', { signal }: CallOptions = {}): Promise<void> {
+    const type = format === 'csv' ? 'text/csv' : 'application/json';
+    return this.#transport.stream(`${jobPath(job)}/periods`, type, { signal }, (pieces) => writeFile(path, pieces));
   }
 
   /** Queues all the jobs or none. An array object or a path that several share travels once. */
-  async submitBatch(requests: Iterable<JobRequest>, { signal }: CallOptions = {}): Promise<AcceptedBatch> {
+  async submitBatch(requests: Iterable<JobRequest>, { signal, label }: BatchOptions = {}): Promise<AcceptedBatch> {
     const uploads = new Map<unknown, Promise<StoredArray>>();
     let settled = false;
     const idOf = async (name: string, input: ArrayInput): Promise<Identified> => {
@@ -255,7 +308,7 @@ export class Client {
     };
     try {
       const jobs = await pMap(requests, specOf, { concurrency: parallelCalls });
-      return await this.#transport.json('POST', '/v1/batches', { signal, body: jsonBody({ jobs }) });
+      return await this.#transport.json('POST', '/v1/batches', { signal, body: jsonBody({ label, jobs }) });
     } finally {
       settled = true;
       // Accepted jobs hold on to their inputs.
@@ -275,7 +328,7 @@ export class Client {
       onProgress?.({ stage: 'running', done: total - unfinished, total });
     }
     const jobs: BatchJob[] = [];
-    for await (const job of this.#pages<BatchJob>(batchPath(batch), {})) jobs.push(job);
+    for await (const job of this.#pages<BatchJob>(batchPath(batch), 'jobs')) jobs.push(job);
     return jobs;
   }
 
@@ -284,7 +337,7 @@ export class Client {
   }
 
   /** Submits a batch and waits for it. Aborting `signal` cancels it. */
-  async completeBatch(requests: Iterable<JobRequest>, options: CallOptions = {}): Promise<BatchJob[]> {
+  async completeBatch(requests: Iterable<JobRequest>, options: BatchOptions = {}): Promise<BatchJob[]> {
     const batch = await this.submitBatch(requests, options);
     return cancelOnAbort(this.waitBatch(batch, options), options.signal, () => this.cancelBatch(batch));
   }
@@ -295,7 +348,7 @@ export class Client {
    */
   async map<Request extends JobRequest>(
     requests: Request[],
-    { keep = false, ...options }: CallOptions & { keep?: boolean } = {},
+    { keep = false, ...options }: BatchOptions & { keep?: boolean } = {},
   ): Promise<ResultOf<Request['operation']>[]> {
     const jobs = requests.length === 0 ? [] : (await this.completeBatch(requests, options)).map(completed);
     const fetch = (job: Job): Promise<ResultOf<Request['operation']>> => this.result(job, { signal: options.signal });
@@ -306,8 +359,9 @@ export class Client {
 
   /** `pick` says which input a table or a .npz file is, as in `samples` or `nodes=x:y`. */
   async store(input: LocalInput, { pick, ...options }: CallOptions & { pick?: string } = {}): Promise<StoredArray> {
-    const body = { type: 'application/octet-stream', parts: [await partOf(pick ?? 'array', input)] };
-    return this.#transport.json('POST', '/v1/arrays', { ...options, body, query: { pick } });
+    const part = await partOf(pick ?? 'array', input);
+    const body = { type: 'application/octet-stream', parts: [part] };
+    return this.#transport.json('POST', '/v1/arrays', { ...options, body, query: { pick, name: part.name } });
   }
 
   async download({ id }: Identified, options?: CallOptions): Promise<NdArray> {
@@ -338,6 +392,11 @@ export class Client {
 
   deleteArray({ id }: Identified, { signal }: CallOptions = {}): Promise<void> {
     return this.#transport.json('DELETE', `/v1/arrays/${encodeURIComponent(id)}`, { signal });
+  }
+
+  /** Whose key this client has, and whether the service needs one. */
+  key(): Promise<Key> {
+    return this.#transport.json('GET', '/v1/key');
   }
 
   async workers(): Promise<WorkerInfo[]> {

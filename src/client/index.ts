@@ -8,6 +8,7 @@ export type {
   Arguments,
   ArrayResult,
   BatchJob,
+  BatchOptions,
   JobRequest,
   OperationName,
   PeriodogramResult,

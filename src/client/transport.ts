@@ -73,11 +73,19 @@ export function jsonBody(value: unknown): Body {
   return { type: 'application/json', parts: [encode(value)] };
 }
 
+/** RFC 8187's encoding, so that no character of a file's name can end the header. */
+function dispositionOf(field: string, { name }: Part): string {
+  const encoded = Buffer.from(name ?? '')
+    .toString('hex')
+    .replace(/../g, '%$&');
+  return `form-data; name="${encodeURIComponent(field)}"${encoded && `; filename*=UTF-8''${encoded}`}`;
+}
+
 export function formBody(spec: unknown, files: Record<string, Part>): Body {
   // The longer the boundary, the further the server's search for it can skip.
   const boundary = randomBytes(34).toString('hex');
   const parts = Object.entries({ spec: encode(spec), ...files }).flatMap(([name, part]) => [
-    textPart(`\r\n--${boundary}\r\nContent-Disposition: form-data; name="${encodeURIComponent(name)}"\r\n\r\n`),
+    textPart(`\r\n--${boundary}\r\nContent-Disposition: ${dispositionOf(name, part)}\r\n\r\n`),
     part,
   ]);
   return { type: `multipart/form-data; boundary=${boundary}`, parts: [...parts, textPart(`\r\n--${boundary}--\r\n`)] };
@@ -134,6 +142,26 @@ export class Transport {
       const response = await this.#send(method, path, headers, call);
       return buffer(response).catch((cause) => Promise.reject(this.#broken(cause)));
     });
+  }
+
+  /** Hands a long answer to `use` as it arrives, and from its start again if the connection breaks. */
+  stream(
+    path: string,
+    type: string,
+    call: Exchange,
+    use: (pieces: AsyncIterable<Buffer>) => Promise<void>,
+  ): Promise<void> {
+    return this.#retry(call.signal, async () =>
+      use(this.#piecesOf(await this.#send('GET', path, { accept: type }, call))),
+    );
+  }
+
+  async *#piecesOf(response: IncomingMessage): AsyncIterable<Buffer> {
+    try {
+      yield* response;
+    } catch (cause) {
+      throw this.#broken(cause as Error);
+    }
   }
 
   /** Whether anything has ever answered at the URL. */

@@ -14,6 +14,8 @@ type WithArrays<Spec> = Spec extends JobSpec
       data?: FileInput;
       /** Where a table or a .npz file has each input, such as `times=mjd,values=mag`. */
       pick?: string;
+      /** Which of a table's rows to use, such as `quality=0`. */
+      where?: string;
     }
   : never;
 
@@ -24,6 +26,11 @@ export type Arguments<Name extends OperationName> = Omit<JobRequest<Name>, 'oper
 
 /** What stands in one place of a batch. */
 export type BatchJob = Job | DeletedJob;
+
+export interface BatchOptions extends CallOptions {
+  /** Tells the batch from others in a list. */
+  label?: string;
+}
 
 export interface RunOptions extends CallOptions {
   /** With false, nothing stays on the server, and the work runs as a call where it can. True by default. */
@@ -52,7 +59,10 @@ export interface ArrayResult extends NdArray {
 export interface PeriodogramResult {
   /** (curves, n, 2): frequency and power, highest first. */
   peaks: NdArray;
+  /** (curves, 4): the refined period, its power, its false-alarm probability, and the number of points. */
+  periods: NdArray;
   power?: NdArray;
+  windowFunction?: NdArray;
   /** When the curves are too many for the report: for each, 0 or the number of its error. */
   failures?: NdArray;
   job: Job;
