@@ -90,6 +90,8 @@ components:
               $ref: "#/components/schemas/Input"
             coefficients:
               $ref: "#/components/schemas/Input"
+            sensitivities:
+              $ref: "#/components/schemas/Input"
           additionalProperties: false
         modes:
           type: array
@@ -159,6 +161,10 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
         label:
           type: string
           minLength: 1
@@ -183,13 +189,13 @@ components:
           maximum: 1099511627776
           description: The job fails if it has not ended this long after it was accepted
       title: ForwardSpec
-      description: "Coefficients to samples: f[j] = Σ c[k] exp(-2πi k·x[j])"
+      description: "Coefficients to samples: f[j] = Σ c[k] exp(-2πi k·x[j]); with
+        sensitivities, for each coil"
       additionalProperties: false
     AdjointSpec:
       type: object
       required:
         - operation
-        - modes
       properties:
         operation:
           type: string
@@ -203,6 +209,8 @@ components:
             samples:
               $ref: "#/components/schemas/Input"
             weights:
+              $ref: "#/components/schemas/Input"
+            sensitivities:
               $ref: "#/components/schemas/Input"
           additionalProperties: false
         modes:
@@ -273,6 +281,10 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
         label:
           type: string
           minLength: 1
@@ -297,7 +309,120 @@ components:
           maximum: 1099511627776
           description: The job fails if it has not ended this long after it was accepted
       title: AdjointSpec
-      description: "Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j])"
+      description: "Samples to coefficients: h[k] = Σ w[j] f[j] exp(+2πi k·x[j]); with
+        sensitivities, summed over the coils"
+      additionalProperties: false
+    NormalSpec:
+      type: object
+      required:
+        - operation
+      properties:
+        operation:
+          type: string
+          enum:
+            - normal
+        inputs:
+          type: object
+          properties:
+            nodes:
+              $ref: "#/components/schemas/Input"
+            coefficients:
+              $ref: "#/components/schemas/Input"
+            weights:
+              $ref: "#/components/schemas/Input"
+            sensitivities:
+              $ref: "#/components/schemas/Input"
+          additionalProperties: false
+        modes:
+          type: array
+          items:
+            type: integer
+            minimum: 1
+            maximum: 9007199254740991
+          minItems: 1
+          maxItems: 3
+          description: The number of modes on each axis
+        tolerance:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.1
+          description: Relative L2 error; 1e-6 by default, or 1e-5 in single precision
+        precision:
+          type: string
+          enum:
+            - single
+            - double
+          description: The output's type; by default it follows the data's
+        units:
+          type: string
+          enum:
+            - cycles
+            - radians
+            - pixels
+          description: A period of 1, 2π or N. Without it or `period`, nodes are cycles
+            and must lie within ±0.501
+        period:
+          anyOf:
+            - type: number
+              minimum: 1e-100
+              maximum: 1e+100
+            - type: array
+              items:
+                type: number
+                minimum: 1e-100
+                maximum: 1e+100
+              minItems: 1
+              maxItems: 3
+          description: "The period in the nodes' own unit, or one for each axis: mode k is
+            the frequency k/period"
+        sign:
+          type: integer
+          enum:
+            - -1
+            - 1
+          description: The sign in the exponent
+        modeOrder:
+          type: string
+          enum:
+            - centered
+            - fft
+          description: "`centered` by default"
+        method:
+          type: string
+          enum:
+            - fast
+            - direct
+          description: "`direct` is the exact sum"
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
+        label:
+          type: string
+          minLength: 1
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          description: one line of your own text, by which to tell it from others
+        backend:
+          type: string
+          enum:
+            - auto
+            - cuda
+            - cpu
+          description: "`auto`, the default, takes a GPU when one is up"
+        priority:
+          type: integer
+          minimum: 1
+          maximum: 100
+          description: Among one key's jobs, a lower number runs first; 50 by default
+        deadlineMs:
+          type: integer
+          minimum: 1
+          maximum: 1099511627776
+          description: The job fails if it has not ended this long after it was accepted
+      title: NormalSpec
+      description: "Coefficients to coefficients: AᴴWA c, a forward and its weighted
+        adjoint in one step"
       additionalProperties: false
     Type3Spec:
       type: object
@@ -353,6 +478,10 @@ components:
           maximum: 1000000
           description: How many outputs to check against the exact sum, for
             `report.measuredError`
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
         label:
           type: string
           minLength: 1
@@ -438,6 +567,10 @@ components:
               maxItems: 3
           description: "The period in the nodes' own unit, or one for each axis: mode k is
             the frequency k/period"
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
         label:
           type: string
           minLength: 1
@@ -465,6 +598,26 @@ components:
       description: "Pipe and Menon's density compensation: weights that make the
         adjoint undo the forward on smooth images"
       additionalProperties: false
+    Penalty:
+      type: object
+      required:
+        - kind
+        - weight
+      properties:
+        kind:
+          type: string
+          enum:
+            - wavelet
+            - tv
+          description: "`wavelet` is the 1-norm of the details in Daubechies' db4 basis,
+            and `tv` the isotropic total variation"
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1e+300
+      title: Penalty
+      description: Adds weight · R(c) to the objective, for compressed sensing
+      additionalProperties: false
     InverseSpec:
       type: object
       required:
@@ -485,6 +638,10 @@ components:
               $ref: "#/components/schemas/Input"
             sensitivities:
               $ref: "#/components/schemas/Input"
+            initial:
+              $ref: "#/components/schemas/Input"
+            prior:
+              $ref: "#/components/schemas/Input"
           additionalProperties: false
         modes:
           type: array
@@ -499,11 +656,13 @@ components:
           type: integer
           minimum: 1
           maximum: 100000
-          description: The most steps; 30 by default
+          description: The most steps; 30 by default, or 100 with a penalty
         regularization:
           type: number
           minimum: 0
           description: λ; 0 by default
+        penalty:
+          $ref: "#/components/schemas/Penalty"
         residual:
           type: number
           minimum: 0
@@ -562,6 +721,10 @@ components:
             - fast
             - direct
           description: "`direct` is the exact sum"
+        perItem:
+          type: boolean
+          description: Whether each frame or slice has nodes of its own. The first axis of
+            the nodes, of the weights and of the data then counts them
         label:
           type: string
           minLength: 1
@@ -586,8 +749,8 @@ components:
           maximum: 1099511627776
           description: The job fails if it has not ended this long after it was accepted
       title: InverseSpec
-      description: Samples to coefficients by conjugate gradients on (AᴴWA + λI) c =
-        AᴴW f; with sensitivities, CG-SENSE
+      description: "Samples to the coefficients that minimise ½‖W^½(Ac − f)‖² + ½λ‖c −
+        prior‖² + any penalty: least squares, CG-SENSE or compressed sensing"
       additionalProperties: false
     FrequencyGrid:
       type: object
@@ -1028,6 +1191,7 @@ components:
       anyOf:
         - $ref: "#/components/schemas/ForwardSpec"
         - $ref: "#/components/schemas/AdjointSpec"
+        - $ref: "#/components/schemas/NormalSpec"
         - $ref: "#/components/schemas/Type3Spec"
         - $ref: "#/components/schemas/DensitySpec"
         - $ref: "#/components/schemas/InverseSpec"
@@ -1198,6 +1362,12 @@ components:
             type: number
           description: "For `inverse`: the normal equations' relative residual after each
             of the last 1000 steps, the largest of the batch"
+        objectives:
+          type: array
+          items:
+            type: number
+          description: "For `inverse`: the objective after each of the same steps, summed
+            over the batch"
         steps:
           type: integer
           description: "For `inverse`: how many steps it took"
@@ -1927,6 +2097,9 @@ paths:
                 coefficients:
                   type: string
                   format: binary
+                sensitivities:
+                  type: string
+                  format: binary
                 samples:
                   type: string
                   format: binary
@@ -1936,7 +2109,10 @@ paths:
                 targets:
                   type: string
                   format: binary
-                sensitivities:
+                initial:
+                  type: string
+                  format: binary
+                prior:
                   type: string
                   format: binary
                 times:
@@ -2205,6 +2381,9 @@ paths:
                 coefficients:
                   type: string
                   format: binary
+                sensitivities:
+                  type: string
+                  format: binary
                 samples:
                   type: string
                   format: binary
@@ -2214,7 +2393,10 @@ paths:
                 targets:
                   type: string
                   format: binary
-                sensitivities:
+                initial:
+                  type: string
+                  format: binary
+                prior:
                   type: string
                   format: binary
                 times:

@@ -55,7 +55,7 @@ function rampWeights({ modes, nodes }: Case): Float32Array {
 async function writeInputs(
   workshop: Workshop,
   problem: Case,
-): Promise<Record<keyof RequestOf<'inverse'>['inputs'], FileSource>> {
+): Promise<Record<'nodes' | 'samples' | 'weights' | 'sensitivities', FileSource>> {
   const { modes, nodes: count, batch: coils } = problem;
   const nodes = arrayAt(join(workshop.folder, 'nodes'), '<f4', [count, modes.length]);
   const samples = arrayAt(join(workshop.folder, 'samples'), '<c8', [coils, count]);

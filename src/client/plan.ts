@@ -5,7 +5,7 @@ import { ApiError } from './errors.js';
 import { release, releaseWhenDropped } from './release.js';
 import type { Arguments, ArrayResult, JobRequest, RunOptions } from './types.js';
 
-export type PlanOptions = Omit<Arguments<'adjoint'>, 'inputs' | 'data' | 'pick' | 'where'>;
+export type PlanOptions = Omit<Arguments<'adjoint'>, 'inputs' | 'data' | 'pick' | 'where'> & { modes: number[] };
 
 type PlanCall = Omit<RunOptions, 'keep'>;
 type Solver = Pick<Arguments<'inverse'>, 'iterations' | 'regularization' | 'residual'>;

@@ -39,7 +39,7 @@ function typeOf(name: string, schema: Schema): string {
     case 'object':
       return `spec::${schema.title}`;
     case 'string':
-      return schema.enum ? capitalized(name) : 'std::string';
+      return schema.enum ? name : 'std::string';
     case 'integer':
       return schema.enum ? 'int' : 'int64_t';
     case 'number':
@@ -65,8 +65,9 @@ function boundsOf(schema: Schema): string | undefined {
   return stated.length > 0 ? `{${stated.map(([name, value]) => `.${name} = ${value}`).join(', ')}}` : undefined;
 }
 
-function declare({ name, schema, required }: Member): Declaration {
-  const type = typeOf(name, schema);
+/** A choice within an object is named after both, as `PenaltyKind` is. */
+function declare({ name, schema, required }: Member, title = ''): Declaration {
+  const type = typeOf(title + capitalized(name), schema);
   return { name, type: required ? type : `std::optional<${type}>`, bounds: boundsOf(schema) };
 }
 
@@ -99,7 +100,7 @@ function requestStruct({ name, inputs, outputs, request }: Operation): string {
   ];
   return struct(
     `${capitalized(name)}Request`,
-    [...arrays, ...membersOf(request).map(declare)],
+    [...arrays, ...membersOf(request).map((member) => declare(member))],
     [
       `static constexpr std::string_view operation = "${name}";`,
       arraysStruct('Inputs', 'Source', inputs),
@@ -112,7 +113,11 @@ function requestStruct({ name, inputs, outputs, request }: Operation): string {
 export function requestsHeader(): string {
   const objects = [...namedObjects(allMembers)].map(([title, schema]) => {
     const members = membersOf(schema);
-    return struct(title, members.map(declare), [`static constexpr const char* firstMember = "${members[0].name}";`]);
+    return struct(
+      title,
+      members.map((member) => declare(member, title)),
+      [`static constexpr const char* firstMember = "${members[0].name}";`],
+    );
   });
   const names = operations.map(({ name }) => `${capitalized(name)}Request`);
   return header(
@@ -134,7 +139,10 @@ export function requestsHeader(): string {
 /** Fields of one name share an enum, which has the choices of them all. */
 function enums(): string[] {
   const choices = new Map<string, Set<string>>();
-  for (const { name, schema } of allMembers) {
+  const nested = [...namedObjects(allMembers)].flatMap(([title, object]) =>
+    membersOf(object).map((member) => ({ ...member, name: title + capitalized(member.name) })),
+  );
+  for (const { name, schema } of [...allMembers, ...nested]) {
     if (schema.type === 'string' && schema.enum)
       choices.set(name, new Set([...(choices.get(name) ?? []), ...schema.enum.map(String)]));
   }

@@ -12,15 +12,15 @@ export interface DenseProblem {
   modeOrder?: string;
 }
 
-interface Row {
+export interface Row {
   real: Float64Array;
   imag: Float64Array;
 }
 
-const zeros = (length: number): Row => ({ real: new Float64Array(length), imag: new Float64Array(length) });
+export const zeros = (length: number): Row => ({ real: new Float64Array(length), imag: new Float64Array(length) });
 
 /** target += (re + i·im) · source */
-function addMultiple(target: Row, re: number, im: number, { real, imag }: Row) {
+export function addMultiple(target: Row, re: number, im: number, { real, imag }: Row) {
   for (let at = 0; at < real.length; at++) {
     target.real[at] += re * real[at] - im * imag[at];
     target.imag[at] += re * imag[at] + im * real[at];
@@ -28,7 +28,15 @@ function addMultiple(target: Row, re: number, im: number, { real, imag }: Row) {
 }
 
 /** The rows of √W·A, each followed by its √W·f of every batch item. */
-function weightedRows({ modes, nodes, samples, weights, sensitivities, sign = -1, modeOrder }: DenseProblem): Row[] {
+export function weightedRows({
+  modes,
+  nodes,
+  samples,
+  weights,
+  sensitivities,
+  sign = -1,
+  modeOrder,
+}: DenseProblem): Row[] {
   const cells = modes.reduce((a, b) => a * b);
   const count = nodes.real.length / modes.length;
   const length = count * (sensitivities?.shape[0] ?? 1);
@@ -57,7 +65,7 @@ function weightedRows({ modes, nodes, samples, weights, sensitivities, sign = -1
 }
 
 /** Gauss–Jordan on a positive definite matrix with its right sides appended. It leaves the solutions there. */
-function eliminate(matrix: Row[]) {
+export function eliminate(matrix: Row[]) {
   matrix.forEach((row, pivot) => {
     const diagonal = row.real[pivot];
     for (const part of [row.real, row.imag]) part.set(part.map((value) => value / diagonal));

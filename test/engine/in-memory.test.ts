@@ -20,6 +20,7 @@ const cases = {
     { modes, verify: 50 },
     { nodes, samples, weights },
   ],
+  normal: [{}, { nodes, weights, coefficients: noise(modes, random), sensitivities: noise([2, ...modes], random) }],
   type3: [{ verify: 50 }, { nodes, samples, targets: mapValues(nodes, (value) => 30 * value) }],
   density: [{ modes }, { nodes }],
   inverse: [{ iterations: 1001 }, { nodes, samples, weights, sensitivities: noise([2, ...modes], random) }],
@@ -51,7 +52,9 @@ it.each(operations.map(({ name }) => name))(
     const [first] = Object.keys(onFiles.outputs);
     expect(relativeDifference(inMemory.outputs[first], onFiles.outputs[first])).toBeLessThan(1e-9);
     for (const [name, { real }] of Object.entries(onFiles.outputs)) {
-      expect(inMemory.outputs[name].real[0], name).toBeCloseTo(real[0], 7);
+      expect(inMemory.outputs[name].real[0], name).toEqual(
+        Number.isNaN(real[0]) ? real[0] : expect.closeTo(real[0], 7),
+      );
     }
     expect(inMemory.report.measuredError ?? 0).toBeLessThan(1e-6);
   },

@@ -216,13 +216,13 @@ it('says when it ran out of steps, and reports each', async () => {
 it('stops on curvature that is not positive', async () => {
   const given = problem([9, 8], 800);
   const { report, outputs } = await invert({ ...given, weights: mapValues(given.weights!, (weight) => -weight) });
-  expect(report).toEqual({ converged: false, residuals: [1], steps: 1 });
+  expect(report).toEqual({ converged: false, residuals: [1], objectives: [expect.any(Number)], steps: 1 });
   expect(outputs.coefficients.real.every((value) => value === 0)).toBe(true);
 });
 
 it('gives zeros for no nodes', async () => {
   const { report, outputs } = await invert({ ...problem([3], 0), regularization: 1 });
-  expect(report).toEqual({ converged: true, residuals: [], steps: 0 });
+  expect(report).toEqual({ converged: true, residuals: [], objectives: [], steps: 0 });
   expect([...outputs.coefficients.real]).toEqual([0, 0, 0]);
 });
 

@@ -14,7 +14,8 @@ import type { Engine } from '../../src/workers/addon-types.js';
 import { encode } from './encode.js';
 import type { Values } from './problems.js';
 
-export type Arrays = Record<string, Values | undefined>;
+/** An `id` lets the engine keep an array, as it may a stored one. */
+export type Arrays = Record<string, (Values & { id?: string }) | undefined>;
 
 export async function solve(
   engine: Engine,
@@ -28,7 +29,7 @@ export async function solve(
     for (const [name, values] of Object.entries(arrays)) {
       if (!values) continue;
       const { file, layout } = encode(values);
-      inputs[name] = { path: join(folder, `in-${name}`), ...layout };
+      inputs[name] = { path: join(folder, `in-${name}`), id: values.id, ...layout };
       writeFileSync(inputs[name].path, file);
     }
     const plan = planJob(parseSpec(spec), inputs, standardDefaults, defaultLimits);

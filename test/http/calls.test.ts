@@ -33,6 +33,7 @@ const observation = { uvw: matrix(80, 3), channels: vector([1e9, 2e9]) };
 const examples: Record<string, [object, Files]> = {
   forward: [forward.spec, forward.files('single')],
   adjoint: [adjoint.spec, adjoint.files()],
+  normal: [{}, forward.files()],
   inverse: [{ modes: [5, 4], iterations: 5 }, adjoint.files()],
   density: [{ modes: [12, 9] }, { nodes: adjoint.files().nodes }],
   image: [

@@ -45,6 +45,41 @@ describe('shapes', () => {
   });
 });
 
+describe('coils and items', () => {
+  const [maps, image] = [real(3, 8, 6), real(5, 8, 6)];
+  const scan = { nodes: real(5, 10, 2), samples: real(5, 3, 10), weights: real(5, 10), sensitivities: maps };
+  const frames = { nodes: scan.nodes, sensitivities: maps, coefficients: image };
+  const inverse = { operation: 'inverse', perItem: true };
+
+  test.each([
+    [{ ...forward, perItem: true }, frames, [5, 3, 10]],
+    [forward, frames, [5, 3, 5, 10]],
+    [{ ...forward, perItem: true }, { nodes: real(5, 10), coefficients: real(5, 2, 8) }, [5, 2, 10]],
+    [{ operation: 'adjoint', perItem: true }, { ...scan, sensitivities: real(5, 3, 8, 6) }, [5, 8, 6]],
+    [{ operation: 'normal', perItem: true }, frames, [5, 8, 6]],
+    [{ ...inverse, regularization: 1 }, { ...scan, initial: image, prior: image }, [5, 8, 6]],
+    [{ operation: 'density', modes: [8, 6], perItem: true }, { nodes: real(5, 4, 7, 2) }, [5, 4, 7]],
+  ])('output %#', (spec, arrays, shape) => {
+    expect(Object.values(plan(spec, arrays).outputs)[0].shape).toEqual(shape);
+  });
+
+  test.each([
+    [{ samples: real(4, 3, 10) }, /^inputs.samples: .*the items of inputs.nodes.*axis 0 has 4 in place of 5/],
+    [{ samples: real(5, 2, 10) }, /^inputs.samples: .*the coils of inputs.sensitivities.*axis 1 has 2 in place of 3/],
+    [{ samples: real(3, 10) }, /^inputs.samples: .*starts with \(5,\)/],
+    [{ weights: real(10) }, /^inputs.weights: expected \(5, 10\), to match the items/],
+    [{ sensitivities: real(4, 3, 8, 6) }, /^inputs.sensitivities: .*axis 0 has 4 in place of 5/],
+    [{ sensitivities: real(8, 6) }, /^inputs.sensitivities: expected one axis of coils/],
+    [{ initial: real(5, 8, 7) }, /^inputs.initial: .*axis 2 has 7 in place of 6/],
+    [{ prior: real(8, 6) }, /^inputs.prior: expected \(5, 8, 6\), to match the batch/],
+    [{ prior: image }, /^regularization: inputs.prior requires it/],
+    [{ nodes: real(10) }, /^inputs.nodes: .*`perItem`/],
+    [{ nodes: real(0, 10, 2) }, /^inputs.nodes: .*at least one item/],
+  ])('refusal %#', (changed, message) => {
+    expect(() => plan(inverse, { ...scan, ...changed })).toThrow(message);
+  });
+});
+
 describe('fields', () => {
   test.each([
     [{ tolerence: 1 }, /^tolerence: unknown field; expected one of .*tolerance/],

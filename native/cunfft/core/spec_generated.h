@@ -25,6 +25,9 @@ constexpr std::array<const char*, 4> namesOf(Normalization) { return {"standard"
 enum class LongBaselines { refuse, omit, keep };
 constexpr std::array<const char*, 3> namesOf(LongBaselines) { return {"refuse", "omit", "keep"}; }
 
+enum class PenaltyKind { wavelet, tv };
+constexpr std::array<const char*, 2> namesOf(PenaltyKind) { return {"wavelet", "tv"}; }
+
 constexpr double toleranceFloor(Precision output) { return output == Precision::float32 ? 1e-7 : 1e-13; }
 
 /// The longest lists in a job's report.

@@ -19,6 +19,15 @@
 #define CUNFFT_ROLLED
 #endif
 
+/// Unrolls a short loop of known length, so that what depends on its index is a constant.
+#ifdef __CUDA_ARCH__
+#define CUNFFT_UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define CUNFFT_UNROLLED
+#else
+#define CUNFFT_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 namespace cunfft {
 
 inline constexpr int maxDims = 3;

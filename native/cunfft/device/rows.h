@@ -155,6 +155,16 @@ void reduceRows(Context& context, const char* name, int64_t rows, int64_t length
   reducePieces<Value>(context, name, rows, pieces, 1, table, finish);
 }
 
+/// The same over groups of rows, such as the lines of each image. `term` counts rows through all groups.
+template <class Value, class Term, class Finish>
+void reduceGroupsOfRows(Context& context, const char* name, int64_t groups, int64_t rowsEach, int64_t length,
+                        const Term& term, const Finish& finish) {
+  const Buffer totals = context.allocate(groups * rowsEach * sizeof(Value));
+  const ValueTable<Value> table{totals.data<Value>(), rowsEach};
+  reduceRows<Value>(context, name, groups * rowsEach, length, term, table);
+  reduceRows<Value>(context, name, groups, rowsEach, table, finish);
+}
+
 /// Each row's total, on the host. It waits for the device.
 template <class Value, class Term>
 std::vector<Value> rowTotals(Context& context, const char* name, int64_t rows, int64_t length, const Term& term) {

@@ -7,6 +7,9 @@ namespace cunfft {
 /// total += part, for complex values in the device's memory. An empty total takes the part over.
 void accumulate(Context& context, Buffer& total, Buffer part, Precision precision);
 
+/// values *= factors, for as many complex doubles of each.
+void multiplyBy(Context& context, const Buffer& values, const Buffer& factors);
+
 /// `count` complex doubles in the device's memory, as floats.
 Buffer narrowed(Context& context, const void* values, int64_t count);
 

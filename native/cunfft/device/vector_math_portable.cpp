@@ -30,6 +30,13 @@ void accumulate(Context& context, Buffer& total, Buffer part, Precision precisio
   });
 }
 
+void multiplyBy(Context& context, const Buffer& values, const Buffer& factors) {
+  auto* target = values.data<Complex<double>>();
+  const auto* source = factors.data<const Complex<double>>();
+  forEach(context, "multiply", static_cast<int64_t>(values.bytes() / sizeof *target),
+          [=] CUNFFT_PORTABLE(int64_t index) { target[index] = target[index] * source[index]; });
+}
+
 Buffer narrowed(Context& context, const void* values, int64_t count) {
   Buffer result = context.allocate(count * sizeof(Complex<float>));
   const auto* wide = static_cast<const Complex<double>*>(values);

@@ -52,14 +52,14 @@ BenchmarkResult benchmarkTransform(Context& context, Cache& cache, const Transfo
   const Range allNodes{0, problem.nodes};
   const Nodes nodes = inputs.nodes.load(context, allNodes);
   Plan plan(context, cache, problem, {"", [&] { return nodes; }});
-  const Buffer weights = inputs.loadWeights(context, allNodes, plan.arithmetic());
+  const auto weights = inputs.loadWeights(context, cache, allNodes, plan.arithmetic());
   const Buffer input = inputs.loadData(context, {0, problem.batch}, allNodes, plan.choice());
   const int64_t outputs = problem.batch * (inputs.forward() ? problem.nodes : inputs.modeCount());
   const Buffer output = context.allocate(outputs * complexBytes(plan.arithmetic()));
 
   const auto execute = [&] {
     if (inputs.forward()) return plan.forward(input.data(), output.data(), problem.batch, job.convention);
-    plan.adjoint(input.data(), weights.data(), output.data(), problem.batch, job.convention);
+    plan.adjoint(input.data(), weights->data(), output.data(), problem.batch, job.convention);
   };
   const auto executeWithNodes = [&] {
     plan.setNodes(nodes);
@@ -77,10 +77,10 @@ BenchmarkResult benchmarkTransform(Context& context, Cache& cache, const Transfo
 }  // namespace
 
 BenchmarkResult benchmarkJob(Context& context, Cache& cache, const Request& request, int repeats) {
-  if (const auto* forward = std::get_if<ForwardRequest>(&request))
-    return benchmarkTransform(context, cache, {cache, *forward}, repeats);
-  if (const auto* adjoint = std::get_if<AdjointRequest>(&request))
-    return benchmarkTransform(context, cache, {cache, *adjoint}, repeats);
+  std::optional<TransformJob> transform;
+  if (const auto* forward = std::get_if<ForwardRequest>(&request)) transform.emplace(context, cache, *forward);
+  if (const auto* adjoint = std::get_if<AdjointRequest>(&request)) transform.emplace(context, cache, *adjoint);
+  if (transform && transform->inputs.isPlain()) return benchmarkTransform(context, cache, *transform, repeats);
   JobResult job = runJob(context, cache, request);
   const auto again = [&] { runJob(context, cache, request); };
   const double time = std::holds_alternative<PeriodogramRequest>(request) ? medianMilliseconds(context, repeats, again)

@@ -22,6 +22,13 @@ struct NodeView {
   std::array<int, maxDims> column = {0, 1, 2};
   std::array<Period, maxDims> period;
 
+  NodeView part(Range nodes) const {
+    NodeView part = *this;
+    part.values = static_cast<const std::byte*>(values) + nodes.first * rowLength * realBytes(precision);
+    part.count = nodes.count;
+    return part;
+  }
+
   CUNFFT_PORTABLE double coordinate(int64_t node, int axis) const {
     const int64_t at = node * rowLength + column[axis];
     if (precision == Precision::float32) return static_cast<const float*>(values)[at];

@@ -17,12 +17,14 @@ long double squareOf(Value value) { return Complex<long double>{value.re, value.
 
 }  // namespace
 
-void Probes::add(Context& context, const std::function<void(void* output)>& sum) {
+void Probes::add(Context& context, const std::function<void(void* output)>& sum, const std::vector<Value>& factors) {
   std::vector<Value> part(exact.size());
   const Buffer output = context.allocate(part.size() * sizeof(Value));
   sum(output.data());
   context.read(part.data(), output.data(), output.bytes());
-  for (size_t index = 0; index < part.size(); ++index) exact[index] += part[index];
+  for (size_t index = 0; index < part.size(); ++index) {
+ exact[index] += factors.empty() ? part[index] : part[index] * factors[index];
+}
 }
 
 template <class Visit>

@@ -24,6 +24,18 @@ struct GaussianWindow {
   }
 };
 
+struct Penalty {
+  static constexpr const char* firstMember = "kind";
+  PenaltyKind kind{};
+  double weight{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("kind", kind);
+    visit("weight", weight, Bounds{.least = 0, .most = 1e+300});
+  }
+};
+
 struct FrequencyGrid {
   static constexpr const char* firstMember = "start";
   double start{};
@@ -77,11 +89,13 @@ struct ForwardRequest {
   struct Inputs {
     Source nodes{};
     Source coefficients{};
+    std::optional<Source> sensitivities{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
       visit("nodes", nodes);
       visit("coefficients", coefficients);
+      visit("sensitivities", sensitivities);
     }
   };
   struct Outputs {
@@ -105,6 +119,7 @@ struct ForwardRequest {
   ModeOrder modeOrder{};
   Method method{};
   std::optional<int64_t> verify{};
+  std::optional<bool> perItem{};
   int64_t batch{};
 
   template <class Visit>
@@ -121,6 +136,7 @@ struct ForwardRequest {
     visit("modeOrder", modeOrder);
     visit("method", method);
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("perItem", perItem);
     visit("batch", batch, Bounds{.least = 0});
   }
 };
@@ -131,12 +147,14 @@ struct AdjointRequest {
     Source nodes{};
     Source samples{};
     std::optional<Source> weights{};
+    std::optional<Source> sensitivities{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
       visit("nodes", nodes);
       visit("samples", samples);
       visit("weights", weights);
+      visit("sensitivities", sensitivities);
     }
   };
   struct Outputs {
@@ -160,6 +178,7 @@ struct AdjointRequest {
   ModeOrder modeOrder{};
   Method method{};
   std::optional<int64_t> verify{};
+  std::optional<bool> perItem{};
   int64_t batch{};
 
   template <class Visit>
@@ -176,6 +195,62 @@ struct AdjointRequest {
     visit("modeOrder", modeOrder);
     visit("method", method);
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("perItem", perItem);
+    visit("batch", batch, Bounds{.least = 0});
+  }
+};
+
+struct NormalRequest {
+  static constexpr std::string_view operation = "normal";
+  struct Inputs {
+    Source nodes{};
+    Source coefficients{};
+    std::optional<Source> weights{};
+    std::optional<Source> sensitivities{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("nodes", nodes);
+      visit("coefficients", coefficients);
+      visit("weights", weights);
+      visit("sensitivities", sensitivities);
+    }
+  };
+  struct Outputs {
+    Sink coefficients{};
+
+    template <class Visit>
+    void forEachMember(const Visit& visit) {
+      visit("coefficients", coefficients);
+    }
+  };
+
+  Inputs inputs{};
+  Outputs outputs{};
+  std::vector<int64_t> modes{};
+  std::optional<double> tolerance{};
+  Precision precision{};
+  std::optional<Units> units{};
+  std::optional<std::vector<double>> period{};
+  int sign{};
+  ModeOrder modeOrder{};
+  Method method{};
+  std::optional<bool> perItem{};
+  int64_t batch{};
+
+  template <class Visit>
+  void forEachMember(const Visit& visit) {
+    visit("inputs", inputs);
+    visit("outputs", outputs);
+    visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
+    visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
+    visit("precision", precision);
+    visit("units", units);
+    visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
+    visit("modeOrder", modeOrder);
+    visit("method", method);
+    visit("perItem", perItem);
     visit("batch", batch, Bounds{.least = 0});
   }
 };
@@ -211,6 +286,7 @@ struct Type3Request {
   int sign{};
   Method method{};
   std::optional<int64_t> verify{};
+  std::optional<bool> perItem{};
   int64_t dimensions{};
   int64_t batch{};
 
@@ -224,6 +300,7 @@ struct Type3Request {
     visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
     visit("method", method);
     visit("verify", verify, Bounds{.least = 0, .most = 1000000});
+    visit("perItem", perItem);
     visit("dimensions", dimensions, Bounds{.least = 1, .most = 3});
     visit("batch", batch, Bounds{.least = 0});
   }
@@ -255,6 +332,7 @@ struct DensityRequest {
   Precision precision{};
   std::optional<Units> units{};
   std::optional<std::vector<double>> period{};
+  std::optional<bool> perItem{};
 
   template <class Visit>
   void forEachMember(const Visit& visit) {
@@ -265,6 +343,7 @@ struct DensityRequest {
     visit("precision", precision);
     visit("units", units);
     visit("period", period, Bounds{.least = 1e-100, .most = 1e+100});
+    visit("perItem", perItem);
   }
 };
 
@@ -275,6 +354,8 @@ struct InverseRequest {
     Source samples{};
     std::optional<Source> weights{};
     std::optional<Source> sensitivities{};
+    std::optional<Source> initial{};
+    std::optional<Source> prior{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
@@ -282,16 +363,20 @@ struct InverseRequest {
       visit("samples", samples);
       visit("weights", weights);
       visit("sensitivities", sensitivities);
+      visit("initial", initial);
+      visit("prior", prior);
     }
   };
   struct Outputs {
     Sink coefficients{};
     std::optional<Sink> residuals{};
+    std::optional<Sink> objectives{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
       visit("coefficients", coefficients);
       visit("residuals", residuals);
+      visit("objectives", objectives);
     }
   };
 
@@ -300,6 +385,7 @@ struct InverseRequest {
   std::vector<int64_t> modes{};
   int64_t iterations{};
   double regularization{};
+  std::optional<spec::Penalty> penalty{};
   std::optional<double> residual{};
   std::optional<double> tolerance{};
   Precision precision{};
@@ -308,6 +394,7 @@ struct InverseRequest {
   int sign{};
   ModeOrder modeOrder{};
   Method method{};
+  std::optional<bool> perItem{};
   int64_t batch{};
 
   template <class Visit>
@@ -317,6 +404,7 @@ struct InverseRequest {
     visit("modes", modes, Bounds{.least = 1, .most = 9007199254740991, .fewestItems = 1, .mostItems = 3});
     visit("iterations", iterations, Bounds{.least = 1, .most = 100000});
     visit("regularization", regularization, Bounds{.least = 0});
+    visit("penalty", penalty);
     visit("residual", residual, Bounds{.least = 0, .most = 1});
     visit("tolerance", tolerance, Bounds{.least = 0, .most = 0.1, .excludesZero = true});
     visit("precision", precision);
@@ -325,6 +413,7 @@ struct InverseRequest {
     visit("sign", sign, Bounds{.least = -1, .most = 1, .excludesZero = true});
     visit("modeOrder", modeOrder);
     visit("method", method);
+    visit("perItem", perItem);
     visit("batch", batch, Bounds{.least = 0});
   }
 };
@@ -521,11 +610,12 @@ struct PredictRequest {
 };
 
 /// The table of operations.
-using Request = std::variant<ForwardRequest, AdjointRequest, Type3Request, DensityRequest, InverseRequest, PeriodogramRequest, ImageRequest, PredictRequest>;
+using Request = std::variant<ForwardRequest, AdjointRequest, NormalRequest, Type3Request, DensityRequest, InverseRequest, PeriodogramRequest, ImageRequest, PredictRequest>;
 
 // Each is defined in its operation's folder.
 Result run(Context& context, Cache& cache, const ForwardRequest& request);
 Result run(Context& context, Cache& cache, const AdjointRequest& request);
+Result run(Context& context, Cache& cache, const NormalRequest& request);
 Result run(Context& context, Cache& cache, const Type3Request& request);
 Result run(Context& context, Cache& cache, const DensityRequest& request);
 Result run(Context& context, Cache& cache, const InverseRequest& request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cunfft/core/error.h"
+#include "cunfft/core/split.h"
 #include "cunfft/direct/direct.h"
 
 namespace cunfft {
@@ -19,17 +20,21 @@ std::string geometryKey(const Geometry& geometry) {
 
 std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
-  return key(shapeKey(problem.modes), problem.nodes, problem.batch, int(problem.output), int(problem.arithmetic),
+  return key(shapeKey(problem.modes), problem.nodes, problem.batch, problem.items, int(problem.output), int(problem.arithmetic),
              problem.tolerance, problem.largestRoundoff, gaussian.cutOff, gaussian.fast, gaussian.oversampling,
              problem.direct, problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.inRuns,
              problem.crowding.nodes, problem.crowding.additions);
 }
 
 /// The last `bytes` of some memory that are aligned for grids, or null. Passes that reuse an address find it cached.
-void* alignedIn(std::byte* memory, size_t room, size_t bytes) {
+std::byte* alignedIn(std::byte* memory, size_t room, size_t bytes) {
   if (room < bytes + gridAlignment) return nullptr;
   std::byte* start = memory + room - bytes;
   return start - reinterpret_cast<uintptr_t>(start) % gridAlignment;
+}
+
+std::byte* rowAt(const void* rows, int64_t row, size_t rowBytes) {
+  return static_cast<std::byte*>(const_cast<void*>(rows)) + row * rowBytes;
 }
 
 }  // namespace
@@ -65,38 +70,69 @@ Plan::Plan(Context& context, Cache& cache, Problem problem, const NodeSource& so
       return;
     }
     const Workload& workload = choice_.workload;
-    const std::string name =
-        key("gridder", geometryKey(*choice_.geometry), workload.nodes <= workload.safeAdditions, source.key);
-    gridder_ = source.key.empty() ? nullptr : cache.find<Gridder>(name);
-    cached_ = gridder_ != nullptr;
+    const std::string name = key("gridders", geometryKey(*choice_.geometry), workload.nodes <= workload.safeAdditions,
+                                 problem_.items, source.key);
+    const auto known = source.key.empty() ? nullptr : cache.find<Gridders>(name);
+    cached_ = known != nullptr;
     ++(cached_ ? cache.hits : cache.misses);
-    if (!cached_) {
-      context.timeOnHost(Step::plan, [&] { gridder_ = makeGridder(context, *choice_.geometry, workload); });
+    if (cached_) {
+      gridders_ = *known;
+    } else {
+      context.timeOnHost(Step::plan, [&] {
+        gridders_.resize(problem_.items);
+        for (auto& gridder : gridders_) gridder = makeGridder(context, *choice_.geometry, workload);
+      });
       sort(nodes());
-      if (!source.key.empty()) cache.keep(name, gridder_, gridder_->bytes());
+      if (!source.key.empty()) cache.keep(name, std::make_shared<Gridders>(gridders_), gridderBytes());
     }
     if (bearsCrowding()) break;
     // Doubling ends the loop: double arithmetic bears any crowding.
-    const Crowding found = gridder_->crowding();
+    const Crowding found = crowding();
     problem_.crowding = {std::max(found.nodes, 2 * problem_.crowding.nodes),
                          std::max(found.additions, 2 * problem_.crowding.additions)};
-    gridder_ = nullptr;
+    gridders_.clear();
   }
   loaded.reset();
   fourier_ = cachedFourier(context, cache, *choice_.geometry);
 }
 
+Nodes Plan::nodesOf(const Nodes& all, int64_t item) const {
+  return {all.view.part({item * problem_.nodes, problem_.nodes}), all.storage};
+}
+
 void Plan::sort(const Nodes& nodes) {
-  if (!gridder_->sorts()) return gridder_->setNodes(*context_, nodes);
-  context_->time(Step::sort, [&] { gridder_->setNodes(*context_, nodes); });
+  const auto setAll = [&] {
+    for (int64_t item = 0; item < problem_.items; ++item) {
+      if (item > 0) context_->checkCanceled();
+      gridders_[item]->setNodes(*context_, nodesOf(nodes, item));
+    }
+  };
+  gridder()->sorts() ? context_->time(Step::sort, setAll) : setAll();
+}
+
+size_t Plan::gridderBytes() const {
+  // Those that do not sort share the nodes as they were loaded.
+  if (!gridder()->sorts()) return gridder()->bytes();
+  size_t bytes = 0;
+  for (const auto& each : gridders_) bytes += each->bytes();
+  return bytes;
+}
+
+Crowding Plan::crowding() const {
+  Crowding most;
+  for (const auto& each : gridders_) {
+    const Crowding own = each->crowding();
+    most = {std::max(most.nodes, own.nodes), std::max(most.additions, own.additions)};
+  }
+  return most;
 }
 
 bool Plan::bearsCrowding() const {
-  return arithmetic() == Precision::float64 || choice_.rounding.bears(gridder_->crowding(), problem_.nodes);
+  return arithmetic() == Precision::float64 || choice_.rounding.bears(crowding(), problem_.nodes);
 }
 
 bool Plan::setNodes(const Nodes& nodes) {
-  if (!gridder_) {
+  if (!gridder()) {
     nodes_ = nodes;
     return true;
   }
@@ -104,55 +140,92 @@ bool Plan::setNodes(const Nodes& nodes) {
   return bearsCrowding();
 }
 
+size_t Plan::modeBytes() const { return volume(problem_.modes) * complexBytes(arithmetic()); }
+
+size_t Plan::sampleBytes() const {
+  return problem_.nodes * (choice_.realSamples() ? realBytes(arithmetic()) : complexBytes(arithmetic()));
+}
+
 void Plan::forEachPass(Direction direction, const void* source, Input input, void* target, int64_t vectors,
                        const Pass& pass) const {
-  const size_t modeBytes = volume(problem_.modes) * complexBytes(arithmetic());
-  const size_t sampleBytes =
-      problem_.nodes * (choice_.realSamples() ? realBytes(arithmetic()) : complexBytes(arithmetic()));
-  const size_t sourceBytes = direction == Direction::forward ? modeBytes : sampleBytes;
-  const size_t targetBytes = direction == Direction::forward ? sampleBytes : modeBytes;
-  auto* sources = static_cast<std::byte*>(const_cast<void*>(source));
-  auto* targets = static_cast<std::byte*>(target);
+  const size_t sourceBytes = direction == Direction::forward ? modeBytes() : sampleBytes();
+  const size_t targetBytes = direction == Direction::forward ? sampleBytes() : modeBytes();
 
   Buffer own;
-  for (int64_t first = 0; first < vectors;) {
-    const auto count = static_cast<int>(std::min<int64_t>(vectors - first, choice_.cost.vectorsPerPass));
-    const int64_t end = first + count;
-    const size_t gridBytes = fourier_->gridBytes(count);
-    void* grids = own.data();
-    if (!grids && input == Input::expendable)
-      grids = alignedIn(sources, std::min(first * sourceBytes, gridBytes + gridAlignment), gridBytes);
-    if (!grids) grids = alignedIn(targets + end * targetBytes, (vectors - end) * targetBytes, gridBytes);
+  for (const Range some : Split{vectors, choice_.cost.vectorsPerPass}) {
+    const int64_t end = some.first + some.count;
+    const size_t gridBytes = fourier_->gridBytes(static_cast<int>(some.count));
+    std::byte* grids = own.data();
+    if (!grids && input == Input::expendable) {
+      grids = alignedIn(rowAt(source, 0, sourceBytes), std::min(some.first * sourceBytes, gridBytes + gridAlignment),
+                        gridBytes);
+    }
+    if (!grids) grids = alignedIn(rowAt(target, end, targetBytes), (vectors - end) * targetBytes, gridBytes);
     if (!grids) grids = (own = context_->allocate(gridBytes)).data();
-    pass(sources + first * sourceBytes, grids, targets + first * targetBytes, count);
-    first = end;
+    pass(some, grids);
   }
 }
 
-void Plan::forward(const void* modes, void* samples, int64_t vectors, Convention convention, Input input) const {
-  if (!gridder_) {
-    const DirectSum sum{Direction::forward, nodes_.view, problem_.dims, problem_.modes, convention};
-    return context_->time(Step::convolution, [&] { sumDirectly(*context_, sum, modes, samples, vectors); });
+void Plan::forEachItem(Range vectors, int64_t firstVector, const std::function<void(int64_t, Range)>& body) const {
+  const int64_t each = problem_.vectorsPerItem();
+  const int64_t end = vectors.first + vectors.count;
+  for (int64_t first = vectors.first; first < end;) {
+    const int64_t item = (firstVector + first) / each;
+    const int64_t next = std::min(end, (item + 1) * each - firstVector);
+    body(item, {first, next - first});
+    first = next;
   }
-  forEachPass(Direction::forward, modes, input, samples, vectors,
-              [&](const void* source, void* grids, void* target, int count) {
-                fourier_->toGrids(*context_, source, grids, count, convention);
-                context_->time(Step::convolution, [&] { gridder_->interpolate(*context_, grids, target, count); });
-              });
+}
+
+void Plan::forward(const void* modes, void* samples, int64_t vectors, Convention convention, Input input,
+                   int64_t firstVector) const {
+  const auto modesAt = [&](Range some) { return rowAt(modes, some.first, modeBytes()); };
+  const auto samplesAt = [&](Range some) { return rowAt(samples, some.first, sampleBytes()); };
+  if (!gridder()) {
+    return context_->time(Step::convolution, [&] {
+      forEachItem({0, vectors}, firstVector, [&](int64_t item, Range own) {
+        const DirectSum sum{Direction::forward, nodesOf(nodes_, item).view, problem_.dims, problem_.modes, convention};
+        sumDirectly(*context_, sum, modesAt(own), samplesAt(own), own.count);
+      });
+    });
+  }
+  forEachPass(Direction::forward, modes, input, samples, vectors, [&](Range some, std::byte* grids) {
+    fourier_->toGrids(*context_, modesAt(some), grids, static_cast<int>(some.count), convention);
+    context_->time(Step::convolution, [&] {
+      forEachItem(some, firstVector, [&](int64_t item, Range own) {
+        gridders_[item]->interpolate(*context_, rowAt(grids, own.first - some.first, fourier_->gridBytes(1)),
+                                     samplesAt(own), static_cast<int>(own.count));
+      });
+    });
+  });
 }
 
 void Plan::adjoint(const void* samples, const void* weights, void* modes, int64_t vectors, Convention convention,
-                   Input input) const {
-  if (!gridder_) {
-    DirectSum sum{Direction::adjoint, nodes_.view, problem_.dims, problem_.modes, convention};
-    sum.weights = static_cast<const double*>(weights);
-    return context_->time(Step::convolution, [&] { sumDirectly(*context_, sum, samples, modes, vectors); });
+                   Input input, int64_t firstVector) const {
+  const auto modesAt = [&](Range some) { return rowAt(modes, some.first, modeBytes()); };
+  const auto samplesAt = [&](Range some) { return rowAt(samples, some.first, sampleBytes()); };
+  const auto weightsOf = [&](int64_t item) -> const void* {
+    return weights ? rowAt(weights, item, problem_.nodes * realBytes(arithmetic())) : nullptr;
+  };
+  if (!gridder()) {
+    return context_->time(Step::convolution, [&] {
+      forEachItem({0, vectors}, firstVector, [&](int64_t item, Range own) {
+        DirectSum sum{Direction::adjoint, nodesOf(nodes_, item).view, problem_.dims, problem_.modes, convention};
+        sum.weights = static_cast<const double*>(weightsOf(item));
+        sumDirectly(*context_, sum, samplesAt(own), modesAt(own), own.count);
+      });
+    });
   }
-  forEachPass(Direction::adjoint, samples, input, modes, vectors,
-              [&](const void* source, void* grids, void* target, int count) {
-                context_->time(Step::convolution, [&] { gridder_->spread(*context_, source, weights, grids, count); });
-                fourier_->toModes(*context_, grids, target, count, convention);
-              });
+  forEachPass(Direction::adjoint, samples, input, modes, vectors, [&](Range some, std::byte* grids) {
+    context_->time(Step::convolution, [&] {
+      forEachItem(some, firstVector, [&](int64_t item, Range own) {
+        gridders_[item]->spread(*context_, samplesAt(own), weightsOf(item),
+                                rowAt(grids, own.first - some.first, fourier_->gridBytes(1)),
+                                static_cast<int>(own.count));
+      });
+    });
+    fourier_->toModes(*context_, grids, modesAt(some), static_cast<int>(some.count), convention);
+  });
 }
 
 }  // namespace cunfft

@@ -51,6 +51,12 @@ Choice priced(const Device& device, const Problem& problem, Geometry geometry, d
       problem.nodes, problem.batch, choice.rounding.safeAdditions(), problem.coverage, static_cast<int64_t>(alike),
       problem.inRuns};
   choice.cost = estimateCost(device, geometry, choice.workload);
+  if (problem.items > 1) {
+    // The FFT takes the vectors of several items together.
+    Workload all = choice.workload;
+    all.batch *= problem.items;
+    choice.cost.vectorsPerPass = estimateCost(device, geometry, all).vectorsPerPass;
+  }
   const auto roomFor = static_cast<int64_t>(device.budgetBytes() / 4 / choice.cost.vectorBytes);
   choice.cost.vectorsPerPass = static_cast<int>(std::clamp<int64_t>(roomFor, 1, choice.cost.vectorsPerPass));
   return choice;

@@ -13,6 +13,8 @@ struct Problem {
   Shape modes = {1, 1, 1};
   int64_t nodes = 0;
   int64_t batch = 1;
+  /// How many sets of nodes there are. Each has `nodes` nodes, and `batch` vectors of its own.
+  int64_t items = 1;
   Precision output = Precision::float64;
   /// The narrowest arithmetic to consider.
   Precision arithmetic = Precision::float64;
@@ -32,6 +34,9 @@ struct Problem {
   bool inRuns = false;
   /// The crowding to allow for, where more is known than that of evenly spread nodes.
   Crowding crowding;
+
+  /// A vector's index divided by this is its item. A single item takes any number of vectors.
+  int64_t vectorsPerItem() const { return items > 1 ? batch : INT64_MAX; }
 };
 
 /// How far rounding may go under a geometry.

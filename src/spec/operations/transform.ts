@@ -1,19 +1,20 @@
 /** What `forward` and `adjoint` have in common. */
 import { type Static, type TObject, Type } from 'typebox';
 import { type Precision, precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
-import { type ArrayLayout, dataBytes, elementCount } from '../dtype.js';
+import { type ArrayLayout, elementCount } from '../dtype.js';
 import { fieldError } from '../errors.js';
 import { accuracyFields, conventionFields, methodFields, Window } from '../fields.js';
+import { type Encoding, itemFields } from '../imaging.js';
 import type { JobDefaults, JobPlan } from '../operation.js';
 import { AxisPeriods, resolvePeriod } from '../period.js';
 import { Batch } from '../request.js';
-import type { Points } from '../shapes.js';
 
 export const transformFields = {
   ...accuracyFields,
   window: Type.Optional(Window),
   ...conventionFields,
   ...methodFields,
+  ...itemFields,
 };
 type TransformSpec = Static<TObject<typeof transformFields>>;
 
@@ -33,8 +34,7 @@ type TransformRequest<Name> = { operation: Name; modes: number[] } & Omit<Transf
 
 interface Geometry<Name> {
   operation: Name;
-  nodes: Points;
-  modes: number[];
+  encoding: Encoding;
   batchAxes: number[];
   /** The coefficients or the samples. */
   data: ArrayLayout;
@@ -78,19 +78,24 @@ export function planTransform<Name extends 'forward' | 'adjoint'>(
   geometry: Geometry<Name>,
   defaults: JobDefaults,
 ): JobPlan<TransformRequest<Name>> {
-  const { operation, nodes, modes, batchAxes, data } = geometry;
+  const { operation, encoding, batchAxes, data } = geometry;
+  const { modes, coils, coilAxes } = encoding;
+  const nodes = encoding.nodes.points;
   const forward = operation === 'forward';
-  const { sign = forward ? -1 : 1, modeOrder = 'centered', method = 'fast', verify = 0 } = spec;
+  const { sign = forward ? -1 : 1, modeOrder = 'centered', method = 'fast', verify = 0, perItem } = spec;
   const accuracy = resolveAccuracy(spec, data, defaults);
   const descr = precisions[accuracy.precision].complex;
   const batch = elementCount(batchAxes);
   const modeCount = elementCount(modes);
 
-  const [inputCount, outputCount] = forward ? [modeCount, nodes.count] : [nodes.count, modeCount];
+  const [inputCount, outputCount] = forward ? [modeCount, coils * nodes.count] : [coils * nodes.count, modeCount];
   const direct = exactTerms(spec, inputCount, batch * outputCount);
   return {
     outputs: {
-      [forward ? 'samples' : 'coefficients']: { descr, shape: [...batchAxes, ...(forward ? nodes.axes : modes)] },
+      [forward ? 'samples' : 'coefficients']: {
+        descr,
+        shape: [...batchAxes, ...(forward ? [...coilAxes, ...nodes.axes] : modes)],
+      },
     },
     request: {
       operation,
@@ -102,9 +107,10 @@ export function planTransform<Name extends 'forward' | 'adjoint'>(
       method,
       ...resolvePeriod(spec, nodes.dimensions),
       ...(verify > 0 && { verify }),
+      ...(perItem && { perItem }),
     },
     direct,
-    leastMemory: { field: 'modes', bytes: dataBytes({ descr, shape: modes }) },
-    weight: batch * (nodes.count + modeCount) + direct.terms,
+    leastMemory: encoding.leastMemory(descr, 1),
+    weight: batch * encoding.weight + direct.terms,
   };
 }

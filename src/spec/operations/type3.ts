@@ -2,9 +2,10 @@ import { Type } from 'typebox';
 import { precisions, resolvePrecision, resolveTolerance } from '../accuracy.js';
 import { elementCount } from '../dtype.js';
 import { accuracyFields, conventionFields, methodFields, OneOf } from '../fields.js';
+import { itemFields, NodeSets } from '../imaging.js';
 import { defineOperation } from '../operation.js';
 import { Batch } from '../request.js';
-import { batchAxes, pointsOf, shapeError } from '../shapes.js';
+import { pointsOf, shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
 export const type3 = defineOperation({
@@ -20,19 +21,21 @@ export const type3 = defineOperation({
     ),
     sign: conventionFields.sign,
     ...methodFields,
+    ...itemFields,
   },
   filled: ['precision', 'units', 'sign', 'method'],
   derived: { dimensions: Type.Integer({ minimum: 1, maximum: 3 }), batch: Batch },
   plan(spec, inputs, defaults) {
-    const nodes = pointsOf('nodes', inputs.nodes);
+    const sets = new NodeSets(spec, inputs.nodes);
+    const nodes = sets.points;
     const targets = pointsOf('targets', inputs.targets);
     const { dimensions } = nodes;
     if (targets.dimensions !== dimensions) {
       throw shapeError('targets', `points in ${dimensions} dimensions, like inputs.nodes`, inputs.targets);
     }
-    const leading = batchAxes('samples', inputs.samples, nodes.axes, 'inputs.nodes');
+    const leading = sets.batchOf('samples', inputs.samples, sets.axes);
     const batch = elementCount(leading);
-    const { units = 'cycles', sign = 1, method = 'fast', verify = 0 } = spec;
+    const { units = 'cycles', sign = 1, method = 'fast', verify = 0, perItem } = spec;
     const precision = resolvePrecision(spec, inputs.samples, defaults);
     const tolerance = resolveTolerance(spec, precision);
     const direct = exactTerms(spec, nodes.count, batch * targets.count);
@@ -48,6 +51,7 @@ export const type3 = defineOperation({
         sign,
         method,
         ...(verify > 0 && { verify }),
+        ...(perItem && { perItem }),
       },
       direct,
       // The grid's size depends on the values, and at worst every pair of points is summed.

@@ -8,10 +8,12 @@ from typing import Literal, TypedDict
 INPUT_NAMES = frozenset({
     "nodes",
     "coefficients",
+    "sensitivities",
     "samples",
     "weights",
     "targets",
-    "sensitivities",
+    "initial",
+    "prior",
     "times",
     "values",
     "errors",
@@ -33,6 +35,11 @@ class Window(TypedDict, total=False):
     cut_off: int
     fast_gaussian: bool
     oversampling: float
+
+
+class Penalty(TypedDict, total=False):
+    kind: Literal["wavelet", "tv"]
+    weight: float
 
 
 class FrequencyGrid(TypedDict, total=False):
@@ -65,6 +72,7 @@ class ForwardOptions(TypedDict, total=False):
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
     verify: int
+    per_item: bool
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
@@ -81,6 +89,22 @@ class AdjointOptions(TypedDict, total=False):
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
     verify: int
+    per_item: bool
+    label: str
+    backend: Literal["auto", "cuda", "cpu"]
+    priority: int
+    deadline_ms: int
+
+
+class NormalOptions(TypedDict, total=False):
+    tolerance: float
+    precision: Literal["single", "double"]
+    units: Literal["cycles", "radians", "pixels"]
+    period: float | Sequence[float]
+    sign: Literal[-1, 1]
+    mode_order: Literal["centered", "fft"]
+    method: Literal["fast", "direct"]
+    per_item: bool
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
@@ -94,6 +118,7 @@ class Type3Options(TypedDict, total=False):
     sign: Literal[-1, 1]
     method: Literal["fast", "direct"]
     verify: int
+    per_item: bool
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
@@ -105,6 +130,7 @@ class DensityOptions(TypedDict, total=False):
     precision: Literal["single", "double"]
     units: Literal["cycles", "radians", "pixels"]
     period: float | Sequence[float]
+    per_item: bool
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int
@@ -114,6 +140,7 @@ class DensityOptions(TypedDict, total=False):
 class InverseOptions(TypedDict, total=False):
     iterations: int
     regularization: float
+    penalty: Penalty
     residual: float
     tolerance: float
     precision: Literal["single", "double"]
@@ -122,6 +149,7 @@ class InverseOptions(TypedDict, total=False):
     sign: Literal[-1, 1]
     mode_order: Literal["centered", "fft"]
     method: Literal["fast", "direct"]
+    per_item: bool
     label: str
     backend: Literal["auto", "cuda", "cpu"]
     priority: int

@@ -1,11 +1,9 @@
 #include "cunfft/arrays/store.h"
-#include "cunfft/operations/linear/conjugate_gradient.h"
-#include "cunfft/operations/linear/sense.h"
-#include "cunfft/operations/linear/toeplitz.h"
-#include "cunfft/operations/linear/transform.h"
-#include "cunfft/operations/memory_budget.h"
+#include "cunfft/operations/encoding.h"
+#include "cunfft/operations/inverse/conjugate_gradient.h"
+#include "cunfft/operations/inverse/fista.h"
+#include "cunfft/operations/inverse/prior.h"
 #include "cunfft/operations/requests_generated.h"
-#include "cunfft/operations/transform_inputs.h"
 
 namespace cunfft {
 namespace {
@@ -19,22 +17,28 @@ constexpr double defaultResidual(Precision precision) { return precision == Prec
 constexpr double sumRoundings = 1000;
 /// Toeplitz's entries and right sides are this much more exact than A has to be.
 constexpr double toeplitzMargin = 100;
-/// Its setup must pay within this many steps, since a solve may end early.
-constexpr int64_t stepsToPay = 20;
-/// Each group of coils reads and writes the whole image, so it spans several of the plan's passes.
-constexpr int64_t passesPerGroup = 4;
-/// Small vectors go through the stages in groups of at least this many values.
-constexpr int64_t groupValues = 1 << 18;
-
 /// The solution, the residual, the direction and its image.
-constexpr double solverVectors = 4;
+constexpr double conjugateGradientImageCopies = 4;
 
-/// The residual after each step is the largest of the batch. A part that stopped early stays at its last.
-void mergeResiduals(std::vector<double>& all, const std::vector<double>& part) {
-  if (part.empty()) return;
-  all.resize(std::max(all.size(), part.size()), all.empty() ? 0 : all.back());
-  for (size_t step = 0; step < all.size(); ++step)
-    all[step] = std::max(all[step], part[std::min(step, part.size() - 1)]);
+/// A part that stopped early stays as it was at its last step.
+void mergeHistories(std::vector<Summary>& all, const std::vector<Summary>& part) {
+  all.resize(std::max(all.size(), part.size()), all.empty() ? Summary{} : all.back());
+  for (size_t step = 0; step < all.size(); ++step) all[step] = all[step].merged(part[std::min(step, part.size() - 1)]);
+}
+
+/// With a penalty, negative weights would leave the objective without a minimum.
+void refuseNegative(Context& context, const ArrayReader& weights) {
+  std::vector<double> values(std::min<int64_t>(weights.size(), 1 << 16));
+  for (const Range some : Split{weights.size(), std::max<int64_t>(1, std::ssize(values))}) {
+    context.checkCanceled();
+    weights.read(some, Values::real, values.data());
+    for (int64_t index = 0; index < some.count; ++index) {
+      if (!(values[index] < 0)) continue;
+      throw Error(code::invalidInput,
+                  text(weights.nameOf(some.first + index), ": expected 0 or more with a penalty, got ", values[index]),
+                  weights.field());
+    }
+  }
 }
 
 class InverseRunner {
@@ -46,45 +50,27 @@ class InverseRunner {
         cache_(cache),
         request_(request),
         inputs_(inputs),
-        budget_(context.device),
         precision_(precision),
         residual_(request.residual.value_or(defaultResidual(precision))),
-        problem_(describe()),
-        convention_{request.sign, request.modeOrder},
-        coils_(loadCoils()) {}
+        problem_(describe()) {}
 
   Result run() {
-    prepareToeplitz();
-    if (!toeplitz_) preparePlan(problem_);
-    divideMemory();
-    context_.checkMaySplit(images_.parts());
-    const Transform transform(context_, *plan_, convention_, weights_.data());
-    const SenseNormal normal(coils_, toeplitz_ ? *toeplitz_ : static_cast<const NormalOperator&>(transform),
-                             stepGroup_);
-
-    const int64_t steps = images_.parts() * request_.iterations;
-    context_.progress.expect(steps);
-    std::vector<double> residuals;
-    bool converged = true;
-    for (int64_t part = 0; part < images_.parts(); ++part) {
-      const auto afterStep = [&](int64_t done) { context_.progress(part * request_.iterations + done, steps); };
-      const Solutions solutions = solveByConjugateGradients(
-          normal, request_.regularization, rightSides(transform, images_[part]), stoppingRule(normal), afterStep);
-      storeValues(context_, solutions.values.data(), precision_, inputs_.modesBlock(images_[part]),
-                  {request_.outputs.coefficients, request_.precision});
-      mergeResiduals(residuals, solutions.residuals);
-      converged = converged && solutions.converged;
-    }
-    storeResiduals(residuals);
-    const auto listed = std::span(residuals).last(std::min(residuals.size(), maxReportedSteps));
-    return {PlanSettings::of(*plan_, std::max<int64_t>(images_.parts(), 1)),
-            {{"toeplitz", toeplitz_.has_value()}, {"residual", residual_}},
-            {{"residuals", Json::listOf(listed)}, {"steps", std::ssize(residuals)}, {"converged", converged}}};
+    const Usage usage{.name = "the inverse of one image", .imageCopies = imageCopies(), .toeplitz = toeplitzTerms()};
+    Result result = Encoding::forEachPart(context_, cache_, inputs_, problem_, {request_.sign, request_.modeOrder},
+                                          usage, [&](const Encoding::Part& part) { solve(part); });
+    result.settings.emplace_back("residual", residual_);
+    result.report = {{"steps", std::max<int64_t>(std::ssize(history_) - 1, 0)},
+                     {"converged", history_.empty() || history_.back().residual <= residual_}};
+    report(result, "residuals", &Summary::residual, request_.outputs.residuals);
+    report(result, "objectives", &Summary::objective, request_.outputs.objectives);
+    return result;
   }
 
  private:
+  bool isPenalized() const { return request_.penalty && request_.penalty->weight > 0; }
+
   Problem describe() const {
-    Problem problem = inputs_.describe(cache_, request_);
+    Problem problem = inputs_.describe(context_, cache_, request_);
     problem.output = Precision::float64;
     problem.arithmetic = precision_;
     problem.realSamples = false;
@@ -94,118 +80,27 @@ class InverseRunner {
     return problem;
   }
 
-  double imageBytes() const { return countOf(problem_.modes) * static_cast<double>(complexBytes(precision_)); }
-  int64_t coilCount() const { return problem_.batch / std::max<int64_t>(request_.batch, 1); }
-
-  /// What stays whatever the split: the sensitivities, the nodes, and the weights in two orders.
-  double fixedBytes(const Choice& choice) const {
-    return (request_.inputs.sensitivities ? static_cast<double>(coilCount()) * imageBytes() : 0) +
-           static_cast<double>(choice.cost.nodeBytes + problem_.nodes * (inputs_.nodes.bytesPerNode() + 20));
-  }
-
-  double vectorBytes(const Choice& choice) const {
-    return static_cast<double>(choice.cost.vectorBytes +
-                               (inputs_.modeCount() + problem_.nodes) * complexBytes(choice.arithmetic()));
-  }
-
-  double leastBytes(const Choice& choice) const {
-    return fixedBytes(choice) + vectorBytes(choice) + solverVectors * imageBytes();
-  }
-
-  Coils loadCoils() const {
-    const char* const what = "the inverse of one image on these nodes";
-    // Before any planning, whose sizes could overflow.
-    budget_.require(solverVectors * imageBytes(), "modes", what);
-    if (problem_.nodes > maxPlanNodes) budget_.require(INFINITY, "inputs.nodes", what);
-    budget_.require(leastBytes(cachedChoice(context_, cache_, problem_)), "modes", what);
-    Coils coils{.space = {inputs_.modeCount(), precision_}};
-    if (request_.inputs.sensitivities) {
-      const ArrayReader maps(*request_.inputs.sensitivities);
-      maps.expectSize(coilCount() * inputs_.modeCount());
-      coils.maps = loadValues(context_, maps, inputs_.modesBlock({0, coilCount()}), Values::complex, precision_);
-    }
-    return coils;
-  }
-
-  void preparePlan(const Problem& problem) {
-    plan_.reset();
-    const auto load = [&] {
-      if (!nodes_) nodes_ = inputs_.nodes.load(context_, {0, problem_.nodes});
-      return *nodes_;
-    };
-    const auto before = std::exchange(weightsArithmetic_, std::nullopt);
-    plan_.emplace(context_, cache_, problem, NodeSource{inputs_.nodes.key(), load});
-    weightsArithmetic_ = plan_->arithmetic();
-    if (before == weightsArithmetic_) return;
-    weights_ = {};
-    weights_ = inputs_.loadWeights(context_, {0, problem_.nodes}, plan_->arithmetic());
-  }
-
-  /// The device's forecast for FFTs on this grid, with next to no nodes.
-  Cost costOfFfts(Geometry geometry) const {
-    geometry.window = leastSquaresWindow(2, 2);
-    return estimateCost(context_.device, geometry, {1, problem_.batch, 1});
-  }
-
-  bool toeplitzPays(const Problem& finer, const Geometry& geometry) const {
-    const Choice gridding = cachedChoice(context_, cache_, problem_);
-    const double gridBytes = countOf(geometry.grid) * static_cast<double>(complexBytes(precision_));
-    if (!gridding.geometry || !budget_.holds(4 * gridBytes)) return false;
-    try {
-      const Choice rightSides = cachedChoice(context_, cache_, finer);
-      const Choice entries = cachedChoice(context_, cache_, Toeplitz::entriesProblem(finer));
-      const double bytes = std::max(leastBytes(rightSides), leastBytes(entries) + 2 * gridBytes) + 3 * gridBytes;
-      const auto transforms = static_cast<double>(2 * std::min(request_.iterations, stepsToPay));
-      return budget_.holds(bytes) &&
-             entries.cost.seconds + rightSides.cost.seconds + transforms * costOfFfts(geometry).seconds <
-                 (transforms + 1) * gridding.cost.seconds;
-    } catch (const Error&) {
-      // No window is that fine.
-      return false;
-    }
+  double imageCopies() const {
+    if (!isPenalized()) return conjugateGradientImageCopies;
+    const bool isWavelet = request_.penalty->kind == PenaltyKind::wavelet;
+    return fistaImageCopies + (isWavelet ? waveletImageCopies : totalVariationImageCopies(std::max(problem_.dims, 1)));
   }
 
   /// Toeplitz's error is in AᴴWA itself, so the condition number κ magnifies it in the solution, where an error in A is
-  /// magnified by √κ. It runs only if its solution is thus no worse, and λ is far above its error.
-  void prepareToeplitz() {
-    if (request_.regularization == 0 || problem_.direct) return;
-    const double rounding = 4 * unitRoundoff(precision_);
-    Problem finer = problem_;
-    finer.tolerance = std::max({problem_.tolerance / toeplitzMargin, rounding / 2, finestTolerance});
-    const Geometry geometry = Toeplitz::geometryFor(problem_, precision_);
-    if (!toeplitzPays(finer, geometry)) return;
-
-    preparePlan(Toeplitz::entriesProblem(finer));
-    toeplitz_.emplace(context_, cache_, geometry, *plan_, weights_.data(), convention_);
-    const double condition = 1 + toeplitz_->norm() * coils_.peakGain(context_) / request_.regularization;
-    const double error = finer.tolerance + rounding;
-    if (!(error * std::sqrt(condition) <= problem_.tolerance && error * condition <= 0.01)) return toeplitz_.reset();
-    toeplitzCost_ = costOfFfts(geometry);
-    preparePlan(finer);
-  }
-
-  void divideMemory() {
-    nodes_.reset();
-    const Choice& choice = plan_->choice();
-    const auto convolutionBytes = static_cast<double>(toeplitzCost_.vectorBytes);
-    const double each = std::max(vectorBytes(choice), convolutionBytes + imageBytes());
-    const double solverBytes = solverVectors * imageBytes();
-    const MemoryBudget room = budget_.less(fixedBytes(choice) + convolutionBytes / 2);
-    const int64_t small = groupValues / (inputs_.modeCount() + problem_.nodes);
-    const auto groupOf = [&](int64_t wanted) {
-      return room.less(solverBytes).share(0.5).split(problem_.batch, each, std::max(wanted, small)).each;
+  /// magnified by √κ. It runs only if its solution is thus no worse, and no eigenvalue that matters is near its error.
+  ///
+  /// λ bounds κ. So does the number k of FISTA's steps, which all but ignore eigenvalues below 64/k² of the largest.
+  std::optional<ToeplitzTerms> toeplitzTerms() const {
+    const double regularization = request_.regularization;
+    if (regularization == 0 && !isPenalized()) return std::nullopt;
+    const auto steps = static_cast<double>(request_.iterations);
+    const double reach = isPenalized() ? 1 + steps * steps / 64 : INFINITY;
+    const double tolerance = problem_.tolerance;
+    const auto bears = [=](double error, const std::function<double()>& norm) {
+      const double condition = regularization > 0 ? std::min(1 + norm() / regularization, reach) : reach;
+      return error * std::sqrt(condition) <= tolerance && error * condition <= 0.01;
     };
-    planGroup_ = groupOf(passesPerGroup * choice.cost.vectorsPerPass);
-    stepGroup_ = toeplitz_ ? groupOf(toeplitzCost_.vectorsPerPass) : planGroup_;
-    images_ =
-        room.less(static_cast<double>(std::max(planGroup_, stepGroup_)) * each).split(request_.batch, solverBytes + 64);
-  }
-
-  Buffer rightSides(const Transform& transform, Range images) const {
-    return senseAdjoint(coils_, transform, planGroup_, images.count, [&](Range rows) {
-      rows.first += images.first * coils_.count();
-      return inputs_.loadData(context_, rows, {0, problem_.nodes}, plan_->choice());
-    });
+    return ToeplitzTerms{tolerance / toeplitzMargin, request_.iterations, bears};
   }
 
   StoppingRule stoppingRule(const NormalOperator& normal) const {
@@ -215,48 +110,87 @@ class InverseRunner {
     return {request_.iterations, residual_, std::min(trusted, tolerance), !request_.residual};
   }
 
-  /// NaN stands for the steps that were not run.
-  void storeResiduals(std::vector<double> residuals) const {
-    if (!request_.outputs.residuals) return;
-    residuals.resize(request_.iterations, NAN);
-    storeBytes(context_, std::as_bytes(std::span(residuals)), 0, *request_.outputs.residuals);
+  Buffer loadImages(const std::optional<Source>& source, Range images) const {
+    if (!source) return {};
+    const ArrayReader array(*source);
+    array.expectSize(inputs_.images * inputs_.modeCount());
+    return loadValues(context_, array, inputs_.modesBlock(images), Values::complex, precision_);
+  }
+
+  /// The right sides are AᴴW f + λ·prior. `constant` gets what the objective is at zero.
+  Quadratic quadraticOf(const Encoding::Part& part, double& constant) const {
+    const Encoding& encoding = part.encoding;
+    const Space space = encoding.normal().domain;
+    Buffer rightSides = context_.allocate(space.bytes(part.rows.count));
+    Buffer samples;
+    const auto fetch = [&](Range rows) -> const void* {
+      samples = {};
+      samples = encoding.loadSamples(rows);
+      constant += encoding.transform().squaredNorm(samples.data(), rows) / 2;
+      return samples.data();
+    };
+    encoding.sense().applyAdjoint(fetch, rightSides.data(), part.rows);
+    if (request_.inputs.prior) {
+      const Buffer prior = loadImages(request_.inputs.prior, part.images);
+      constant += addPrior(context_, space, prior, request_.regularization, rightSides) / 2;
+    }
+    return {encoding.normal(), request_.regularization, std::move(rightSides),
+            loadImages(request_.inputs.initial, part.images)};
+  }
+
+  std::unique_ptr<Penalty> makePenalty(int64_t count) const {
+    Images images{count, {1, 1, 1}, precision_};
+    std::copy_n(problem_.modes.begin(), problem_.dims, images.axes.end() - problem_.dims);
+    if (request_.penalty->kind == PenaltyKind::tv) return makeTotalVariation(context_, images);
+    return makeWaveletPenalty(context_, images, request_.modeOrder);
+  }
+
+  void solve(const Encoding::Part& part) {
+    const int64_t steps = part.count * request_.iterations;
+    context_.progress.expect(steps);
+    const auto afterStep = [&](int64_t done) { context_.progress(part.index * request_.iterations + done, steps); };
+    const StoppingRule rule = stoppingRule(part.encoding.normal());
+    double constant = 0;
+    Quadratic quadratic = quadraticOf(part, constant);
+    Solutions solutions = isPenalized() ? solveByFista(std::move(quadratic), *makePenalty(part.rows.count),
+                                                       request_.penalty->weight, rule, afterStep)
+                                        : solveByConjugateGradients(std::move(quadratic), rule, afterStep);
+    storeValues(context_, solutions.values.data(), precision_, inputs_.modesBlock(part.images),
+                {request_.outputs.coefficients, request_.precision});
+    for (Summary& summary : solutions.history) summary.objective += constant;
+    mergeHistories(history_, solutions.history);
+  }
+
+  /// The report lists the last steps, unless a number is too large for a double. An output has them all, and NaN for
+  /// those that were not run.
+  void report(Result& result, const char* name, double Summary::* member, const std::optional<Sink>& output) const {
+    std::vector<double> values;
+    for (size_t step = 1; step < history_.size(); ++step) values.push_back(history_[step].*member);
+    const auto listed = std::span(values).last(std::min(values.size(), maxReportedSteps));
+    if (std::ranges::all_of(listed, [](double value) { return std::isfinite(value); })) {
+      result.report.emplace_back(name, Json::listOf(listed));
+    }
+    if (!output) return;
+    values.resize(request_.iterations, NAN);
+    storeBytes(context_, std::as_bytes(std::span(values)), 0, *output);
   }
 
   Context& context_;
   Cache& cache_;
   const InverseRequest& request_;
   const TransformInputs& inputs_;
-  MemoryBudget budget_;
   Precision precision_;
   double residual_;
   Problem problem_;
-  /// A's.
-  Convention convention_;
-  Coils coils_;
-  std::optional<Nodes> nodes_;
-  std::optional<Plan> plan_;
-  Buffer weights_;
-  std::optional<Precision> weightsArithmetic_;
-  std::optional<Toeplitz> toeplitz_;
-  Cost toeplitzCost_;
-  /// The most vectors at a time for the right sides and for a step.
-  int64_t planGroup_ = 1;
-  int64_t stepGroup_ = 1;
-  Split images_;
+  /// Of all parts so far.
+  std::vector<Summary> history_;
 };
-
-int64_t countCoils(const InverseRequest& request) {
-  if (!request.inputs.sensitivities) return 1;
-  int64_t coils = ArrayReader(*request.inputs.sensitivities).size();
-  for (const int64_t modes : request.modes) coils /= modes;
-  return std::max<int64_t>(coils, 1);
-}
 
 }  // namespace
 
 Result run(Context& context, Cache& cache, const InverseRequest& request) {
-  const TransformInputs inputs(request, Direction::adjoint, request.inputs.samples,
-                               request.batch * countCoils(request));
+  const TransformInputs inputs(request, Direction::adjoint, request.inputs.samples);
+  if (request.penalty && inputs.weights) refuseNegative(context, *inputs.weights);
   const bool isFine =
       request.tolerance.value_or(0) < finestSingle || (request.residual > 0.0 && request.residual < finestSingle);
   return wideningIfNeeded(isFine ? Precision::float64 : request.precision, [&](Precision precision) {

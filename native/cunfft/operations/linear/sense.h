@@ -1,46 +1,34 @@
 #pragma once
 
-#include "cunfft/core/split.h"
 #include "cunfft/operations/linear/linear_operator.h"
 
 namespace cunfft {
 
-/// Some coils of some images. Its products of an image and a map lie image by image, and coil by coil within each.
-struct CoilGroup {
-  Range images;
-  Range coils;
-  /// Among the products of all images and coils.
-  Range rows;
-};
-
 /// The coils' sensitivities: complex rows in the device's memory. Without any there is one coil, of ones.
-/// The products exist only a group at a time, and may be in a wider precision.
 struct Coils {
-  Buffer maps;
+  /// One set of `count` maps, or a set for each item.
+  std::shared_ptr<const Buffer> maps;
   /// Of the maps, and of the images that they multiply.
   Space space;
+  int64_t count = 1;
+  /// An image's index divided by this is its set of maps.
+  int64_t imagesPerSet = INT64_MAX;
 
-  int64_t count() const { return std::max<int64_t>(1, maps.bytes() / space.bytes(1)); }
   /// The largest Σ |sensitivity|² of any cell. It waits for the device.
   double peakGain(Context& context) const;
-
-  /// Calls `body` with each group of up to `groupRows` products, and with room for them in the domain of `inner`.
-  void forEachGroup(const NormalOperator& inner, int64_t images, int64_t groupRows,
-                    const std::function<void(const CoilGroup&, void* products)>& body) const;
-  /// product = sensitivity · image
-  void expand(const NormalOperator& inner, const CoilGroup& group, const void* images, void* products) const;
-  /// image = Σ conj(sensitivity) · product. Groups after an image's first add to it.
-  void combine(const NormalOperator& inner, const CoilGroup& group, const void* products, void* images) const;
 };
 
 /// Σ Sᴴ N S over the coils' maps S, for an inner operator N. It does not run in place.
+///
+/// The inner operator has a row for each product of an image and a map: image by image, and coil by coil within each.
+/// Its precision may be wider than the images'. The products exist only `groupRows` at a time.
 class SenseNormal final : public NormalOperator {
  public:
   /// `coils` and `inner` must outlive this.
   SenseNormal(const Coils& coils, const NormalOperator& inner, int64_t groupRows)
       : NormalOperator(inner.context, coils.space), coils_(coils), inner_(inner), groupRows_(groupRows) {}
 
-  void applyNormal(const void* images, void* result, int64_t rows) const override;
+  void applyNormal(const void* images, void* result, Range rows) const override;
   double roundoff() const override { return inner_.roundoff(); }
 
  private:
@@ -49,9 +37,29 @@ class SenseNormal final : public NormalOperator {
   int64_t groupRows_;
 };
 
-/// Σ Sᴴ AᴴW y over the coils, for an inner operator A. `load` gives the rows y of one group at a time, so that they
-/// need not all fit in memory.
-Buffer senseAdjoint(const Coils& coils, const LinearOperator& inner, int64_t groupRows, int64_t images,
-                    const std::function<Buffer(Range rows)>& load);
+/// A S for each coil's map S, and an inner operator A, whose rows are as above. A row of its range holds the samples
+/// of all coils.
+class Sense final : public LinearOperator {
+ public:
+  /// Gives some rows of the inner operator's range, which must last until it is called again.
+  using Fetch = std::function<const void*(Range innerRows)>;
+
+  /// `coils` and `inner` must outlive this.
+  Sense(const Coils& coils, const LinearOperator& inner, int64_t groupRows)
+      : LinearOperator(inner.context, coils.space, {coils.count * inner.range.length, inner.range.precision}),
+        coils_(coils),
+        inner_(inner),
+        groupRows_(groupRows) {}
+
+  void apply(const void* images, void* samples, Range rows, Input input = Input::kept) const override;
+  void applyAdjoint(const void* samples, void* images, Range rows, Input input = Input::kept) const override;
+  /// The same for samples that come a group at a time, so that they need not all fit in memory.
+  void applyAdjoint(const Fetch& fetch, void* images, Range rows) const;
+
+ private:
+  const Coils& coils_;
+  const LinearOperator& inner_;
+  int64_t groupRows_;
+};
 
 }  // namespace cunfft

@@ -1,6 +1,7 @@
 // A thread owns one cell of one image, and loops over the group's coils.
 
 #include "cunfft/core/numbers.h"
+#include "cunfft/core/split.h"
 #include "cunfft/device/rows.h"
 #include "cunfft/operations/linear/sense.h"
 
@@ -10,108 +11,184 @@ namespace {
 /// Few enough cells that a CPU thread keeps a line of each coil in its cache, and a GPU thread takes one.
 constexpr int64_t cellGrain = 4096;
 
+/// Some coils of some images.
+struct CoilGroup {
+  Range images;
+  Range coils;
+  /// Among the products of all images and coils.
+  Range rows;
+};
+
+/// A group's maps, for a kernel.
+template <class Real>
+struct Maps {
+  Maps(const Coils& all, const CoilGroup& group)
+      : values(all.maps ? all.maps->data<const Complex<Real>>() : nullptr),
+        cells(all.space.length),
+        setSize(all.count),
+        imagesPerSet(all.imagesPerSet),
+        group(group) {}
+
+  /// That of the group's first coil, for one of its images.
+  CUNFFT_PORTABLE const Complex<Real>* of(int64_t image) const {
+    return values + (itemOfRow(group.images.first + image, imagesPerSet) * setSize + group.coils.first) * cells;
+  }
+
+  const Complex<Real>* values;
+  int64_t cells;
+  int64_t setSize;
+  int64_t imagesPerSet;
+  CoilGroup group;
+};
+
 template <class Real, class Other>
-void expandImages(Context& context, CoilGroup group, int64_t cells, const Complex<Real>* maps,
-                  const Complex<Real>* images, Complex<Other>* vectors) {
+void expandImages(Context& context, Maps<Real> maps, const Complex<Real>* images, Complex<Other>* products) {
+  const int64_t cells = maps.cells;
+  const int64_t coils = maps.group.coils.count;
   const auto expand = [=] CUNFFT_PORTABLE(int64_t image, int64_t cell) {
-    const Complex<Other> value = convertedTo<Other>(images[(group.images.first + image) * cells + cell]);
-    Complex<Other>* __restrict__ target = vectors + image * group.coils.count * cells + cell;
-    if (maps == nullptr) {
+    const Complex<Other> value = convertedTo<Other>(images[image * cells + cell]);
+    Complex<Other>* __restrict__ target = products + image * coils * cells + cell;
+    if (maps.values == nullptr) {
       *target = value;
       return;
     }
-    const Complex<Real>* __restrict__ map = maps + group.coils.first * cells + cell;
-    for (int64_t coil = 0; coil < group.coils.count; ++coil) {
-      target[coil * cells] = convertedTo<Other>(map[coil * cells]) * value;
-    }
+    const Complex<Real>* __restrict__ map = maps.of(image) + cell;
+    for (int64_t coil = 0; coil < coils; ++coil) target[coil * cells] = convertedTo<Other>(map[coil * cells]) * value;
   };
-  forEachInRows(context, "expandCoils", group.images.count, cells, expand, cellGrain);
+  forEachInRows(context, "expandCoils", maps.group.images.count, cells, expand, cellGrain);
 }
 
 template <class Real, class Other>
-void combineVectors(Context& context, CoilGroup group, int64_t cells, const Complex<Real>* maps,
-                    const Complex<Other>* vectors, Complex<Real>* images) {
+void combineProducts(Context& context, Maps<Real> maps, const Complex<Other>* products, Complex<Real>* images) {
+  const int64_t cells = maps.cells;
+  const int64_t coils = maps.group.coils.count;
   const auto combine = [=] CUNFFT_PORTABLE(int64_t image, int64_t cell) {
-    Complex<Real>& target = images[(group.images.first + image) * cells + cell];
-    const Complex<Other>* source = vectors + image * group.coils.count * cells + cell;
-    if (maps == nullptr) {
+    Complex<Real>& target = images[image * cells + cell];
+    const Complex<Other>* source = products + image * coils * cells + cell;
+    if (maps.values == nullptr) {
       target = convertedTo<Real>(*source);
       return;
     }
-    Complex<Real> total = group.coils.first == 0 ? Complex<Real>{0, 0} : target;
-    for (int64_t coil = 0; coil < group.coils.count; ++coil) {
-      total += maps[(group.coils.first + coil) * cells + cell].conjugate() * convertedTo<Real>(source[coil * cells]);
+    const Complex<Real>* map = maps.of(image) + cell;
+    Complex<Other> total = maps.group.coils.first == 0 ? Complex<Other>{0, 0} : convertedTo<Other>(target);
+    for (int64_t coil = 0; coil < coils; ++coil) {
+      total += convertedTo<Other>(map[coil * cells]).conjugate() * source[coil * cells];
     }
-    target = total;
+    target = convertedTo<Real>(total);
   };
-  forEachInRows(context, "combineCoils", group.images.count, cells, combine, cellGrain);
+  forEachInRows(context, "combineCoils", maps.group.images.count, cells, combine, cellGrain);
 }
 
 template <class Real>
-double largestGain(Context& context, const Complex<Real>* maps, int64_t coils, int64_t cells) {
-  const auto gain = [=] CUNFFT_PORTABLE(int64_t, int64_t cell) {
+double largestGain(Context& context, const Complex<Real>* maps, int64_t sets, int64_t coils, int64_t cells) {
+  const auto gain = [=] CUNFFT_PORTABLE(int64_t set, int64_t cell) {
     double total = 0;
     for (int64_t coil = 0; coil < coils; ++coil)
-      total += convertedTo<double>(maps[coil * cells + cell]).squaredModulus();
+      total += convertedTo<double>(maps[(set * coils + coil) * cells + cell]).squaredModulus();
     return Largest{total};
   };
-  return rowTotals<Largest>(context, "coilGain", 1, cells, gain)[0].value;
+  Largest overall;
+  for (const Largest each : rowTotals<Largest>(context, "coilGain", sets, cells, gain)) overall = overall.merged(each);
+  return overall.value;
+}
+
+/// The products of one group, in the domain of an inner operator.
+class Products {
+ public:
+  Products(const Coils& coils, const NormalOperator& inner, const CoilGroup& group)
+      : rows(group.rows),
+        coils_(coils),
+        inner_(inner),
+        group_(group),
+        areImages_(!coils.maps && coils.space.precision == inner.domain.precision),
+        own_(areImages_ ? Buffer{} : inner.context.allocate(inner.domain.bytes(rows.count))) {}
+
+  const Range rows;
+
+  /// product = sensitivity · image. The pointer is to the group's first image.
+  const void* expanded(const void* images) const {
+    if (areImages_) return images;
+    withPrecisions([&]<class Real, class Other>(Real, Other) {
+      expandImages(inner_.context, Maps<Real>(coils_, group_), static_cast<const Complex<Real>*>(images),
+                   own_.data<Complex<Other>>());
+    });
+    return own_.data();
+  }
+
+  /// image = Σ conj(sensitivity) · product, of the products that `write` gives. Groups after an image's first add to it.
+  void combine(void* images, const std::function<void(void* products)>& write) const {
+    if (areImages_) return write(images);
+    write(own_.data());
+    withPrecisions([&]<class Real, class Other>(Real, Other) {
+      combineProducts(inner_.context, Maps<Real>(coils_, group_), own_.data<const Complex<Other>>(),
+                      static_cast<Complex<Real>*>(images));
+    });
+  }
+
+ private:
+  template <class Body>
+  void withPrecisions(const Body& body) const {
+    withReal(coils_.space.precision, [&](auto narrow) {
+      withReal(inner_.domain.precision, [&](auto wide) { body(narrow, wide); });
+    });
+  }
+
+  const Coils& coils_;
+  const NormalOperator& inner_;
+  CoilGroup group_;
+  /// With nothing to multiply or convert, no copy is made.
+  bool areImages_;
+  Buffer own_;
+};
+
+/// Calls `body` with each group of up to `groupRows` products, and its first image's place among `images`.
+void forEachGroup(const Coils& coils, const NormalOperator& inner, Range images, int64_t groupRows,
+                  const std::function<void(const Products&, int64_t image)>& body) {
+  for (const Range some : Split{images.count, std::max<int64_t>(1, groupRows / coils.count)}) {
+    const int64_t first = images.first + some.first;
+    for (const Range someCoils : Split{coils.count, groupRows}) {
+      inner.context.checkCanceled();
+      const Range rows{first * coils.count + someCoils.first, some.count * someCoils.count};
+      body(Products(coils, inner, {{first, some.count}, someCoils, rows}), some.first);
+    }
+  }
 }
 
 }  // namespace
 
 double Coils::peakGain(Context& context) const {
-  if (maps.bytes() == 0) return 1;
+  if (!maps) return 1;
   return withReal(space.precision, [&]<class Real>(Real) {
-    return largestGain(context, maps.template data<const Complex<Real>>(), count(), space.length);
+    const auto sets = static_cast<int64_t>(maps->bytes() / space.bytes(count));
+    return largestGain(context, maps->template data<const Complex<Real>>(), sets, count, space.length);
   });
 }
 
-void Coils::forEachGroup(const NormalOperator& inner, int64_t images, int64_t groupRows,
-                         const std::function<void(const CoilGroup&, void*)>& body) const {
-  for (const Range someImages : Split{images, std::max<int64_t>(1, groupRows / count())}) {
-    for (const Range someCoils : Split{count(), groupRows}) {
-      const Range rows{someImages.first * count() + someCoils.first, someImages.count * someCoils.count};
-      const Buffer products = inner.context.allocate(inner.domain.bytes(rows.count));
-      body({someImages, someCoils, rows}, products.data());
-    }
-  }
-}
-
-void Coils::expand(const NormalOperator& inner, const CoilGroup& group, const void* images, void* products) const {
-  withReal(space.precision, [&]<class Real>(Real) {
-    withReal(inner.domain.precision, [&]<class Other>(Other) {
-      expandImages(inner.context, group, space.length, maps.template data<const Complex<Real>>(),
-                   static_cast<const Complex<Real>*>(images), static_cast<Complex<Other>*>(products));
-    });
+void SenseNormal::applyNormal(const void* images, void* result, Range rows) const {
+  forEachGroup(coils_, inner_, rows, groupRows_, [&](const Products& products, int64_t image) {
+    const void* expanded = products.expanded(domain.row(images, image));
+    products.combine(domain.row(result, image),
+                     [&](void* target) { inner_.applyNormal(expanded, target, products.rows); });
   });
 }
 
-void Coils::combine(const NormalOperator& inner, const CoilGroup& group, const void* products, void* images) const {
-  withReal(space.precision, [&]<class Real>(Real) {
-    withReal(inner.domain.precision, [&]<class Other>(Other) {
-      combineVectors(inner.context, group, space.length, maps.template data<const Complex<Real>>(),
-                     static_cast<const Complex<Other>*>(products), static_cast<Complex<Real>*>(images));
-    });
+void Sense::apply(const void* images, void* samples, Range rows, Input /*input*/) const {
+  forEachGroup(coils_, inner_, rows, groupRows_, [&](const Products& products, int64_t image) {
+    void* target = inner_.range.row(samples, products.rows.first - rows.first * coils_.count);
+    inner_.apply(products.expanded(domain.row(images, image)), target, products.rows);
   });
 }
 
-void SenseNormal::applyNormal(const void* images, void* result, int64_t rows) const {
-  coils_.forEachGroup(inner_, rows, groupRows_, [&](const CoilGroup& group, void* products) {
-    coils_.expand(inner_, group, images, products);
-    inner_.applyNormal(products, products, group.rows.count);
-    coils_.combine(inner_, group, products, result);
-  });
+void Sense::applyAdjoint(const void* samples, void* images, Range rows, Input /*input*/) const {
+  applyAdjoint([&](Range some) { return inner_.range.row(samples, some.first - rows.first * coils_.count); }, images,
+               rows);
 }
 
-Buffer senseAdjoint(const Coils& coils, const LinearOperator& inner, int64_t groupRows, int64_t images,
-                    const std::function<Buffer(Range)>& load) {
-  Buffer result = inner.context.allocate(coils.space.bytes(images));
-  coils.forEachGroup(inner, images, groupRows, [&](const CoilGroup& group, void* products) {
-    inner.applyAdjoint(load(group.rows).data(), products, group.rows.count);
-    coils.combine(inner, group, products, result.data());
+void Sense::applyAdjoint(const Fetch& fetch, void* images, Range rows) const {
+  forEachGroup(coils_, inner_, rows, groupRows_, [&](const Products& products, int64_t image) {
+    products.combine(domain.row(images, image),
+                     [&](void* target) { inner_.applyAdjoint(fetch(products.rows), target, products.rows); });
   });
-  return result;
 }
 
 }  // namespace cunfft

@@ -24,21 +24,24 @@ double keepRealParts(Context& context, GridStrides strides, const Complex<Real>*
 }
 
 template <class Real>
-void multiply(Context& context, const Real* spectrum, int64_t length, Complex<Real>* grids, int vectors) {
-  forEachInRows(context, "toeplitzProduct", vectors, length, [=] CUNFFT_PORTABLE(int64_t vector, int64_t place) {
-    grids[vector * length + place] = grids[vector * length + place] * spectrum[place];
+void multiply(Context& context, const Real* spectra, int64_t length, Complex<Real>* grids, Range rows,
+              int64_t rowsPerItem) {
+  forEachInRows(context, "toeplitzProduct", rows.count, length, [=] CUNFFT_PORTABLE(int64_t row, int64_t place) {
+    const Real* spectrum = spectra + itemOfRow(rows.first + row, rowsPerItem) * length;
+    grids[row * length + place] = grids[row * length + place] * spectrum[place];
   });
 }
 
-/// The entries, in `arithmetic`.
-Buffer sumEntries(Context& context, const Plan& plan, const void* weights, int sign, Precision arithmetic) {
+/// One item's entries, in `arithmetic`.
+Buffer sumEntries(Context& context, const Plan& plan, int64_t item, const void* weights, int sign,
+                  Precision arithmetic) {
   const int64_t nodes = plan.problem().nodes;
   const int64_t count = volume(plan.problem().modes);
   const Buffer ones = context.allocate(nodes * complexBytes(plan.arithmetic()));
   withReal(plan.arithmetic(),
            [&]<class Real>(Real) { fillWithOnes(context, ones.template data<Complex<Real>>(), nodes); });
   Buffer entries = context.allocate(count * complexBytes(plan.arithmetic()));
-  plan.adjoint(ones.data(), weights, entries.data(), 1, {-sign});
+  plan.adjoint(ones.data(), weights, entries.data(), 1, {-sign}, Input::kept, item);
   return plan.arithmetic() == arithmetic ? std::move(entries) : narrowed(context, entries.data(), count);
 }
 
@@ -59,35 +62,45 @@ Problem Toeplitz::entriesProblem(Problem problem) {
   return problem;
 }
 
-Toeplitz::Toeplitz(Context& context, Cache& cache, const Geometry& geometry, const Plan& entries, const void* weights,
-                   Convention convention)
-    : NormalOperator(context, {volume(geometry.modes), geometry.arithmetic}),
-      convention_(convention),
-      fourier_(cachedFourier(context, cache, geometry)),
-      strides_(stridesOf(geometry)) {
+Toeplitz::Kernel Toeplitz::makeKernel(Context& context, Cache& cache, const Geometry& geometry, const Plan& entries,
+                                      const void* weights, int sign) {
   Geometry wide = geometry;
   wide.modes = differencesOf(geometry.modes);
-  const Buffer values = sumEntries(context, entries, weights, convention.sign, domain.precision);
-  const auto wideFourier = cachedFourier(context, cache, wide);
-  const Buffer grid = context.allocate(wideFourier->gridBytes(1));
-  wideFourier->toGrids(context, values.data(), grid.data(), 1, {convention.sign});
-
-  spectrum_ = context.allocate(strides_.vectorPitch * realBytes(domain.precision));
+  const auto fourier = cachedFourier(context, cache, wide);
+  const GridStrides strides = stridesOf(geometry);
   const double scale = 1 / static_cast<double>(volume(geometry.grid));
-  norm_ = withReal(domain.precision, [&]<class Real>(Real) {
-    return keepRealParts(context, strides_, grid.template data<Complex<Real>>(), scale,
-                         spectrum_.template data<Real>());
-  });
+  const int64_t items = entries.problem().items;
+  Kernel kernel{geometry, context.allocate(items * strides.vectorPitch * realBytes(geometry.arithmetic))};
+  for (int64_t item = 0; item < items; ++item) {
+    context.checkCanceled();
+    const Buffer values = sumEntries(context, entries, item, weights, sign, geometry.arithmetic);
+    const Buffer grid = context.allocate(fourier->gridBytes(1));
+    fourier->toGrids(context, values.data(), grid.data(), 1, {sign});
+    const double norm = withReal(geometry.arithmetic, [&]<class Real>(Real) {
+      return keepRealParts(context, strides, grid.template data<Complex<Real>>(), scale,
+                           kernel.spectra.template data<Real>() + item * strides.vectorPitch);
+    });
+    kernel.norm = Largest{kernel.norm}.merged({norm}).value;
+  }
+  return kernel;
 }
 
-void Toeplitz::applyNormal(const void* modes, void* result, int64_t rows) const {
-  const auto vectors = static_cast<int>(rows);
+Toeplitz::Toeplitz(Context& context, Cache& cache, std::shared_ptr<const Kernel> kernel, int64_t rowsPerItem,
+                   Convention convention)
+    : NormalOperator(context, {volume(kernel->geometry.modes), kernel->geometry.arithmetic}),
+      kernel_(std::move(kernel)),
+      rowsPerItem_(rowsPerItem),
+      convention_(convention),
+      fourier_(cachedFourier(context, cache, kernel_->geometry)) {}
+
+void Toeplitz::applyNormal(const void* modes, void* result, Range rows) const {
+  const auto vectors = static_cast<int>(rows.count);
   const Buffer grids = context.allocate(fourier_->gridBytes(vectors));
   fourier_->toGrids(context, modes, grids.data(), vectors, convention_);
   context.time(Step::convolution, [&] {
     withReal(domain.precision, [&]<class Real>(Real) {
-      multiply(context, spectrum_.template data<Real>(), strides_.vectorPitch, grids.template data<Complex<Real>>(),
-               vectors);
+      multiply(context, kernel_->spectra.template data<const Real>(), stridesOf(kernel_->geometry).vectorPitch,
+               grids.template data<Complex<Real>>(), rows, rowsPerItem_);
     });
   });
   fourier_->toModes(context, grids.data(), result, vectors, convention_.opposite());

@@ -1,13 +1,13 @@
 #include "cunfft/operations/transform/transform.h"
 #include "cunfft/device/vector_math.h"
-#include "cunfft/operations/linear/transform.h"
+#include "cunfft/operations/encoding.h"
 #include "cunfft/operations/transform/parts.h"
 #include "cunfft/operations/transform/verify.h"
 
 namespace cunfft {
 namespace {
 
-/// Runs a job part by part.
+/// Runs a plain job part by part.
 class PartRunner {
  public:
   PartRunner(Context& context, Cache& cache, const TransformJob& job, const Problem& problem)
@@ -52,7 +52,7 @@ class PartRunner {
       preparePlan(part);
       const Transform transform(context_, *plan_, job_.convention);
       const Buffer samples = context_.allocate(transform.range.bytes(vectors.count));
-      transform.apply(modes.data(), samples.data(), vectors.count,
+      transform.apply(modes.data(), samples.data(), {0, vectors.count},
                       part + 1 == nodeParts_ ? Input::expendable : Input::kept);
       storeValues(context_, samples.data(), plan_->arithmetic(), inputs_.samplesBlock(vectors, parts_.nodes[part]),
                   job_.output);
@@ -65,11 +65,11 @@ class PartRunner {
     Buffer total;
     for (int64_t part = 0; part < nodeParts_; ++part) {
       preparePlan(part);
-      const Buffer weights = inputs_.loadWeights(context_, parts_.nodes[part], plan_->arithmetic());
+      const auto weights = inputs_.loadWeights(context_, cache_, parts_.nodes[part], plan_->arithmetic());
       const Buffer samples = inputs_.loadData(context_, vectors, parts_.nodes[part], plan_->choice());
-      const Transform transform(context_, *plan_, job_.convention.opposite(), weights.data());
+      const Transform transform(context_, *plan_, job_.convention.opposite(), weights->data());
       Buffer modes = context_.allocate(transform.domain.bytes(vectors.count));
-      transform.applyAdjoint(samples.data(), modes.data(), vectors.count, Input::expendable);
+      transform.applyAdjoint(samples.data(), modes.data(), {0, vectors.count}, Input::expendable);
       accumulate(context_, total, std::move(modes), plan_->arithmetic());
       context_.progress(++done_, steps());
     }
@@ -89,18 +89,47 @@ class PartRunner {
   int64_t done_ = 0;
 };
 
+/// With coils, or with nodes for each item.
+PlanSettings runEncoded(Context& context, Cache& cache, const TransformJob& job, Problem problem) {
+  const TransformInputs& inputs = job.inputs;
+  if (!problem.gaussian) problem.arithmetic = imagePrecision(problem.arithmetic, problem.tolerance);
+  const Convention convention = inputs.forward() ? job.convention : job.convention.opposite();
+  const Usage usage{.name = "the transform of one image", .holdsSamples = true};
+  const auto runPart = [&](const Encoding::Part& part) {
+    const int64_t steps = part.count + (job.verify > 0);
+    context.progress.expect(steps);
+    const Sense& sense = part.encoding.sense();
+    const Block imageBlock = inputs.modesBlock(part.images);
+    const auto ofCoils = [&](Range rows) { return Range{rows.first * inputs.coils, rows.count * inputs.coils}; };
+    if (inputs.forward()) {
+      const Buffer images = loadValues(context, inputs.data, imageBlock, Values::complex, sense.domain.precision);
+      const Buffer samples = context.allocate(sense.range.bytes(part.rows.count));
+      sense.apply(images.data(), samples.data(), part.rows);
+      storeValues(context, samples.data(), sense.range.precision,
+                  inputs.samplesBlock(ofCoils(part.images), {0, inputs.nodeCount()}), job.output);
+    } else {
+      const Buffer samples = part.encoding.loadSamples(ofCoils(part.rows));
+      const Buffer images = context.allocate(sense.domain.bytes(part.rows.count));
+      sense.applyAdjoint(samples.data(), images.data(), part.rows);
+      storeValues(context, images.data(), sense.domain.precision, imageBlock, job.output);
+    }
+    context.progress(part.index + 1, steps);
+  };
+  return Encoding::forEachPart(context, cache, inputs, problem, convention, usage, runPart).plan;
+}
+
 }  // namespace
 
-TransformJob::TransformJob(Cache& cache, const ForwardRequest& request)
-    : inputs(request, Direction::forward, request.inputs.coefficients, request.batch),
-      problem(inputs.describe(cache, request)),
+TransformJob::TransformJob(Context& context, Cache& cache, const ForwardRequest& request)
+    : inputs(request, Direction::forward, request.inputs.coefficients),
+      problem(inputs.describe(context, cache, request)),
       convention{request.sign, request.modeOrder},
       output{request.outputs.samples, request.precision},
       verify(request.verify.value_or(0)) {}
 
-TransformJob::TransformJob(Cache& cache, const AdjointRequest& request)
-    : inputs(request, Direction::adjoint, request.inputs.samples, request.batch),
-      problem(inputs.describe(cache, request)),
+TransformJob::TransformJob(Context& context, Cache& cache, const AdjointRequest& request)
+    : inputs(request, Direction::adjoint, request.inputs.samples),
+      problem(inputs.describe(context, cache, request)),
       convention{request.sign, request.modeOrder},
       output{request.outputs.coefficients, request.precision},
       verify(request.verify.value_or(0)) {}
@@ -109,18 +138,18 @@ Result runTransform(Context& context, Cache& cache, const TransformJob& job) {
   Result result{wideningIfNeeded(job.output.precision, [&](Precision arithmetic) {
     Problem problem = job.problem;
     problem.arithmetic = arithmetic;
-    return PartRunner(context, cache, job, problem).run();
+    return job.inputs.isPlain() ? PartRunner(context, cache, job, problem).run() : runEncoded(context, cache, job, problem);
   })};
-  if (job.verify > 0) context.unrecorded([&] { result.report = {{"measuredError", measureError(context, job)}}; });
+  if (job.verify > 0) context.unrecorded([&] { result.report = {{"measuredError", measureError(context, cache, job)}}; });
   return result;
 }
 
 Result run(Context& context, Cache& cache, const ForwardRequest& request) {
-  return runTransform(context, cache, {cache, request});
+  return runTransform(context, cache, {context, cache, request});
 }
 
 Result run(Context& context, Cache& cache, const AdjointRequest& request) {
-  return runTransform(context, cache, {cache, request});
+  return runTransform(context, cache, {context, cache, request});
 }
 
 }  // namespace cunfft

@@ -8,8 +8,8 @@ namespace cunfft {
 
 /// A forward or an adjoint, with its arrays open.
 struct TransformJob {
-  TransformJob(Cache& cache, const ForwardRequest& request);
-  TransformJob(Cache& cache, const AdjointRequest& request);
+  TransformJob(Context& context, Cache& cache, const ForwardRequest& request);
+  TransformJob(Context& context, Cache& cache, const AdjointRequest& request);
 
   TransformInputs inputs;
   Problem problem;

@@ -2,6 +2,7 @@
 #include "cunfft/core/sampling.h"
 #include "cunfft/device/vector_math.h"
 #include "cunfft/operations/error_estimate.h"
+#include "cunfft/operations/items.h"
 #include "cunfft/operations/requests_generated.h"
 #include "cunfft/operations/type3/type3_plan.h"
 
@@ -24,7 +25,7 @@ double toleranceOf(const Type3Request& request) {
   return request.method == Method::direct ? 0 : request.tolerance.value_or(0);
 }
 
-/// Runs a job part by part, each part a run of the batch, from a run of the nodes to a run of the targets.
+/// Runs a job part by part, each part a run of one item's batch, from a run of the nodes to a run of the targets.
 class Type3Runner {
  public:
   Type3Runner(Context& context, Cache& cache, const Type3Request& request)
@@ -32,15 +33,18 @@ class Type3Runner {
         cache_(cache),
         request_(request),
         nodes_(openPoints(request.inputs.nodes, request)),
+        items_(countItems(request)),
+        nodeCount_(nodes_.count() / items_),
+        itemBatch_(request.batch / items_),
         targets_(openPoints(request.inputs.targets, request)),
         samples_(request.inputs.samples),
         output_{request.outputs.values, request.precision} {
-    samples_.expectSize(request.batch * nodes_.count());
+    samples_.expectSize(request.batch * nodeCount_);
     const MemoryBudget budget(context.device);
-    nodeSplit_ = budget.share(pointShare).split(nodes_.count(), bytesPerPoint, maxPlanNodes);
+    nodeSplit_ = budget.share(pointShare).split(nodeCount_, bytesPerPoint, maxPlanNodes);
     targetSplit_ = budget.share(pointShare).split(targets_.count(), bytesPerPoint, maxPlanNodes);
     const auto points = static_cast<double>(nodeSplit_.each + targetSplit_.each);
-    vectorSplit_ = budget.share(batchShare).split(request.batch, 32 * points);
+    vectorSplit_ = budget.share(batchShare).split(itemBatch_, 32 * points);
     gridBudget_ = budget.less(points * (bytesPerPoint + 32 * static_cast<double>(vectorSplit_.each - 1)));
     nodeParts_ = std::max<int64_t>(1, nodeSplit_.parts());
     parts_ = nodeParts_ * targetSplit_.parts() * vectorSplit_.parts();
@@ -51,9 +55,13 @@ class Type3Runner {
     done_ = 0;
     context_.checkMaySplit(parts_);
     context_.progress.expect(steps());
-    for (const Range targets : targetSplit_) {
-      plan_.reset();
-      for (const Range vectors : vectorSplit_) runBlock({vectors, targets, targets_.count()});
+    for (int64_t item = 0; item < items_; ++item) {
+      for (const Range targets : targetSplit_) {
+        plan_.reset();
+        for (const Range vectors : vectorSplit_) {
+          runBlock(item, {{item * itemBatch_ + vectors.first, vectors.count}, targets, targets_.count()});
+        }
+      }
     }
     PlanSettings settings{.parts = std::max<int64_t>(parts_, 1)};
     if (plan_ && plan_->gridder()) settings = {plan_->geometry(), plan_->gridder()->name(), false, parts_};
@@ -64,8 +72,11 @@ class Type3Runner {
   double measureError() {
     ErrorEstimate estimate(context_, output_, request_.batch, targets_.count(), *request_.verify);
     for (int64_t part = 0; part < nodeParts_; ++part) {
-      const Nodes nodes = nodes_.load(context_, nodeSplit_[part]);
+      Nodes nodes;
+      int64_t loadedItem = -1;
       for (auto& [vector, probes] : estimate.probes) {
+        const int64_t item = vector / itemBatch_;
+        if (std::exchange(loadedItem, item) != item) nodes = loadNodes(item, part);
         const Nodes targets = targets_.loadPicked(context_, probes.outputs);
         const Buffer samples = loadSamples({vector, 1}, part, Precision::float64);
         probes.add(context_, [&](void* output) {
@@ -78,19 +89,23 @@ class Type3Runner {
 
  private:
   /// The parts, and `verify`.
-  int64_t steps() const { return parts_ + (request_.verify > 0); }
+  int64_t steps() const { return items_ * parts_ + (request_.verify > 0); }
 
-  Buffer loadSamples(Range vectors, int64_t part, Precision arithmetic) const {
-    return loadValues(context_, samples_, {vectors, nodeSplit_[part], nodes_.count()}, Values::complex, arithmetic);
+  Nodes loadNodes(int64_t item, int64_t part) const {
+    return nodes_.part({item * nodeCount_, nodeCount_}).load(context_, nodeSplit_[part]);
   }
 
-  void preparePlan(int64_t part, Range targets) {
+  Buffer loadSamples(Range vectors, int64_t part, Precision arithmetic) const {
+    return loadValues(context_, samples_, {vectors, nodeSplit_[part], nodeCount_}, Values::complex, arithmetic);
+  }
+
+  void preparePlan(int64_t item, int64_t part, Range targets) {
     if (plan_ && nodeParts_ == 1) return;
     plan_.reset();
     std::vector<int64_t> picks = spreadSample(targets.count, distinctSampleSize);
     for (int64_t& pick : picks) pick += targets.first;
     std::vector<double> coordinates;
-    Type3Points points{nodes_.load(context_, nodeSplit_[part]), targets_.load(context_, targets),
+    Type3Points points{loadNodes(item, part), targets_.load(context_, targets),
                        targets_.pick(picks, coordinates), request_.sign};
     const Type3Problem problem{.batch = vectorSplit_.each,
                                .output = request_.precision,
@@ -100,10 +115,10 @@ class Type3Runner {
     plan_.emplace(context_, cache_, problem, std::move(points));
   }
 
-  void runBlock(const Block& block) {
+  void runBlock(int64_t item, const Block& block) {
     Buffer total;
     for (int64_t part = 0; part < nodeParts_; ++part) {
-      preparePlan(part, block.columns);
+      preparePlan(item, part, block.columns);
       const Buffer samples = loadSamples(block.rows, part, arithmetic_);
       Buffer values = context_.allocate(block.size() * complexBytes(arithmetic_));
       plan_->execute(samples.data(), values.data(), block.rows.count);
@@ -116,7 +131,12 @@ class Type3Runner {
   Context& context_;
   Cache& cache_;
   const Type3Request& request_;
+  /// Of all items.
   NodeArray nodes_;
+  int64_t items_;
+  /// Of one item.
+  int64_t nodeCount_;
+  int64_t itemBatch_;
   NodeArray targets_;
   ArrayReader samples_;
   Output output_;
@@ -125,6 +145,7 @@ class Type3Runner {
   Split vectorSplit_;
   /// One even for no nodes.
   int64_t nodeParts_;
+  /// Of one item.
   int64_t parts_;
   MemoryBudget gridBudget_;
   Precision arithmetic_ = Precision::float64;
