@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -123,6 +124,18 @@ def run_python(url):
         settings = {"NFFT_URL": url, "NFFT_API_KEY": KEY, "PYTHONPATH": str(SOURCE), **settings}
         command = [sys.executable, *arguments]
         return subprocess.run(command, cwd=cwd, env=os.environ | settings, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+@pytest.fixture
+def run_example(run_python, tmp_path):
+    def run(name, *arguments):
+        """Checks that the example saved a picture, and returns the numbers that it printed."""
+        process = run_python(ROOT / "examples" / f"{name}.py", *arguments, cwd=tmp_path)
+        assert process.returncode == 0 and "Warning" not in process.stderr, process.stderr
+        assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        return [float(number) for number in re.findall(r"-?\d+\.?\d*", process.stdout)]
 
     return run
 

@@ -13,6 +13,7 @@ from .errors import (
 from .jobs import Batch, Job
 from .plan import Plan
 from .progress import Progress
+from .radio import Observation
 from .results import Periodogram, Result
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "EdgePeakWarning",
     "FailedCurvesWarning",
     "Job",
+    "Observation",
     "Periodogram",
     "Plan",
     "Progress",

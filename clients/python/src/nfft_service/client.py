@@ -31,6 +31,7 @@ from .options import (
 from .plan import Plan
 from .progress import Listener, ProgressLine, ignore
 from .quantities import Measured, measure
+from .radio import RadioMethods
 from .results import Periodogram, Result, check_out, result_of
 from .spec_generated import DensityOptions, InverseOptions, Type3Options
 from .transport import Transport
@@ -69,7 +70,7 @@ def _spec_and_inputs(operation: str, arguments: Mapping[str, Any]) -> tuple[dict
     return spec, {name: each.ready() for name, each in inputs.items()}
 
 
-class Client:
+class Client(RadioMethods):
     """A connection to a service. It may be shared by threads and by forked processes, copied and pickled.
 
     `url` and `key` default to NFFT_URL (else this machine's port 8080) and NFFT_API_KEY. A request that fails for a
