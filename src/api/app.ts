@@ -15,6 +15,7 @@ import { callRoutes } from './routes/calls.js';
 import { eventRoutes } from './routes/events.js';
 import { jobRoutes } from './routes/jobs.js';
 import { pageRoutes } from './routes/pages.js';
+import { periodRoutes } from './routes/periods.js';
 import { pictureRoutes } from './routes/pictures.js';
 import { statusRoutes } from './routes/status.js';
 import type { Services } from './services.js';
@@ -73,6 +74,7 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
     callRoutes,
     eventRoutes,
     pictureRoutes,
+    periodRoutes,
     arrayRoutes,
     batchRoutes,
     statusRoutes,

@@ -1,17 +1,39 @@
 /** Keeps a request's files as drafts in the store, for a job or a stored array to take over. */
 import { randomUUID } from 'node:crypto';
 import type { Config } from '../config/settings.js';
-import { Npz } from '../files/npz.js';
+import type { SpoolFile, SpoolRoom } from '../files/table/spool.js';
 import type { Keeper } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
-import { chunkBytes } from '../runtime/lend.js';
 import { ServiceError } from '../spec/errors.js';
-import { writeNewFile } from '../store/disk.js';
+import type { Origin } from '../spec/origin.js';
+import { closeOnDisk, diskCall, openOnDisk } from '../store/disk.js';
 import type { Chunks, Upload } from '../store/ingest.js';
-import { throwStoreError } from '../store/store.js';
+import { type Store, shortFileError, throwStoreError } from '../store/store.js';
 import type { Services } from './services.js';
 
-const roomCheckBytes = 64 * chunkBytes;
+/** A draft that is never committed, so that it keeps out of the disk's free space as arrays do. */
+async function openSpoolFile(store: Store): Promise<SpoolFile> {
+  const id = randomUUID();
+  const remove = (): Promise<void> => store.remove([id]).catch(() => {});
+  const file = await openOnDisk(await store.draft(id, 0), 'ax+').catch(async (error) => {
+    await remove();
+    throwStoreError(error);
+  });
+  return {
+    async append(blocks) {
+      await store.draft(
+        id,
+        blocks.reduce((sum, { length }) => sum + length, 0),
+      );
+      await diskCall(() => file.writeFile(blocks)).catch(throwStoreError);
+    },
+    async read(target, position) {
+      const { bytesRead } = await diskCall(() => file.read(target, 0, target.length, position)).catch(throwStoreError);
+      if (bytesRead < target.length) throwStoreError(shortFileError(id));
+    },
+    close: () => remove().finally(() => void closeOnDisk(file).catch(() => {})),
+  };
+}
 
 export class DraftKeeper implements Keeper<Upload> {
   readonly #config: Config;
@@ -25,38 +47,24 @@ export class DraftKeeper implements Keeper<Upload> {
     this.#caller = caller;
   }
 
-  async keepArray(chunks: Chunks): Promise<Upload> {
+  async keepArray(chunks: Chunks, origin?: Origin): Promise<Upload> {
     const draft = await this.#services.intake.receive(this.#caller, chunks);
     this.#drafts.push(draft);
-    return draft;
+    return Object.assign(draft, { origin });
   }
 
-  /** A zip's index is at its end, so it waits on the store's disk, in a file that is unlinked once it is open. */
-  async keepArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
-    const [id, { store }, { maxArrayBytes, maxStoredBytes }] = [randomUUID(), this.#services, this.#config];
-    let [bytes, cleared] = [0, 0];
-    async function* guarded(): AsyncIterable<Buffer> {
-      for await (const chunk of chunks) {
-        bytes += chunk.length;
-        if (bytes > maxStoredBytes) {
-          const limit = `the ${maxStoredBytes} bytes that a key may store (NFFT_MAX_STORED_BYTES)`;
-          throw new ServiceError('storage_quota', `expected a .npz file of at most ${limit}`);
-        }
-        if (bytes > cleared) {
-          const ahead = Math.min(bytes, roomCheckBytes);
-          await store.draft(id, ahead);
-          cleared = bytes + ahead;
-        }
-        yield chunk;
-      }
-    }
-    const path = await store.draft(id, 0);
-    try {
-      await writeNewFile(path, guarded()).catch(throwStoreError);
-      return await Npz.open(path, bytes, maxArrayBytes);
-    } finally {
-      await store.remove([id]).catch(() => {});
-    }
+  spoolRoom(): SpoolRoom {
+    const { maxStoredBytes } = this.#config;
+    let size = 0;
+    return {
+      admit(bytes) {
+        size += bytes;
+        if (size <= maxStoredBytes) return;
+        const limit = `the ${maxStoredBytes} bytes that a key may store (NFFT_MAX_STORED_BYTES)`;
+        throw new ServiceError('storage_quota', `expected a file that takes at most ${limit} to unpack`);
+      },
+      openFile: () => openSpoolFile(this.#services.store),
+    };
   }
 
   /** Removes every draft that was made. */

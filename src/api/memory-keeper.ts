@@ -1,12 +1,14 @@
 /** The inputs of calls that come as JSON or as a form. They wait in memory, where a job's would wait in the store. */
 import type { NpyHeader } from '../arrays/npy.js';
-import { Npz } from '../files/npz.js';
+import type { SpoolRoom } from '../files/table/spool.js';
 import type { Keeper } from '../files/unpacker.js';
 import { ServiceError } from '../spec/errors.js';
+import type { Origin } from '../spec/origin.js';
 import { type Chunks, openNpy } from '../store/ingest.js';
 
 export interface HeldArray extends NpyHeader {
   values: Buffer;
+  origin?: Origin | undefined;
 }
 
 /** What one API process may hold for all such calls together. */
@@ -51,7 +53,7 @@ export class MemoryKeeper implements Keeper<HeldArray> {
     this.#bytes += bytes;
   }
 
-  async keepArray(chunks: Chunks): Promise<HeldArray> {
+  async keepArray(chunks: Chunks, origin?: Origin): Promise<HeldArray> {
     const { header, bytes, pieces } = await openNpy(chunks, this.#maxArrayBytes);
     this.#budget.check(bytes);
     // The system backs a large buffer with memory only where it is written.
@@ -61,16 +63,11 @@ export class MemoryKeeper implements Keeper<HeldArray> {
       this.count(piece.length);
       filled += piece.copy(file, filled);
     }
-    return { ...header, values: file.subarray(header.offset) };
+    return { ...header, values: file.subarray(header.offset), origin };
   }
 
-  async keepArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
-    const pieces: Buffer[] = [];
-    for await (const piece of chunks) {
-      this.count(piece.length);
-      pieces.push(piece);
-    }
-    return Npz.inMemory(Buffer.concat(pieces), this.#maxArrayBytes);
+  spoolRoom(): SpoolRoom {
+    return { admit: (bytes) => this.count(bytes) };
   }
 
   release(): void {

@@ -2,7 +2,7 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { type TSchema, Type } from 'typebox';
-import { pickHelp } from '../files/picks.js';
+import { pickHelp, whereHelp } from '../files/picks.js';
 import { dataPart } from '../files/unpacker.js';
 import { version } from '../runtime/version.js';
 import { Problem } from '../spec/errors.js';
@@ -19,7 +19,10 @@ export const pageQuery = {
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: 100 })),
   cursor: Cursor,
 };
-export const PickQuery = Closed({ pick: Type.Optional(Type.String({ description: pickHelp })) });
+export const PickQuery = Closed({
+  pick: Type.Optional(Type.String({ description: pickHelp })),
+  where: Type.Optional(Type.String({ description: whereHelp })),
+});
 export const Prefer = Type.Optional(
   Type.String({
     description: `\`wait=N\` holds the answer for up to N seconds, at most ${maxWaitSeconds}, until the work ends`,

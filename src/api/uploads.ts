@@ -2,7 +2,10 @@
 import type { Readable } from 'node:stream';
 import type { MultipartFile } from '@fastify/multipart';
 import type { FastifyRequest } from 'fastify';
-import { type Picks, parsePicks } from '../files/picks.js';
+import { parseSelection } from '../files/picks.js';
+import { type ArraySummary, summarize, summarizeArray } from '../files/summary.js';
+import type { FileSummary } from '../files/summary-schema.js';
+import type { Selection } from '../files/table/selection.js';
 import { dataPart, type HeldFile, type Keeper, Unpacker } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
@@ -66,14 +69,14 @@ async function readSpecPart(stream: Readable, limits: Limits): Promise<unknown> 
 async function withUnpacker<Kept, Result>(
   request: FastifyRequest,
   keeper: Keeper<Kept>,
-  read: (unpacker: Unpacker<Kept>, picks: Picks) => Promise<Result>,
+  read: (unpacker: Unpacker<Kept>, selection: Selection) => Promise<Result>,
 ): Promise<Result> {
-  const picks = parsePicks((request.query as { pick?: string }).pick);
-  const unpacker = new Unpacker(request.server.config, keeper);
+  const selection = parseSelection(request.query as object);
+  const unpacker = new Unpacker(request.server.config, keeper, selection);
   try {
-    return await read(unpacker, picks);
+    return await read(unpacker, selection);
   } finally {
-    unpacker.close();
+    await unpacker.close();
   }
 }
 
@@ -118,10 +121,12 @@ function nameUpload(upload: Upload, fileName: string | undefined): Upload {
 
 /** The spec of a job or a call, and the arrays that came with it. */
 export function readSpecAndFiles<Kept>(request: FastifyRequest, keeper: Keeper<Kept>): Promise<SpecAndFiles<Kept>> {
-  return withUnpacker(request, keeper, async (unpacker, picks) => {
+  return withUnpacker(request, keeper, async (unpacker, { picks, conditions }) => {
     if (!request.isMultipart()) {
       if (Object.keys(picks).length > 0)
         throw fieldError('bad_request', 'pick', 'expected files to pick from, got none');
+      if (conditions.length > 0)
+        throw fieldError('bad_request', 'where', 'expected a table to choose rows from, got none');
       return { spec: request.body, uploads: {}, fileNames: {} };
     }
     const files: Record<string, HeldFile<Kept>> = {};
@@ -137,7 +142,7 @@ export function readSpecAndFiles<Kept>(request: FastifyRequest, keeper: Keeper<K
     if (sent === undefined)
       throw fieldError('invalid_spec', 'spec', 'expected a part of this name with the job as JSON, got none');
     const spec = parseSpec(sent);
-    return { spec, uploads: await unpacker.unpackAll(files, picks, spec), fileNames };
+    return { spec, uploads: await unpacker.unpackAll(files, spec), fileNames };
   });
 }
 
@@ -149,10 +154,12 @@ export async function readJobBody(request: FastifyRequest): Promise<SpecAndFiles
   return body;
 }
 
-type NamedFile = { file: HeldFile<Upload>; filename?: string };
+type NamedFile<Kept> = { file: HeldFile<Kept>; filename?: string };
 
-async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker<Upload>): Promise<NamedFile> {
-  let held: NamedFile | undefined;
+/** The raw body, or the one part of a form. */
+async function holdOnlyFile<Kept>(request: FastifyRequest, unpacker: Unpacker<Kept>): Promise<NamedFile<Kept>> {
+  if (!request.isMultipart()) return { file: await unpacker.hold(chunksOf(request.raw)) };
+  let held: NamedFile<Kept> | undefined;
   for await (const { file, filename } of partsOf(request)) {
     if (held) throw new ServiceError('bad_request', 'Expected one part with the array, got more');
     held = { file: await unpacker.hold(chunksOf(file)), filename };
@@ -163,14 +170,29 @@ async function holdOnlyPart(request: FastifyRequest, unpacker: Unpacker<Upload>)
 
 /** The draft of an array that came as the raw body, or as the one part of a form. */
 export function readArrayBody(request: FastifyRequest): Promise<Upload> {
-  const read = async (unpacker: Unpacker<Upload>, picks: Picks): Promise<Upload> => {
+  const read = async (unpacker: Unpacker<Upload>, { picks }: Selection): Promise<Upload> => {
     const [name = 'array', ...others] = Object.keys(picks);
     if (others.length > 0) throw fieldError('bad_request', 'pick', `expected one input, got ${others.length + 1}`);
-    const { file, filename }: NamedFile = request.isMultipart()
-      ? await holdOnlyPart(request, unpacker)
-      : { file: await unpacker.hold(chunksOf(request.raw)) };
-    const upload = await unpacker.unpack(file, name, picks[name]);
+    const { file, filename } = await holdOnlyFile(request, unpacker);
+    const upload = await unpacker.unpack(file, name);
     return nameUpload(upload, (request.query as { name?: string }).name ?? filename);
   };
   return withDrafts(request, (keeper) => withUnpacker(request, keeper, read));
+}
+
+/** What the request's one file holds. Nothing of it is kept. */
+export function inspectBody(request: FastifyRequest): Promise<FileSummary> {
+  const { config, services } = request.server;
+  const keeper: Keeper<ArraySummary> = {
+    async keepArray(chunks) {
+      const summary = await summarizeArray(chunks, config.maxArrayBytes);
+      // A form goes on only once its part has been read.
+      while (!(await chunks.next()).done);
+      return summary;
+    },
+    spoolRoom: () => new DraftKeeper(config, services, callerOf(request)).spoolRoom(),
+  };
+  return withUnpacker(request, keeper, async (unpacker, selection) =>
+    summarize((await holdOnlyFile(request, unpacker)).file, selection, config.maxArrayBytes),
+  );
 }

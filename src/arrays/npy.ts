@@ -8,7 +8,7 @@ export interface NpyHeader extends ArrayLayout {
   offset: number;
 }
 
-const maxHeaderBytes = 65_536;
+export const maxHeaderBytes = 65_536;
 const magic = Buffer.from('\x93NUMPY', 'latin1');
 const alignment = 64;
 
@@ -18,6 +18,12 @@ function invalid(detail: string): ServiceError {
 
 /** Reads the header from a file's first bytes; undefined when it needs more of them. */
 export function parseNpyHeader(start: Buffer): NpyHeader | undefined {
+  const dictionary = readNpyDictionary(start);
+  return dictionary && { ...parseDictionary(dictionary.text), offset: dictionary.offset };
+}
+
+/** The header's text, and where the values start. */
+export function readNpyDictionary(start: Buffer): { text: string; offset: number } | undefined {
   const known = Math.min(start.length, magic.length);
   if (!start.subarray(0, known).equals(magic.subarray(0, known))) {
     throw invalid(`expected a .npy file, as numpy.save writes; this starts ${quote(start.toString('latin1', 0, 12))}`);
@@ -32,7 +38,7 @@ export function parseNpyHeader(start: Buffer): NpyHeader | undefined {
   }
   const offset = 8 + lengthBytes + textBytes;
   if (start.length < offset) return undefined;
-  return { ...parseDictionary(start.toString('latin1', 8 + lengthBytes, offset)), offset };
+  return { text: start.toString(major === 3 ? 'utf8' : 'latin1', 8 + lengthBytes, offset), offset };
 }
 
 /** The header is a Python dictionary with three keys, in any order and either kind of quotes. */

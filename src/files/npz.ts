@@ -1,39 +1,25 @@
 /** NumPy's .npz: a zip of .npy files. */
-import type { FileHandle } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
-import { chunkBytes } from '../runtime/lend.js';
 import { messageOf, quote, ServiceError } from '../spec/errors.js';
-import { closeOnDisk, diskCall, openOnDisk } from '../store/disk.js';
-import { throwStoreError } from '../store/store.js';
+import type { Spool } from './table/spool.js';
 
 const maxMembers = 10_000;
 /** The members' names, comments and extra fields stay in memory, at up to 40 times their size. */
 const maxIndexBytes = 2 ** 20;
 
-/** The zip on the store's disk, whose failures are the store's and not the file's. */
-class DiskReader extends yauzl.RandomAccessReader {
-  readonly #file: FileHandle;
+class SpoolReader extends yauzl.RandomAccessReader {
+  readonly #file: Spool;
 
-  constructor(file: FileHandle) {
+  constructor(file: Spool) {
     super();
     this.#file = file;
   }
 
-  async *#pieces(start: number, end: number): AsyncIterable<Buffer> {
-    for (let at = start; at < end; ) {
-      const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, end - at));
-      const { bytesRead } = await diskCall(() => this.#file.read(buffer, 0, buffer.length, at)).catch(throwStoreError);
-      if (bytesRead === 0) return;
-      at += bytesRead;
-      yield buffer.subarray(0, bytesRead);
-    }
-  }
-
   override _readStreamForRange(start: number, end: number): Readable {
-    return Readable.from(this.#pieces(start, end), { objectMode: false });
+    return Readable.from(this.#file.chunks(start, end), { objectMode: false });
   }
 }
 
@@ -60,35 +46,22 @@ function listEntries(zip: ZipFile): Promise<Entry[]> {
 }
 
 export class Npz {
-  readonly #file: FileHandle | undefined;
   readonly #zip: ZipFile;
   readonly #members: Map<string, Entry>;
   readonly #maxBytes: number;
   #unpackedBytes = 0;
 
-  private constructor(zip: ZipFile, entries: Entry[], maxBytes: number, file?: FileHandle) {
+  private constructor(zip: ZipFile, entries: Entry[], maxBytes: number) {
     const arrays = entries.filter(({ fileName }) => fileName.endsWith('.npy') && !fileName.startsWith('__MACOSX/'));
-    this.#file = file;
     this.#zip = zip;
     this.#members = new Map(arrays.map((entry) => [entry.fileName.slice(0, -'.npy'.length), entry]));
     this.#maxBytes = maxBytes;
   }
 
-  /** The file has `bytes`. All that is read from it may unpack to `maxBytes`. */
-  static async open(path: string, bytes: number, maxBytes: number): Promise<Npz> {
-    const file = await openOnDisk(path).catch(throwStoreError);
+  /** All that is read from it may unpack to `maxBytes`. */
+  static async open(file: Spool, maxBytes: number): Promise<Npz> {
     try {
-      const zip = await yauzl.fromRandomAccessReaderPromise(new DiskReader(file), bytes, { autoClose: false });
-      return new Npz(zip, await listEntries(zip), maxBytes, file);
-    } catch (error) {
-      closeOnDisk(file).catch(() => {});
-      throw damaged(error);
-    }
-  }
-
-  static async inMemory(file: Buffer, maxBytes: number): Promise<Npz> {
-    try {
-      const zip = await yauzl.fromBufferPromise(file);
+      const zip = await yauzl.fromRandomAccessReaderPromise(new SpoolReader(file), file.size, { autoClose: false });
       return new Npz(zip, await listEntries(zip), maxBytes);
     } catch (error) {
       throw damaged(error);
@@ -124,10 +97,5 @@ export class Npz {
       throw damaged(error);
     }
     if (checksum !== entry.crc32) throw damaged(`${quote(name)} fails its checksum`);
-  }
-
-  close(): void {
-    this.#zip.close();
-    if (this.#file) closeOnDisk(this.#file).catch(() => {});
   }
 }

@@ -1,12 +1,26 @@
-/** Turns a request's files into arrays. What a table or a .npz file holds depends on a spec that may come later. */
-import { fieldError, inside, ServiceError } from '../spec/errors.js';
+/** Takes in a request's files, and turns them into arrays. What a table or a .npz file holds depends on a spec that may come later. */
+import { Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { chunkBytes } from '../runtime/lend.js';
+import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
+import type { Origin } from '../spec/origin.js';
 import { type JobSpec, operationOf } from '../spec/spec.js';
 import type { Chunks } from '../store/ingest.js';
-import { type NpyFiles, readCurve, readInputs } from './inputs.js';
+import { openFits } from './binary/fits.js';
+import { openStructured } from './binary/structured.js';
+import { chooseColumns } from './curves/columns.js';
+import { readCurves } from './curves/read.js';
+import { curveInputs } from './curves/reading.js';
+import { formatOf, signatureBytes } from './formats.js';
+import { columnsOf, readMatrices } from './matrix/read.js';
 import { Npz } from './npz.js';
-import type { Picks } from './picks.js';
-import { Table } from './table.js';
+import { Table } from './scan/table.js';
+import type { TableArray } from './scan/table-array.js';
+import type { Selection } from './table/selection.js';
+import { invalid, type TableSource } from './table/source.js';
+import { Spool, type SpoolRoom } from './table/spool.js';
+import { openText } from './text/open.js';
 
 /** The part of a form that holds several inputs. */
 export const dataPart = 'data';
@@ -14,150 +28,192 @@ export const dataPart = 'data';
 /** Where a request's files go: to the store's disk for a job, and to memory for a call. */
 export interface Keeper<Kept> {
   /** Takes in one .npy file. */
-  keepArray(chunks: Chunks): Promise<Kept>;
-  keepArchive(chunks: AsyncIterable<Buffer>): Promise<Npz>;
-  /** Is told of a table's bytes, which are always in memory, and may refuse them. */
-  count?(bytes: number): void;
+  keepArray(chunks: Chunks, origin?: Origin): Promise<Kept>;
+  /** For one spool. */
+  spoolRoom(): SpoolRoom;
 }
 
 export type HeldFile<Kept> = Kept | Npz | Table;
 
-const signatureBytes = 4;
+const tableOpeners: Record<TableSource['format'], (file: Spool) => Promise<TableSource>> = {
+  text: openText,
+  fits: openFits,
+  records: openStructured,
+  parquet: async (file) => (await import('./binary/parquet.js')).openParquet(file),
+};
 
-async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: string; all: AsyncGenerator<Buffer> }> {
+async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: Buffer; all: AsyncGenerator<Buffer> }> {
   const first: Buffer[] = [];
-  let start = '';
-  while (start.length < signatureBytes) {
+  let start = Buffer.alloc(0);
+  // A .npy file shows its kind early, and may be refused by its header while the rest is still to come.
+  while (start.length < (start[0] === 0x93 ? 24 : signatureBytes)) {
     const next = await chunks.next();
     if (next.done) break;
     first.push(next.value);
-    start += next.value.toString('latin1', 0, signatureBytes);
+    start = Buffer.concat([start, next.value.subarray(0, signatureBytes)]);
   }
   async function* all(): AsyncGenerator<Buffer> {
     yield* first;
     for (let next = await chunks.next(); !next.done; next = await chunks.next()) yield next.value;
   }
-  return { start: start.slice(0, signatureBytes), all: all() };
+  return { start, all: all() };
 }
 
-async function* measured(chunks: AsyncIterable<Buffer>, onChunk: (bytes: number) => void): AsyncIterable<Buffer> {
-  for await (const chunk of chunks) {
-    onChunk(chunk.length);
-    yield chunk;
+async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  try {
+    yield* Readable.from(chunks).compose(createGunzip({ chunkSize: chunkBytes }));
+  } catch (error) {
+    throw error instanceof ServiceError ? error : invalid(`the gzip file is damaged or cut short: ${messageOf(error)}`);
   }
+}
+
+function rethrowInside(input: string): (error: unknown) => never {
+  return (error) => {
+    throw inside(`inputs.${input}`, error);
+  };
 }
 
 export class Unpacker<Kept> {
   readonly #limits: Limits;
   readonly #keeper: Keeper<Kept>;
-  readonly #archives: Npz[] = [];
+  readonly #selection: Selection;
+  readonly #spools: Spool[] = [];
+  #hasTable = false;
 
-  constructor(limits: Limits, keeper: Keeper<Kept>) {
+  constructor(limits: Limits, keeper: Keeper<Kept>, selection: Selection) {
     this.#limits = limits;
     this.#keeper = keeper;
+    this.#selection = selection;
+  }
+
+  #newSpool(): Spool {
+    const spool = new Spool(this.#keeper.spoolRoom());
+    this.#spools.push(spool);
+    return spool;
   }
 
   /** Takes in a file, whose first bytes tell its format. */
-  async hold(chunks: AsyncIterator<Buffer>): Promise<HeldFile<Kept>> {
+  async hold(chunks: AsyncIterator<Buffer>, mayBePacked = true): Promise<HeldFile<Kept>> {
     const { start, all } = await peek(chunks);
-    if ('\x93NUM'.startsWith(start)) return this.#keeper.keepArray(all);
-    if (start === 'PK\x03\x04' || start === 'PK\x05\x06') return this.#holdArchive(all);
-    return Table.receive(
-      measured(all, (bytes) => this.#keeper.count?.(bytes)),
-      this.#limits.maxJsonBytes,
-    );
+    const format = formatOf(start);
+    if (format === 'npy') return this.#keeper.keepArray(all);
+    if (format === 'gzip') {
+      if (!mayBePacked) throw invalid('expected a file that gzip has packed once, got one packed twice');
+      const unpacked = gunzipped(all);
+      return this.hold(unpacked, false).finally(() => void unpacked.return(undefined));
+    }
+    const [file, { maxArrayBytes }] = [this.#newSpool(), this.#limits];
+    for await (const chunk of all) {
+      if (file.size + chunk.length > maxArrayBytes) {
+        const kind = format === 'npz' ? '.npz file' : 'table';
+        throw new ServiceError(
+          'too_large',
+          `expected a ${kind} of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`,
+        );
+      }
+      await file.append(chunk);
+    }
+    if (format === 'npz') return Npz.open(file, maxArrayBytes);
+    this.#hasTable = true;
+    return Table.open(await tableOpeners[format](file));
   }
 
-  async #holdArchive(chunks: AsyncIterable<Buffer>): Promise<Npz> {
-    const { maxArrayBytes } = this.#limits;
-    let bytes = 0;
-    const checkSize = (more: number): void => {
-      bytes += more;
-      if (bytes <= maxArrayBytes) return;
-      const detail = `expected a .npz file of at most ${maxArrayBytes} bytes (NFFT_MAX_ARRAY_BYTES)`;
-      throw new ServiceError('too_large', detail);
-    };
-    const archive = await this.#keeper.keepArchive(measured(chunks, checkSize));
-    this.#archives.push(archive);
-    return archive;
+  async #keepAll(arrays: Record<string, TableArray>): Promise<Record<string, Kept>> {
+    const kept: Record<string, Kept> = {};
+    for (const [name, { npy, origin }] of Object.entries(arrays)) {
+      kept[name] = await this.#keeper.keepArray(npy, origin).catch(rethrowInside(name));
+    }
+    return kept;
+  }
+
+  #checkConditions(): void {
+    if (this.#hasTable || this.#selection.conditions.length === 0) return;
+    throw fieldError('bad_request', 'where', 'expected a table to choose rows from, got none');
   }
 
   /** The one array that a file holds for the input `name`. */
-  async unpack(file: HeldFile<Kept>, name: string, picked?: string[]): Promise<Kept> {
+  async unpack(file: HeldFile<Kept>, name: string): Promise<Kept> {
+    this.#checkConditions();
+    const { picks } = this.#selection;
     if (file instanceof Table) {
-      // One stored column is not yet a curve: its job may come with `offsets`.
-      const arrays = await readInputs(file, { [name]: picked }, { checkGroups: false });
-      return this.#keeper.keepArray(arrays[name]);
+      const arrays = await readMatrices(
+        file,
+        { [name]: columnsOf(file, name, picks) },
+        this.#selection,
+        this.#newSpool(),
+      );
+      return this.#keeper.keepArray(arrays[name].npy, arrays[name].origin);
     }
+    const picked = picks[name];
     if (!(file instanceof Npz)) {
-      if (picked)
-        throw new ServiceError('invalid_array', 'expected a table or a .npz file to pick from, got a .npy file');
+      if (picked) throw invalid('expected a table or a .npz file to pick from, got a .npy file');
       return file;
     }
     const { names } = file;
     if (!picked && names.length !== 1 && !names.includes(name)) {
-      const detail = `expected one array, or one named ${name}, or a pick such as ${name}=NAME, got ${file.description}`;
-      throw new ServiceError('invalid_array', detail);
+      throw invalid(
+        `expected one array, or one named ${name}, or a pick such as ${name}=NAME, got ${file.description}`,
+      );
     }
     const member = file.read(picked?.join(':') ?? (names.length === 1 ? names[0] : name));
     return this.#keeper.keepArray(member).finally(() => member.return(undefined));
   }
 
+  /** The columns of the inputs that come from a table which is not read as curves. */
+  #columnsIn(table: Table, picked: string[], wanted: string[]): Record<string, number[]> {
+    const { picks } = this.#selection;
+    if (picked.length > 0) return Object.fromEntries(picked.map((name) => [name, columnsOf(table, name, picks)]));
+    if (!wanted.includes('times') && !wanted.includes('values')) {
+      const pick = 'a pick, in the form nodes=COLUMN:COLUMN,samples=COLUMN:COLUMN';
+      throw fieldError('invalid_array', dataPart, `expected ${pick}, to give a meaning to ${table.description}`);
+    }
+    const { times, values, errors } = chooseColumns(table, { ...this.#selection, picks: {}, isOneCurve: true }).reading;
+    return Object.fromEntries(
+      Object.entries({ times, values, errors }).filter(([name, { length }]) => length > 0 && wanted.includes(name)),
+    );
+  }
+
   /** The inputs in a form's files. `data` gives the inputs that are picked from it, or that it names and nothing else gives. */
-  async unpackAll(
-    files: Record<string, HeldFile<Kept>>,
-    allPicks: Picks,
-    spec: JobSpec,
-  ): Promise<Record<string, Kept>> {
+  async unpackAll(files: Record<string, HeldFile<Kept>>, spec: JobSpec): Promise<Record<string, Kept>> {
+    this.#checkConditions();
     const { [dataPart]: data, ...own } = files;
-    const { curves, ...picks } = allPicks;
-    const named = [...new Set([...Object.keys(own), ...Object.keys(picks)])];
-    const picked = named.filter((name) => !(name in own));
+    const picked = Object.keys(this.#selection.picks).filter((name) => !(name in own));
     if (!data && picked.length > 0) {
       throw fieldError('invalid_spec', 'pick', `${picked[0]} needs a part named ${picked[0]} or ${dataPart}, got none`);
     }
     const { inputs } = operationOf(spec);
-    const wanted = Object.keys(inputs).filter((name) => !(named.includes(name) || name in (spec.inputs ?? {})));
-    const options = { checkGroups: !curves && wanted.includes('offsets'), inField: true };
+    const given = [...Object.keys(own), ...Object.keys(spec.inputs ?? {})];
+    const wanted = Object.keys(inputs).filter((name) => !given.includes(name) && !picked.includes(name));
 
     const uploads: Record<string, Kept> = {};
-    const add = async (name: string, upload: Promise<Kept>): Promise<void> => {
-      uploads[name] = await upload.catch((error) => Promise.reject(inside(`inputs.${name}`, error)));
+    const add = async (file: HeldFile<Kept>, name: string): Promise<void> => {
+      uploads[name] = await this.unpack(file, name).catch(rethrowInside(name));
     };
-    const addArrays = async (arrays: NpyFiles): Promise<void> => {
-      for (const [name, npy] of Object.entries(arrays)) await add(name, this.#keeper.keepArray(npy));
-    };
-    const addFrom = async (file: HeldFile<Kept>, names: string[]): Promise<void> => {
-      if (file instanceof Table) {
-        return addArrays(await readInputs(file, Object.fromEntries(names.map((name) => [name, picks[name]])), options));
-      }
-      for (const name of names) await add(name, this.unpack(file, name, picks[name]));
-    };
-    for (const [name, file] of Object.entries(own)) await addFrom(file, [name]);
+    for (const [name, file] of Object.entries(own)) await add(file, name);
     if (!data) return uploads;
 
-    const refuse = (detail: string): ServiceError => fieldError('invalid_array', dataPart, detail);
-    if (data instanceof Npz) {
-      const names = [...picked, ...wanted.filter((name) => data.names.includes(name))];
-      if (names.length === 0) {
-        throw refuse(`expected arrays named among ${wanted.join(', ')}, or a pick, got ${data.description}`);
-      }
-      await addFrom(data, names);
-    } else if (!(data instanceof Table)) {
-      throw refuse("expected a table or a .npz file, got a .npy file, which goes under its input's name");
-    } else if (picked.length > 0) {
-      await addFrom(data, picked);
-    } else if ('times' in inputs) {
-      await addArrays(await readCurve(data, wanted, options));
-    } else {
-      throw refuse(
-        `expected a pick, in the form nodes=COLUMN:COLUMN,samples=COLUMN:COLUMN, to give a meaning to ${data.description}`,
-      );
+    if (data instanceof Table) {
+      // Rows can be left out or sorted only where no other input has to line up with them.
+      const isCurves =
+        'times' in inputs && given.length === 0 && picked.every((name) => curveInputs.some((each) => each === name));
+      const arrays = isCurves
+        ? readCurves(data, this.#selection, this.#newSpool())
+        : readMatrices(data, this.#columnsIn(data, picked, wanted), this.#selection, this.#newSpool());
+      return { ...uploads, ...(await this.#keepAll(await arrays)) };
     }
+    const refuse = (detail: string): ServiceError => fieldError('invalid_array', dataPart, detail);
+    if (!(data instanceof Npz)) {
+      throw refuse("expected a table or a .npz file, got a .npy file, which goes under its input's name");
+    }
+    const names = [...picked, ...wanted.filter((name) => data.names.includes(name))];
+    if (names.length === 0) {
+      throw refuse(`expected arrays named among ${wanted.join(', ')}, or a pick, got ${data.description}`);
+    }
+    for (const name of names) await add(data, name);
     return uploads;
   }
 
-  close(): void {
-    for (const archive of this.#archives) archive.close();
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#spools.map((spool) => spool.close()));
   }
 }

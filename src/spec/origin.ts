@@ -2,8 +2,32 @@
 import { type Static, Type } from 'typebox';
 import { maxNameLength } from './fields.js';
 
+export const maxLabels = 100;
+
+const Count = (description: string): Type.TInteger => Type.Integer({ description });
+
+const TableReading = Type.Object(
+  {
+    layout: Type.Optional(Type.String({ description: 'The survey whose layout the table has' })),
+    where: Type.Optional(Type.String({ description: 'The conditions by which rows were chosen' })),
+    rows: Type.Object({
+      read: Count('All rows of the table: the sum of the others'),
+      used: Count('Those in the inputs'),
+      unmeasured: Count('Those left out for lack of a time, a value or an error'),
+      unchosen: Count('Those left out by `where`'),
+    }),
+  },
+  { title: 'TableReading', description: 'On the `times` of curves that were read from a table' },
+);
+
 export const Origin = Type.Object({
   name: Type.Optional(Type.String({ maxLength: maxNameLength, description: 'The name of the file that it came from' })),
+  columns: Type.Optional(
+    Type.Array(Type.String(), { description: 'The columns of a table that it came from, by name or else by number' }),
+  ),
+  unit: Type.Optional(Type.String({ description: 'The unit of times, where a table tells it; `d` for days' })),
+  labels: Type.Optional(Type.Array(Type.String(), { description: `The names of the first ${maxLabels} bands` })),
+  table: Type.Optional(TableReading),
 });
 export type Origin = Static<typeof Origin>;
 

@@ -18,7 +18,7 @@ const rows = problem.data.real.map((real, at) => [
 const text = (from: number, to: number) => rows.map((row) => row.slice(from, to).join()).join('\n');
 
 beforeAll(async () => {
-  service = await start('serve', { NFFT_MAX_ARRAY_BYTES: '1MiB', NFFT_MAX_JSON_BYTES: '1MiB' });
+  service = await start('serve', { NFFT_MAX_ARRAY_BYTES: '1MiB' });
   caller = service.caller;
 });
 
@@ -45,22 +45,12 @@ test('a light curve goes in as it is', async () => {
   expect(1 / (await caller.output(job)).real[0]).toBeCloseTo(curvePeriod, 2);
 });
 
-test('rows that may be several curves need `offsets`, or the word that they are one', async () => {
-  const lines = curveTable().trim().split('\n');
-  const data = lines.map((line, at) => `${line},${at === 0 ? 'camera' : 'ab'[at > 75 ? 1 : 0]}`).join('\n');
+test('a table beside `offsets` is read as it stands', async () => {
   const spec = { operation: 'periodogram', frequencies: { max: 3 } };
-  const pick = 'times=t,values=mag';
-  for (const [files, each] of [
-    [{ data }, ''],
-    [{ data }, pick],
-    [{ times: data, values: data }, pick],
-  ] as const) {
-    expectProblem(await send(files, each, spec), 400, 'invalid_array', /several curves, since column "camera"/);
+  for (const pick of ['', 'times=t,values=mag']) {
+    const two = await caller.output(expectStatus(await send({ data: curveTable(), offsets: '0\n75\n150' }, pick, spec), 200));
+    expect(two.shape[0]).toBe(2);
   }
-  const one = await caller.output(expectStatus(await send({ data }, 'curves=1', spec), 200));
-  expect(1 / one.real[0]).toBeCloseTo(curvePeriod, 2);
-  const two = await caller.output(expectStatus(await send({ data, offsets: '0\n75\n150' }, pick, spec), 200));
-  expect(two.shape[0]).toBe(2);
 });
 
 test('a bad file is named, and leaves nothing behind', async () => {
@@ -69,7 +59,7 @@ test('a bad file is named, and leaves nothing behind', async () => {
   const pickled = Buffer.from(nodes.toString('latin1').replace("'<f8'", " '|O'"), 'latin1');
   const cases: [Record<string, Buffer | string>, number, RegExp][] = [
     [{ nodes, samples: `${text(2, 4)}\n1,x` }, 400, /^inputs.samples: line 61: /],
-    [{ nodes, samples: '1.5\n'.repeat(300_000) }, 413, /NFFT_MAX_JSON_BYTES/],
+    [{ nodes, samples: '1.5\n'.repeat(300_000) }, 413, /NFFT_MAX_ARRAY_BYTES/],
     [{ data: text(0, 4) }, 400, /^data: expected a pick/],
     [{ data: npzOf({ a: nodes, b: samples }) }, 400, /got the arrays "a", "b"/],
     [{ data: npzOf({ nodes, samples: pickled }) }, 400, /^inputs.samples: .*pickled/],

@@ -1,7 +1,7 @@
 /** A light curve's table gives the clean file's numbers, or a refusal whose advice gives them. */
 import { describe, expect, test } from 'vitest';
 import { Random } from '../../bench/random.js';
-import { inputsOf } from './reading.js';
+import { curveOf, inputsOf } from './reading.js';
 
 const random = new Random(8);
 const points = Array.from({ length: 60 }, (_, at) => {
@@ -16,10 +16,6 @@ const pad = (cell: unknown, width: number) => String(cell).padStart(width);
 const twoColumns = { times: points.map(({ t }) => t), values: points.map(({ v }) => v) };
 const clean = { ...twoColumns, errors: points.map(({ e }) => e) };
 const shuffled = points.map((_, at) => ({ ...points[(at * 37) % 60], at }));
-
-async function curveOf(text: string, pick = '') {
-  return Object.fromEntries(Object.entries(await inputsOf(text, pick)).map(([name, { real }]) => [name, real]));
-}
 
 /** The first pick that the refusal offers. */
 async function adviceFor(text: string, cause: string) {
@@ -66,20 +62,31 @@ ${rows(({ t, v, e, at }) => `   RR Lyr${pad(at % 3 ? at : '', 4)}${pad(v, 9)}${p
       'tabs that line up columns': rows(({ t, v, e }) => `${t.toFixed(5)}\t${v.toFixed(4)}\t\t${e}`),
       'ragged tabs under a header': `t\t\tmag\terr\n${rows(({ t, v, e, at }) => `${t}\t${at % 2 ? '\t' : ''}${v}\t${e}`)}`,
       'empty cells in ECSV': `# %ECSV 1.0\nx mjd mag err z\n${rows(({ t, v, e, at }) => `"" ${t} ${v} ${e} ${at % 4 ? '""' : at}`)}`,
-      'one band': withColumn('band', () => 'g'),
+      'one label': withColumn('Aufbau', () => 'A'),
       'a number for each exposure': withColumn('expid', ({ at }) => 5000 + at),
       'quality flags': withColumn('quality', ({ at }) => (at % 5 ? 0 : 128)),
       remarks: withColumn('remarks', ({ at }) => (at % 5 ? '' : 'cloudy')),
-      'an air mass': withColumn('X', ({ at }) => `1.${at % 7}5`),
+      'an air mass': withColumn('X', ({ at }) => `1.${at}5`),
+      'remarks under any name': withColumn('Bemerkung', ({ at }) => (at % 5 ? '' : 'Wolken')),
+      "a logger's other reading": withColumn('humidity', ({ at }) => 40 + at),
       'an exposure time': withColumn('exptime', ({ at }) => (at % 2 ? 30 : 60)),
     }),
   )('%s', async (_name, text) => {
-    expect(await curveOf(text)).toEqual(clean);
+    expect(await curveOf(text)).toMatchObject(clean);
   });
 
-  test.each(['', 'day mag err\n', 'Tag Wert Fehler\n'])('times that count from 1, under %j', async (header) => {
-    const times = points.map(({ at }) => at + 1);
-    expect(await curveOf(header + rows(({ v, e, at }) => `${at + 1} ${v} ${e}`))).toEqual({ ...clean, times });
+  test.each([
+['day mag err\n', 1], ['', 58_300]])('whole times under %j, from %i', async (header, first) => {
+    const times = points.map(({ at }) => at + first);
+    expect(await curveOf(header + rows(({ v, e, at }) => `${at + first} ${v} ${e}`))).toEqual({ ...clean, times });
+  });
+
+  test.each([
+    ['an air mass in a comment', `# mjd mag airmass\n${ordered}`],
+    ['an error of the time', `time time_err flux\n${rows(({ t, v, e }) => `${t} ${e} ${v}`)}`],
+    ['an id for each row', `id,time,flux\n${rows(({ t, v, at }) => `${at},${t},${v}`)}`],
+  ])('no errors beside %s', async (_name, text) => {
+    expect(await curveOf(text)).toEqual(twoColumns);
   });
 
   test('times that count, beside values that rise', async () => {
@@ -94,35 +101,34 @@ ${rows(({ t, v, e, at }) => `   RR Lyr${pad(at % 3 ? at : '', 4)}${pad(v, 9)}${p
 });
 
 describe('several curves', () => {
-  const cases = Object.entries({
-    instrument: withColumn('instrument', ({ at }) => (at % 2 ? 'east' : 'west'), 1),
-    'a numbered camera': withColumn('camera', ({ at }) => at % 2, 1),
-    'stars of one brightness': withColumn('TIC', ({ at }) => 261_136_679 + (at % 3)),
-    'labels under any name': withColumn('Aufbau', ({ at }) => 'AB'[at % 2]),
-    'codes under any name': withColumn('k', ({ at }) => at % 2),
-    'decimals under any name': withColumn('lambda', ({ at }) => (at % 2 ? 0.55 : 0.65), 1),
-    'a label on every other row': withColumn('k', ({ at }) => (at % 2 ? 'B' : '')),
-    'two rows of another band': withColumn('band', ({ at }) => (at < 2 ? 'r' : 'g')),
-    'a flag that goes with an offset': withColumn('flag', ({ at }) => at % 2, 1),
-    'stars one after another': `mjd,mag,err,k\n${Array.from({ length: 20 }, (_, k) => rows(({ t, v, e }) => `${t},${v},${e},${k}.5`)).join('')}`,
-  });
+  const stars = (label: (star: number) => string) =>
+    Array.from({ length: 20 }, (_, star) => rows(({ t, v, e }) => `${t},${v},${e}${label(star)}`));
 
-  test.each(cases)('are refused, picked or not: %s', async (_name, text) => {
+  test.each(
+    Object.entries({
+      labels: withColumn('k', ({ at }) => 'AB'[at % 2]),
+      codes: withColumn('k', ({ at }) => at % 2),
+      decimals: withColumn('k', ({ at }) => (at % 2 ? 0.55 : 0.65), 1),
+      'a label on every other row': withColumn('k', ({ at }) => (at % 2 ? 'B' : '')),
+      'numbered stars, one after another': `mjd,mag,err,k\n${stars((star) => `,${star}`).join('')}`,
+    }),
+  )('under an unknown name are refused until a pick explains them: %s', async (_name, text) => {
     for (const pick of ['', 'times=mjd,values=mag']) {
-      await expect(curveOf(text, pick)).rejects.toThrow(/several curves, since column "\w+" has .*curves=1/);
+      await expect(curveOf(text, pick)).rejects.toThrow(/several curves, since column "k" has .*ids=k.*bands=k.*curves=1/);
     }
-    const times = text.split('\n').slice(1, -1).map(Number.parseFloat);
-    expect((await curveOf(text, 'curves=1')).times).toEqual(times);
+    const lines = text.split('\n').slice(1, -1);
+    expect((await curveOf(text, 'curves=1')).times).toEqual(lines.map(Number.parseFloat));
+    expect((await curveOf(text, 'bands=k')).bands).toEqual(lines.map((line) => line.split(',')[3]));
   });
 
-  test('are read once the rows of one are on their own', async () => {
-    const west = cases[0][1].replace(/.*east\n/g, '');
-    expect((await curveOf(west)).values).toEqual(clean.values.filter((_, at) => at % 2 === 0));
+  test.each(['\n', '# next star\n'])('between lines of %j are refused', async (gap) => {
+    const text = stars(() => '').join(gap);
+    await expect(curveOf(text)).rejects.toThrow('line 62: the rows may be several curves');
+    expect((await curveOf(text, 'curves=1')).times).toHaveLength(1200);
   });
 
-  test('are refused where their code stands in place of the errors', async () => {
-    const text = rows(({ t, v, at }) => `${t} ${v + (at % 2)} ${1 + (at % 2)}`);
-    await expect(curveOf(text)).rejects.toThrow('several curves, since column 3 has "1", "2"');
+  test('are not what blank lines between seasons make', async () => {
+    expect(await curveOf(rows(({ t, v, e, at }) => `${at % 20 ? '' : '\n'}${t} ${v} ${e}`))).toEqual(clean);
   });
 });
 
@@ -130,18 +136,18 @@ describe('the pick that a refusal offers gives the clean curve', () => {
   const counter = 'may count or label the rows';
   const names = 'expected columns of time, value and perhaps error';
   test.each([
+    ['an air mass with no header', rows(({ t, v, at }) => `${t} ${v} 1.${(at * 37) % 60}`), 'column 3 does not look like the errors'],
+    ['a code with no header', rows(({ t, v, at }) => `${t} ${v} ${1 + (at % 2)}`), 'column 3 does not look like the errors'],
     ['a row counter', rows(({ t, v, at }) => `${at + 1} ${t} ${v}`), counter],
     ['a counter with gaps', rows(({ t, v, at }) => `${at * 2 + (at % 2)},${t},${v}`), counter],
     ['a named counter', `Nr;Zeit;Wert\n${rows(({ t, v, at }) => `${at};${t};${v}`)}`, counter],
     ["a star's number", rows(({ t, v }) => `1234 ${t} ${v}`), counter],
-    ["pandas' index", `,mjd,mag,airmass\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`, names],
+    ["pandas' index", `,mjd,mag,X\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`, names],
     [
       "pandas' index, and names with spaces",
       `,my time,V mag,X\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`,
       names,
     ],
-    ['an air mass in a comment', `# mjd mag airmass\n${ordered}`, names],
-    ['an error of the time', `time time_err flux\n${rows(({ t, v, e }) => `${t} ${e} ${v}`)}`, names],
     ['an error of another quantity', `mjd mag flux_err\n${ordered}`, names],
   ])('%s', async (_name, text, cause) => {
     expect(await curveOf(text, await adviceFor(text, cause))).toEqual(twoColumns);
@@ -152,57 +158,46 @@ describe('the pick that a refusal offers gives the clean curve', () => {
     expect(await curveOf(text, await adviceFor(text, names))).toEqual(clean);
   });
 
-  test('a counter beside dates in no order', async () => {
-    const text = rows(({ t, v, at }) => `${at} ${t} ${v}`, shuffled);
-    expect((await curveOf(text, await adviceFor(text, counter))).times).toEqual(shuffled.map(({ t }) => t));
+  test.each([0, 58_000])('a counter beside times in no order, from %i', async (epoch) => {
+    const text = rows(({ t, v, at }) => `${at} ${t - epoch} ${v}`, shuffled);
+    expect((await curveOf(text, await adviceFor(text, counter))).times).toEqual(shuffled.map(({ t }) => t - epoch));
   });
 });
 
-describe('asks which column is which', () => {
+describe('columns in another order are refused, with a pick that works', () => {
   const valuesLast = rows(({ t, v, e }) => `${t} ${e} ${v}`);
   test.each([
-    ['times in the last column', reordered, 'column 3 is in order', 'times=3,values=1,errors=2'],
-    ['names with spaces', `Julian date  mag error  V mag\n${valuesLast}`, 'line 1', 'times=1,values=3,errors=2'],
-    [
-      'a line for each name',
-      `# 1 MJD\n# 2 MAGERR_AUTO\n# 3 MAG_AUTO\n${valuesLast}`,
-      'line 1',
-      'times=1,values=3,errors=2',
-    ],
-    [
-      'four columns',
-      rows(({ t, v, e, at }) => `${at} ${t} ${v} ${e}`),
-      'columns 1, 2, 3, 4',
-      'times=2,values=3,errors=4',
-    ],
-    [
-      'a comment in another order',
-      `# V magnitude, its error, time in days\n${ordered}`,
-      'is in order',
-      'times=1,values=2,errors=3',
-    ],
-    ['two names in prose', `# Flux time plot\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
-    ['a name in prose', `# my time plot\n${ordered}`, 'expected columns', 'times=1,values=2,errors=3'],
-  ])('%s', async (_name, text, cause, pick) => {
-    await expect(curveOf(text)).rejects.toThrow(new RegExp(`${cause}.*times=COLUMN`));
-    expect(await curveOf(text, pick)).toEqual(clean);
+    ['times in the last column', reordered, 'column 3 is in order'],
+    ['names with spaces', `Julian date  mag error  V mag\n${valuesLast}`, 'column 3 is too large'],
+    ['a line for each name', `# 1 MJD\n# 2 MAGERR_AUTO\n# 3 MAG_AUTO\n${valuesLast}`, 'column 3 is too large'],
+    ['four columns', rows(({ t, v, e, at }) => `${at} ${t} ${v} ${e}`), 'columns 1, 2, 3, 4'],
+    ['two names in prose', `# Flux time plot\n${ordered}`, 'expected columns'],
+    ['a name in prose', `# my time plot\n${ordered}`, 'is in order'],
+  ])('%s', async (_name, text, cause) => {
+    expect(await curveOf(text, await adviceFor(text, cause))).toEqual(clean);
   });
 });
 
-describe('an empty cell in a column that is used is refused', () => {
+test('an air mass beside fluxes that scatter more is not taken for their errors', async () => {
+  const text = rows(({ t, v, at }) => `${t} ${1000 * v} 1.${(at * 37) % 60}`);
+  await expect(curveOf(text)).rejects.toThrow('column 3 may be errors, or an air mass');
+});
+
+describe('an empty cell keeps its place', () => {
   const bands = (empty: string, gap: string) =>
     rows(({ t, v, at }) => (at % 2 ? [t, v, empty] : [t, empty, v + 1]).join(gap));
-  const noErrors = rows(({ t, v, at }) => `${t}\t${v}\t\t1.${at}1`);
   test.each([
-    ['two bands between tabs', `t\tg\tr\n${bands('', '\t')}`, 'times=t,values=r', 'line 3'],
-    ['two bands, picked', `t\tg\tr\n${bands('', '\t')}`, 'times=1,values=2', 'line 2'],
-    ['two bands with no header', bands('', '\t'), '', 'line 1'],
-    ['two bands in ECSV', `# %ECSV 1.0\nt g r\n${bands('""', ' ')}`, 'times=1,values=2', 'line 3'],
-    ['no errors, before an air mass', `mjd\tmag\terr\tairmass\n${noErrors}`, '', 'line 2'],
-    ['the same under a comment', `# mjd mag err airmass\n${noErrors}`, '', 'line 2'],
-    ['no time in a short first row', `\t15.5\n${ordered.replaceAll(' ', '\t')}`, '', 'line 1'],
-  ])('%s', async (_name, text, pick, line) => {
-    await expect(curveOf(text, pick)).rejects.toThrow(new RegExp(`${line}: expected a finite number .* got nothing`));
+    ['between tabs', `t\tg\tr\n${bands('', '\t')}`],
+    ['with no header', bands('', '\t')],
+    ['in ECSV', `# %ECSV 1.0\nt g r\n${bands('""', ' ')}`],
+  ])('%s', async (_name, text) => {
+    expect((await curveOf(text, 'times=1,values=2')).values).toEqual(clean.values.filter((_, at) => at % 2));
+  });
+
+  test.each(['mjd\tmag\terr\tairmass', '# mjd mag err airmass'])('before an air mass, under %j', async (header) => {
+    const text = `${header}\n${rows(({ t, v, at }) => `${t}\t${v}\t\t1.${at}1`)}`;
+    await expect(curveOf(text)).rejects.toThrow('column "err" has no error for any value; do without, by the pick errors=');
+    expect(await curveOf(text, 'errors=')).toEqual(twoColumns);
   });
 });
 
@@ -213,13 +208,13 @@ test.each(
     'aligned names': `# mjd        mag     err    X\n${rows(({ t, v }) => `${t}  ${v}         1.25`)}`,
   }),
 )('a blank cell in every row between spaces is refused: %s', async (_name, text) => {
-  for (const pick of ['', 'times=1,values=2'])
-    await expect(curveOf(text, pick)).rejects.toThrow('write an empty cell as ""');
+  await expect(curveOf(text)).rejects.toMatchObject({ code: 'invalid_array' });
+  await expect(curveOf(text, 'times=1,values=2')).rejects.toThrow('write an empty cell as ""');
 });
 
 test("a title above times that count from 1 is not taken for R's header", async () => {
   const text = rows(({ v, e, at }) => `${at + 1} ${v} ${e}`);
-  await expect(curveOf(`Light curve\n${text}`)).rejects.toThrow('line 1: this may be a title');
+  await expect(curveOf(`Light curve\n${text}`)).rejects.toThrow('the first line may be a title');
   expect(await curveOf(`Zeit Wert\n${rows(({ t, v, at }) => `${at + 1} ${t} ${v}`)}`)).toEqual(twoColumns);
 });
 
@@ -245,7 +240,7 @@ describe("pandas' index", () => {
 });
 
 test('an air mass does not stand in for the times', async () => {
-  await expect(curveOf(`airmass mag magerr\n${ordered}`)).rejects.toThrow('expected columns of time, value');
+  await expect(curveOf(`airmass mag magerr\n${ordered}`)).rejects.toThrow(/expected columns of time, value.*times=COLUMN/);
 });
 
 test('a row counter is no real part', async () => {

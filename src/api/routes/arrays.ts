@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
+import { FileSummary } from '../../files/summary-schema.js';
 import { deleteArray, describeArray, findArrays } from '../../queue/arrays.js';
 import { found, notFound } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
@@ -8,10 +9,16 @@ import { arrayAsJson, sendCsv, sendNpy } from '../downloads.js';
 import { chooseFormat, csvType, type Format, npyType } from '../negotiation.js';
 import { Binary, content, deleted, IdParameter, json, PickQuery, problems } from '../openapi.js';
 import { setLocation } from '../prefix.js';
-import { callerOf, readArrayBody } from '../uploads.js';
+import { callerOf, inspectBody, readArrayBody } from '../uploads.js';
 
 const tags = ['arrays'];
 const formats = ['npy', 'json', 'csv'] as const;
+const fileBody = content({
+  [npyType]: Binary,
+  'application/octet-stream': Binary,
+  [csvType]: Binary,
+  'multipart/form-data': Type.Object({ file: Binary }),
+});
 
 export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   // The bytes say what a body is: `curl --data-binary` labels a file as a form.
@@ -26,12 +33,7 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
       ...PickQuery.properties,
       name: Type.Optional(Type.String({ description: "The file's name, for jobs to show; a form's part has its own" })),
     }),
-    body: content({
-      [npyType]: Binary,
-      'application/octet-stream': Binary,
-      [csvType]: Binary,
-      'multipart/form-data': Type.Object({ file: Binary }),
-    }),
+    body: fileBody,
     response: { 201: json(StoredArray, 'Stored, and on disk'), ...problems },
   };
   app.post('/v1/arrays', { schema: storeSchema }, async (request, reply) => {
@@ -39,6 +41,16 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
     setLocation(reply.code(201), `/v1/arrays/${array.id}`);
     return { ...describeArray(array), expiresAt: array.expiresAt };
   });
+
+  const inspectSchema = {
+    operationId: 'inspectFile',
+    summary: 'Say what a file holds, and which of its columns a periodogram would use; nothing is stored',
+    tags,
+    querystring: PickQuery,
+    body: fileBody,
+    response: { 200: json(FileSummary, 'What the file holds'), ...problems },
+  };
+  app.post('/v1/files/inspect', { schema: inspectSchema }, inspectBody);
 
   const readSchema = {
     operationId: 'getArray',

@@ -1,7 +1,6 @@
 /** Which character separates a table's cells. */
-import { isNumber } from './cells.js';
-import { type Row, splitLeniently as split } from './rows.js';
-import { commonestWidth, isText, numberShare, type Sample } from './sample.js';
+import { isNumber } from '../table/cells.js';
+import { commonestWidth, type Head, isLabels, isText, numberShare, type Row, split } from './head.js';
 
 const separators = [';', '\t', ',', ' ', '|'];
 /** A longer line is judged by its start. */
@@ -30,7 +29,7 @@ function tabsArePadding(data: Row[], heading: string[] | undefined): boolean {
 }
 
 /** For a table that splits at its tabs as well as at all white space. */
-function tabOrSpace(data: Row[], { lines, comments }: Sample): string {
+function tabOrSpace(data: Row[], { lines, comments }: Head): string {
   const isSeveralNumbers = (cell: string): boolean => cell.split(/ +/).filter(isNumber).length > 1;
   const first = data.find(({ cells }) => cells.length > 1 && cells.some(isNumber));
   if (!first) return ' ';
@@ -45,10 +44,20 @@ function tabOrSpace(data: Row[], { lines, comments }: Sample): string {
   return mixed || tabsArePadding(rows, heading) ? ' ' : '\t';
 }
 
-/** The separator that makes the most numbers. */
-export function chooseSeparator(sample: Sample): string {
-  const text = sample.lines.map((each) => each.text.slice(0, judgedCharacters)).join('\n');
-  const splits = separators.map((separator) => split(text, separator).filter((row) => !isText(row)));
+/** Whether a header of three names or more stands above rows of just as many cells. Free text in them then counts for nothing. */
+function fitsHeader(rows: Row[]): boolean {
+  const width = commonestWidth(rows);
+  const header = rows.find(({ cells }) => cells.length >= width);
+  return width > 2 && header !== undefined && isLabels(header) && rows.some((row) => numberShare(row) > 0);
+}
+
+/** The separator that fits the header, or else makes the most numbers. */
+export function chooseSeparator(head: Head): string {
+  const text = head.lines.map((each) => each.text.slice(0, judgedCharacters)).join('\n');
+  const whole = separators.map((separator) => split(text, separator));
+  const fitting = separators.find((separator, at) => /[;,]/.test(separator) && fitsHeader(whole[at]));
+  if (fitting) return fitting;
+  const splits = whole.map((rows) => rows.filter((row) => !isText(row)));
   const scores = splits.map((rows) => rows.reduce((sum, row) => sum + numberShare(row), 0));
   const best = scores.indexOf(Math.max(...scores));
   // What looks like one column with decimal commas may be two, which `isDecimalColumn` has to settle.
@@ -56,5 +65,5 @@ export function chooseSeparator(sample: Sample): string {
   if (doubtful) return ',';
   const byTabs = splits[separators.indexOf('\t')];
   const hasTabs = /\s/.test(separators[best]) && commonestWidth(byTabs) > 1;
-  return hasTabs ? tabOrSpace(byTabs, sample) : separators[best];
+  return hasTabs ? tabOrSpace(byTabs, head) : separators[best];
 }

@@ -1,25 +1,22 @@
-/** How a text table is laid out, judged from its first lines: its separator, its header and where its data starts. */
-import { quote, ServiceError } from '../spec/errors.js';
-import { isMeantAsNumber, isNumber } from './cells.js';
-import { isProse, roleOf } from './names.js';
-import { type Dialect, type Row, splitLeniently as split } from './rows.js';
-import { commonestWidth, isLabels, isText, type Line, numberShare, type Sample } from './sample.js';
+/** A text table's separator, its header and where its data starts, judged from its first lines. */
+import { quote } from '../../spec/errors.js';
+import { isMeantAsNumber, isNumber } from '../table/cells.js';
+import { roleOf } from '../table/names.js';
+import { invalid, lineError, type TableSource } from '../table/source.js';
+import { commonestWidth, type Head, isLabels, isText, type Line, numberShare, type Row, split } from './head.js';
+import type { Dialect } from './rows.js';
 import { chooseSeparator } from './separator.js';
-import { lineError } from './text.js';
 
-export interface Layout extends Dialect {
+export interface Structure extends Pick<TableSource, 'indexed' | 'doubtfulHeader'> {
+  dialect: Dialect & { width: number };
   firstLine: number;
-  width: number;
   /** The rows that label the columns: their names, and perhaps their units. */
   header: string[][];
-  /** The header is a comment, which may be prose that happens to have as many words. */
-  headerInComment: boolean;
-  /** The comments and titles above the data, in their order. */
-  preamble: Line[];
-  /** The first column is the row index that pandas and R add. */
-  indexed: boolean;
-  /** The line of a header that is one name short, as R's is. It has no quotes, and so may be a title. */
-  shortHeaderLine?: number;
+}
+
+/** Whether these words are a phrase, such as "flux against time", and not a list of names. */
+function isProse(words: string[]): boolean {
+  return words.some((word) => /^(against|versus|vs\.?|of|over|the|for|from|with|series)$/i.test(word));
 }
 
 const countsFrom = (start: number, cells: string[]): boolean => cells.every((cell, at) => cell === String(start + at));
@@ -53,27 +50,27 @@ function findStart(rows: Row[], width: number, ruleLine: number): { header: Row[
  * Between spaces, blank cells vanish, and every row may have one. The header then has more names than the rows have
  * cells. It is told from a title by a rule below each name, by wide gaps, or by rows with just as many single spaces.
  */
-function spacedHeaderWidth(data: Row[], sample: Sample): number {
+function spacedHeaderWidth(data: Row[], head: Head): number {
   const firstLine = data.find((row) => numberShare(row) > 0.5)?.line ?? 0;
   const heading =
-    preambleOf(sample, firstLine)
+    preambleOf(head, firstLine)
       .findLast(({ text }) => /\p{L}/u.test(text))
       ?.text.trim() ?? '';
   const names = heading.split(/\s+/, 1000);
   if (!isLabels({ line: 0, cells: names }) || isProse(names)) return 0;
-  if (names.length === sample.ruledColumns) return names.length;
-  if (!names.some((name) => roleOf([name]) === 'times')) return 0;
-  const lines = sample.lines.filter(({ line }) => line >= firstLine);
+  if (names.length === head.ruledColumns) return names.length;
+  if (!names.some((name) => roleOf(name) === 'times')) return 0;
+  const lines = head.lines.filter(({ line }) => line >= firstLine);
   const singleSpaced =
     !/\s\s|\s[([]/.test(heading) && lines.every(({ text }) => text.split(' ', 1001).length === names.length);
   return singleSpaced ? names.length : heading.split(/\s{2,}/, 1000).filter((name) => !/^[([]/.test(name)).length;
 }
 
 /** A header may be wider than its rows, whose last cells are then empty. */
-function widthOf(rows: Row[], separator: string, sample: Sample): number {
+function widthOf(rows: Row[], separator: string, head: Head): number {
   const data = rows.filter((row) => !isText(row));
   const width = commonestWidth(data);
-  if (separator === ' ') return Math.max(width, spacedHeaderWidth(data, sample));
+  if (separator === ' ') return Math.max(width, spacedHeaderWidth(data, head));
   const firstFull = rows.findIndex((row) => row.cells.length >= width && !isText(row));
   const above = rows.slice(0, Math.max(firstFull, 0)).filter(isLabels);
   if (above.length > 0) {
@@ -86,7 +83,7 @@ function widthOf(rows: Row[], separator: string, sample: Sample): number {
   }
   const widest = Math.max(0, ...data.map(({ cells }) => cells.length));
   const hasEmptyCells = data.some(({ cells }) => cells.length === widest && cells.includes(''));
-  return hasEmptyCells || commentedHeader(sample.comments, separator, widest).length > 0 ? widest : width;
+  return hasEmptyCells || commentedHeader(head.comments, separator, widest).length > 0 ? widest : width;
 }
 
 /** `numpy.savetxt` writes its header as the last comment. Others put units or remarks below it. */
@@ -97,8 +94,7 @@ function commentedHeader(comments: Line[], separator: string, width: number): Ro
       .find((row) => row.cells.length === width && isLabels(row) && !isProse(row.cells)),
   );
   const namesCurve = (row: Row | undefined): boolean => {
-    const roles = row?.cells.map((cell) => roleOf([cell])) ?? [];
-
+    const roles = row?.cells.map(roleOf) ?? [];
     return roles.includes('times') && roles.includes('values');
   };
   const header = candidates.findLast(namesCurve) ?? candidates.at(-1);
@@ -118,7 +114,8 @@ function isDecimalColumn(data: Row[], hasHeader: boolean): boolean {
   throw lineError(line, `${quote(cells.join())} may be two numbers, or one with a decimal comma; ${fix}`);
 }
 
-function preambleOf({ lines, comments }: Sample, firstLine: number): Line[] {
+/** The comments and titles above the data, in their order. */
+function preambleOf({ lines, comments }: Head, firstLine: number): Line[] {
   return [...comments, ...lines].filter(({ line }) => line < firstLine).sort((a, b) => a.line - b.line);
 }
 
@@ -129,31 +126,31 @@ function headerOfR(above: Row | undefined, rowNumbers: string[], width: number):
 }
 
 /** In a table of one column, the lines of "" just above the first number are rows too. */
-function firstLineOfColumn({ lines }: Sample, firstNumber: number): number {
+function firstLineOfColumn({ lines }: Head, firstNumber: number): number {
   return lines[lines.findLastIndex(({ line, text }) => line < firstNumber && text !== '""') + 1].line;
 }
 
-function layoutWith(separator: string, sample: Sample): Layout {
-  const text = sample.lines.map((each) => each.text).join('\n');
-  const rows = split(text, separator).map(({ line, cells }) => ({ line: sample.lines[line - 1].line, cells }));
-  const width = widthOf(rows, separator, sample);
+function structureWith(separator: string, head: Head): Structure {
+  const text = head.lines.map((each) => each.text).join('\n');
+  const rows = split(text, separator).map(({ line, cells }) => ({ line: head.lines[line - 1].line, cells }));
+  const width = widthOf(rows, separator, head);
   if (width === 0) {
     const got = rows.length === 0 ? 'no data' : `text that starts ${quote(text.trimStart())}`;
-    throw new ServiceError('invalid_array', `expected a .npy file, a .npz file or a table of numbers, got ${got}`);
+    throw invalid(`expected a .npy file, a .npz file or a table of numbers, got ${got}`);
   }
-  const { header: found, start } = findStart(rows, width, sample.ruleLine);
+  const { header: found, start } = findStart(rows, width, head.ruleLine);
   const data = rows.slice(start);
   const [{ line, cells: firstCells }] = data;
   const rowNumbers = data.map(({ cells }) => cells[0]);
-  let header = found.length > 0 || sample.ruleLine > 0 ? found : headerOfR(rows[start - 1], rowNumbers, width);
+  let header = found.length > 0 || head.ruleLine > 0 ? found : headerOfR(rows[start - 1], rowNumbers, width);
   const headerInComment = header.length === 0;
   if (headerInComment)
     header = commentedHeader(
-      sample.comments.filter((each) => each.line < line),
+      head.comments.filter((each) => each.line < line),
       separator,
       width,
     );
-  if (separator === ',' && isDecimalColumn(data, width > 1 && header.length > 0)) return layoutWith(';', sample);
+  if (separator === ',' && isDecimalColumn(data, width > 1 && header.length > 0)) return structureWith(';', head);
   const hasDecimals = data[1]?.cells.every((cell) => /[.,]/.test(cell));
   if (header.length === 0 && width > 1 && countsFrom(0, firstCells) && hasDecimals) {
     const fix = 'put a line of names at the top';
@@ -161,42 +158,31 @@ function layoutWith(separator: string, sample: Sample): Layout {
   }
   const firstIsUnnamed = header.length > 0 && width > 1 && header.every(({ cells }) => cells[0] === '');
   return {
-    separator,
-    firstLine: width === 1 ? firstLineOfColumn(sample, line) : line,
-    width,
+    dialect: { separator, width },
+    firstLine: width === 1 ? firstLineOfColumn(head, line) : line,
     header: header.map(({ cells }) => cells),
-    headerInComment,
-    preamble: preambleOf(sample, line),
-    shortHeaderLine: found.length === 0 && !headerInComment && !text.includes('"') ? header[0].line : undefined,
+    doubtfulHeader: headerInComment ? 'comment' : found.length === 0 && !text.includes('"') ? 'short' : undefined,
     indexed: firstIsUnnamed && rowNumbers.every((cell) => /^\d+$/.test(cell)),
   };
 }
 
 /** IPAC's header has names between bars, then perhaps types, units and null values. Its rows have no bars. */
-function ipacLayout(sample: Sample): Layout | undefined {
-  const top = sample.lines.findIndex(({ text }) => /^\s*\|/.test(text));
-  const first = sample.lines.find(({ text }, at) => at > top && !/^\s*\|/.test(text));
+function ipacStructure(head: Head): Structure | undefined {
+  const top = head.lines.findIndex(({ text }) => /^\s*\|/.test(text));
+  const first = head.lines.find(({ text }, at) => at > top && !/^\s*\|/.test(text));
   if (top < 0 || !first || !first.text.split(/\s+/, 100).some(isNumber)) return undefined;
   // A header has at most four lines, and no numbers above it.
-  if (sample.lines.indexOf(first) - top > 4 || sample.lines.slice(0, top).some(({ text }) => /^\s*[-+.]*\d/.test(text)))
+  if (head.lines.indexOf(first) - top > 4 || head.lines.slice(0, top).some(({ text }) => /^\s*[-+.]*\d/.test(text)))
     return undefined;
-  const { text } = sample.lines[top];
+  const { text } = head.lines[top];
   const names = text
     .split('|')
     .slice(1, -1)
     .map((name) => name.replace(/^[-\s]+|(?<![-\s])[-\s]+$/g, ''));
-  return {
-    separator: ' ',
-    bars: Array.from(text.matchAll(/\|/g), ({ index }) => index),
-    firstLine: first.line,
-    width: names.length,
-    header: [names],
-    headerInComment: false,
-    preamble: preambleOf(sample, first.line),
-    indexed: false,
-  };
+  const bars = Array.from(text.matchAll(/\|/g), ({ index }) => index);
+  return { dialect: { separator: ' ', bars, width: names.length }, firstLine: first.line, header: [names] };
 }
 
-export function findLayout(sample: Sample): Layout {
-  return ipacLayout(sample) ?? layoutWith(chooseSeparator(sample), sample);
+export function findStructure(head: Head): Structure {
+  return ipacStructure(head) ?? structureWith(chooseSeparator(head), head);
 }

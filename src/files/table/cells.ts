@@ -3,7 +3,7 @@
 const unsigned = String.raw`(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?`;
 const realPattern = new RegExp(`^[+-]?${unsigned}$`);
 const complexPattern = new RegExp(`^(?:([+-]?${unsigned}) ?(?=[+-]))?([+-]?) ?(${unsigned})[ij]$`);
-const missingPattern = /^(?:[+-]?(?:nan|inf|infinity)|na|n\/a|null|none|#.+!|#n\/a|#name\?)$/i;
+const missingPattern = /^(?:[+-]?(?:nan|inf|infinity)|na|nat|<na>|n\/a|null|none|--|\\nodata|#.+!|#n\/a|#name\?)$/i;
 const longestNumber = 1000;
 
 function toNumber(text: string): number {
@@ -29,9 +29,14 @@ export function isMissing(cell: string): boolean {
   return missingPattern.test(cell);
 }
 
-/** Whether a cell stands where a number should, even a damaged or missing one. */
+/** As surveys write what was too faint or too bright to measure: `>16.5`. */
+export function isLimit(cell: string): boolean {
+  return /^[<>≤≥]/.test(cell) && isNumber(cell.slice(1).trimStart());
+}
+
+/** Whether a cell stands where a number should, even a damaged or missing one. Dashes alone may be a rule or a unit. */
 export function isMeantAsNumber(cell: string): boolean {
-  return /^\P{L}{0,3}\p{Nd}/u.test(cell) || isMissing(cell);
+  return /^\P{L}{0,3}\p{Nd}/u.test(cell) || (isMissing(cell) && cell !== '--');
 }
 
 /** Whether a cell can be a column's name or unit. "about 2.5" cannot, and nor can the key in "Source: survey". */

@@ -1,0 +1,197 @@
+/** From a table to the inputs of a periodogram. */
+import { ServiceError } from '../../spec/errors.js';
+import { maxLabels, type Origin } from '../../spec/origin.js';
+import { rowTests } from '../scan/conditions.js';
+import { numberColumn } from '../scan/numbers.js';
+import type { Table } from '../scan/table.js';
+import { npyOf, type TableArray } from '../scan/table-array.js';
+import { type Sentinels, usualSentinels } from '../table/layouts.js';
+import { plainName } from '../table/names.js';
+import { formatConditions, oneCurve, type Selection } from '../table/selection.js';
+import { invalid } from '../table/source.js';
+import type { Spool } from '../table/spool.js';
+import { type Choice, chooseColumns } from './columns.js';
+import { HiddenCurves } from './hidden.js';
+import { Labels } from './labels.js';
+import { type CurveInput, pickOf } from './reading.js';
+import type { CurvePlan, CurveRows } from './scanner.js';
+import { CurveSorter } from './sorter.js';
+
+const scanner = new URL('scanner.js', import.meta.url).href;
+/** The ids are all that stays in memory, at about 80 bytes each beyond their text. */
+const mostIds = { count: 5_000_000, bytes: 2 ** 28 };
+const mostBands = 2 ** 16;
+const idsPerWrite = 2 ** 14;
+/** No curve with fewer points has a periodogram. */
+const fewestPoints = 4;
+
+function sentinelsOf(table: Table, { reading, layout }: Choice, missing: number[]): Sentinels {
+  const name = plainName(table.labelOf(reading.values[0]));
+  const isMagnitude = /^mag|mag$/.test(name);
+  const usual = usualSentinels[isMagnitude ? 'magnitudes' : name === '' ? 'unnamed' : 'others'];
+  const { values, errors } = layout?.sentinels ?? usual;
+  const withRounded = (numbers: number[]): number[] =>
+    [...numbers, ...missing].flatMap((each) => [each, Math.fround(each)]);
+  return { values: withRounded(values), errors: withRounded(errors) };
+}
+
+/** The unit of the times, where the table or its layout tells. */
+export function timeUnitOf(table: Table, { reading: { times }, layout }: Choice): string | undefined {
+  const name = plainName(table.labelOf(times[0]));
+  const isDays = name === layout?.times || /^[bhmr]{0,2}jd/.test(name) || numberColumn(table, times[0]).isDate;
+  return isDays ? 'd' : table.source.columns[times[0]].unit?.slice(0, 60);
+}
+
+function planOf(table: Table, choice: Choice, selection: Selection, watched: number[]): CurvePlan {
+  const { times, values, errors, ids, bands } = choice.reading;
+  return {
+    times: numberColumn(table, times[0], times[1]),
+    values: numberColumn(table, values[0]),
+    errors: errors.length > 0 ? numberColumn(table, errors[0]) : undefined,
+    ids,
+    bands,
+    idsName: ids.map((column) => table.quoted(column)).join(' and '),
+    tests: rowTests(table, selection),
+    sentinels: sentinelsOf(table, choice, selection.missing),
+    watched,
+  };
+}
+
+/** Turns a piece's own numbers for its labels into the table's, in place. */
+function renumber(codes: Uint32Array, names: string[], labels: Labels): Uint32Array {
+  const renumbered = names.map((name) => labels.codeOf(name));
+  for (let row = 0; row < codes.length; row++) codes[row] = renumbered[codes[row]];
+  return codes;
+}
+
+/** UTF-8, padded with zeros to one width. */
+function npyOfIds(ids: string[], width: number): TableArray['npy'] {
+  function* blocks(): Iterable<Buffer> {
+    for (let start = 0; start < ids.length; start += idsPerWrite) {
+      const some = ids.slice(start, start + idsPerWrite);
+      const block = Buffer.alloc(some.length * width);
+      for (const [at, id] of some.entries()) block.write(id, at * width);
+      yield block;
+    }
+  }
+  return npyOf('|u1', [ids.length, width], blocks());
+}
+
+/** The rows of all pieces, and what is known of them. */
+class Survey {
+  readonly ids = new Labels();
+  readonly bands = new Labels();
+  readonly leftOut = { unmeasured: 0, withoutError: 0, unchosen: 0 };
+  readonly sorter: CurveSorter;
+  idWidth = 1;
+  /** The engine judges the rounding of times by their type. */
+  readonly #hasSingleTimes: boolean;
+
+  constructor(spool: Spool, hasSingleTimes: boolean) {
+    this.sorter = new CurveSorter(spool);
+    this.#hasSingleTimes = hasSingleTimes;
+  }
+
+  async add(rows: CurveRows): Promise<void> {
+    const known = this.ids.names.length;
+    const curves = renumber(rows.curves, rows.ids, this.ids);
+    const bands = new Uint16Array(renumber(rows.bands, rows.bandNames, this.bands));
+    for (const id of this.ids.names.slice(known)) this.idWidth = Math.max(this.idWidth, Buffer.byteLength(id));
+    this.#checkLabels();
+    for (const name of ['unmeasured', 'withoutError', 'unchosen'] as const) this.leftOut[name] += rows[name];
+    const times = this.#hasSingleTimes ? new Float32Array(rows.times) : rows.times;
+    const columns = Object.entries({ times, values: rows.values, errors: rows.errors, bands });
+    await this.sorter.add(
+      Object.fromEntries(columns.filter(([, { length }]) => length === times.length)),
+      curves,
+      this.ids.names.length,
+    );
+  }
+
+  #checkLabels(): void {
+    const count = this.ids.names.length;
+    if (count > mostIds.count || count * this.idWidth > mostIds.bytes) {
+      const fix = `split the table, or pick ${oneCurve} if they only count its rows`;
+      throw new ServiceError('too_large', `expected at most ${mostIds.count} ids, in ${mostIds.bytes} bytes; ${fix}`);
+    }
+    if (this.bands.names.length > mostBands) {
+      throw invalid(`expected at most ${mostBands} bands; pick another column, or bands= to do without`);
+    }
+  }
+}
+
+function checkSomeAreUsed(table: Table, { reading }: Choice, { sorter, leftOut }: Survey): void {
+  if (sorter.rows > 0) return;
+  const { unmeasured, withoutError, unchosen } = leftOut;
+  if (withoutError > 0) {
+    throw invalid(
+      `column ${table.quoted(reading.errors[0])} has no error for any value; do without, by the pick errors=`,
+    );
+  }
+  const got = `${unmeasured} rows without one in ${pickOf(table, { ...reading, ids: [], bands: [] })}`;
+  throw invalid(
+    `expected measurements, got ${got}${unchosen > 0 ? `, and ${unchosen} that \`where\` does not choose` : ''}`,
+  );
+}
+
+/** Whether the column of ids splits the table. One that was not picked may instead give each row a number of its own. */
+function areObjects(table: Table, { reading }: Choice, { picks }: Selection, { sorter }: Survey): boolean {
+  if (reading.ids.length === 0) return false;
+  const most = sorter.counts.reduce((a, b) => Math.max(a, b), 0);
+  if (picks.ids || most >= fewestPoints || sorter.counts.length === 1) return true;
+  if (most === 1) return false;
+  const fix = `pick ${oneCurve} if it labels the measurements, or ids=COLUMN`;
+  throw invalid(
+    `no id in column ${table.quoted(reading.ids[0])} has the ${fewestPoints} rows that a curve needs; ${fix}`,
+  );
+}
+
+export async function readCurves(
+  table: Table,
+  selection: Selection,
+  spool: Spool,
+): Promise<Record<string, TableArray>> {
+  const choice = chooseColumns(table, selection);
+  const { reading, layout } = choice;
+  const hidden = new HiddenCurves(table, choice, selection);
+  const plan = planOf(table, choice, selection, hidden.watched);
+  const hasSingleTimes = table.source.columns[reading.times[0]].single === true;
+  const survey = new Survey(spool, hasSingleTimes);
+  const used = [...Object.values(reading).flat(), ...plan.tests.map(({ source }) => source.column), ...plan.watched];
+  for await (const { result, start } of table.scan<CurveRows>(used, scanner, plan)) {
+    hidden.add(result, start);
+    await survey.add(result);
+  }
+  checkSomeAreUsed(table, choice, survey);
+  hidden.check();
+  const hasIds = areObjects(table, choice, selection, survey);
+  const {
+    sorter,
+    ids,
+    bands,
+    leftOut: { unmeasured, unchosen },
+  } = survey;
+  await sorter.sort();
+
+  const originOf = (input: CurveInput): Origin => ({ columns: reading[input].map((column) => table.nameOf(column)) });
+  const columnOf = (input: CurveInput, descr: string, more?: Origin): TableArray => ({
+    npy: npyOf(descr, [sorter.rows], sorter.column(input)),
+    origin: { ...originOf(input), ...more },
+  });
+  const rows = { read: sorter.rows + unmeasured + unchosen, used: sorter.rows, unmeasured, unchosen };
+  const where = formatConditions(selection.conditions) || undefined;
+  const labels = bands.names.slice(0, maxLabels).map((name) => name.slice(0, 60));
+  return {
+    times: columnOf('times', hasSingleTimes ? '<f4' : '<f8', {
+      unit: timeUnitOf(table, choice),
+      table: { layout: layout?.name, where, rows },
+    }),
+    values: columnOf('values', '<f8'),
+    ...(plan.errors && { errors: columnOf('errors', '<f8') }),
+    ...(labels.length > 0 && { bands: columnOf('bands', '<u2', { labels }) }),
+    ...(hasIds && {
+      offsets: { npy: npyOf('<f8', [ids.names.length + 1], [sorter.offsets]), origin: {} },
+      ids: { npy: npyOfIds(ids.names, survey.idWidth), origin: originOf('ids') },
+    }),
+  };
+}

@@ -1,0 +1,55 @@
+/** Reads a table's pieces side by side, in threads that all of an API's requests share. */
+import { availableParallelism } from 'node:os';
+import type { Piscina } from 'piscina';
+import { codeOf, ServiceError } from '../../spec/errors.js';
+import type { Piece } from '../table/source.js';
+import runTask, { type Outcome, type Task } from './task.js';
+
+const threadCount = Math.min(availableParallelism(), 8);
+/** What one request may have waiting for the threads, beyond its first piece. */
+const mostWaitingBytes = 256 * 2 ** 20;
+
+let threads: Promise<Piscina> | undefined;
+
+async function startThreads(): Promise<Piscina> {
+  const { Piscina } = await import('piscina');
+  const pool = new Piscina({
+    filename: new URL('task.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: threadCount,
+    idleTimeout: 30_000,
+    resourceLimits: { maxOldGenerationSizeMb: 2048 },
+  });
+  // A task's own failure rejects its promise. The pool replaces a thread that fails between tasks.
+  return pool.on('error', () => {});
+}
+
+async function runInThread(task: Task, buffers: Buffer[]): Promise<Outcome<unknown>> {
+  threads ??= startThreads();
+  const transferList = buffers.map(({ buffer }) => buffer) as never;
+  return (await threads).run(task, { transferList }).catch((error) => {
+    if (codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    throw new ServiceError('too_large', 'a part of the table unpacks to over 2 GiB; write smaller row groups');
+  });
+}
+
+/** The outcome of each piece, in their order. */
+export async function* scanPieces<Result>(
+  pieces: AsyncIterable<Piece>,
+  scanner: string,
+  options: unknown,
+): AsyncIterable<Outcome<Result>> {
+  const running: { outcome: Promise<Outcome<Result>>; bytes: number }[] = [];
+  const isFull = (): boolean =>
+    running.length > threadCount || running.reduce((sum, { bytes }) => sum + bytes, 0) > mostWaitingBytes;
+  for await (const { reader, content, buffers, heavy } of pieces) {
+    const task = { reader, content, scanner, options };
+    const bytes = buffers.reduce((sum, { length }) => sum + length, 0);
+    const outcome = (heavy ? runInThread(task, buffers) : runTask(task)) as Promise<Outcome<Result>>;
+    // Nobody waits for it once an earlier piece has failed.
+    outcome.catch(() => {});
+    running.push({ outcome, bytes });
+    while (running.length > 0 && (!heavy || isFull())) yield await running.splice(0, 1)[0].outcome;
+  }
+  for (const { outcome } of running) yield await outcome;
+}

@@ -1,0 +1,76 @@
+/** What every format of table provides: its columns, and its rows in pieces that threads can read side by side. */
+import { ServiceError } from '../../spec/errors.js';
+
+export interface Column {
+  /** What stands above it: a name, and in text perhaps a unit. Empty without a header. */
+  labels: string[];
+  unit?: string | undefined;
+  /** Its numbers have been rounded to float32. */
+  single?: boolean;
+  /** Each cell is a list, with an item for each point of a curve. */
+  list?: boolean;
+}
+
+export type DecimalMark = '.' | ',';
+
+/** A cursor over the rows of one piece. */
+export interface Rows {
+  /** The line or row that it is on, from 0 in the piece. After the last, how many the piece has. */
+  readonly place: number;
+  next(): boolean;
+  /** The quick way to a cell that is a plain finite number. NaN for any other, whose text then tells. */
+  number(column: number, mark: DecimalMark): number;
+  /** Empty where the cell is empty or null. */
+  text(column: number): string;
+}
+
+export interface Piece<Content = unknown> {
+  /** The URL of the module whose `openRows` reads it. */
+  reader: string;
+  content: Content;
+  /** The buffers of `content`, which a thread takes over. */
+  buffers: Buffer[];
+  /** It would hold up the event loop. */
+  heavy: boolean;
+}
+
+export interface Wanted {
+  columns: number[];
+  /** Only a short first piece will be read. */
+  isSample?: boolean;
+  /** A row of text may have any number of cells. */
+  isLenient?: boolean;
+}
+
+export interface TableSource {
+  format: 'text' | 'fits' | 'parquet' | 'records';
+  columns: Column[];
+  /** The number of the first piece's first line or row. */
+  firstPlace: number;
+  pieces(wanted: Wanted): AsyncIterable<Piece>;
+  /** The first column is the row index that pandas and R add. */
+  indexed?: boolean;
+  /** The names come from a line that may be a title instead: a comment, or R's header without its quotes. */
+  doubtfulHeader?: 'comment' | 'short' | undefined;
+  /** Its separator is one that goes with decimal commas. */
+  semicolons?: boolean;
+}
+
+export function invalid(detail: string): ServiceError {
+  return new ServiceError('invalid_array', detail);
+}
+
+export function lineError(line: number, detail: string): ServiceError {
+  return invalid(`line ${line}: ${detail}`);
+}
+
+/** A fault of the row that a cursor is on. Whoever knows where the piece starts adds the line. */
+export class RowError extends Error {}
+
+/** A file of up to this size is read on the event loop, in short pieces, since starting threads would take longer. */
+const lightFileBytes = 4 * 2 ** 20;
+
+export function pieceSize(fileBytes: number, { isSample }: Wanted): { bytes: number; heavy: boolean } {
+  const heavy = !isSample && fileBytes > lightFileBytes;
+  return { bytes: heavy ? 4 * 2 ** 20 : 2 ** 17, heavy };
+}

@@ -1,0 +1,67 @@
+/** Text tables: CSV, TSV, IPAC, ECSV, RDB, and columns between spaces. */
+import { type Piece, pieceSize, type TableSource, type Wanted } from '../table/source.js';
+import type { Spool } from '../table/spool.js';
+import { readHead } from './head.js';
+import { type Dialect, longestQuotedCell, longestRow, type TextPiece, TextRows } from './rows.js';
+import { findStructure } from './structure.js';
+
+const reader = new URL('rows.js', import.meta.url).href;
+
+/** Where the last whole line ends. A CR at the very end may be half of a CRLF. */
+function endOfLines(bytes: Buffer): number {
+  const afterFeed = bytes.lastIndexOf('\n') + 1;
+  return afterFeed + bytes.subarray(afterFeed, -1).lastIndexOf('\r') + 1;
+}
+
+/** Where a piece may end, or 0 if nowhere. Near a quotation mark, a line may end within a cell. */
+function endOfRows(bytes: Buffer, dialect: Dialect): number {
+  const end = endOfLines(bytes);
+  const surelySeen = end - longestQuotedCell;
+  if (!bytes.includes('"', Math.max(surelySeen, 0))) return end;
+  const rows = new TextRows({ bytes: bytes.subarray(0, end), dialect });
+  let lastEnd = 0;
+  try {
+    while (rows.next() && rows.position <= surelySeen) lastEnd = rows.position;
+  } catch {
+    // Whoever reads the piece meets the same fault, and knows its line.
+    return end;
+  }
+  return lastEnd;
+}
+
+/** The rows that start at `start`: about `length` bytes of them, or as many as the first needs. */
+async function readRows(file: Spool, start: number, length: number, dialect: Dialect): Promise<Buffer> {
+  const bytes = await file.read(start, length);
+  if (start + length < file.size) {
+    const mayGrow = length < 2 * longestRow;
+    const end = endOfRows(bytes, dialect) || (mayGrow ? 0 : endOfLines(bytes));
+    if (end > 0) return bytes.subarray(0, end);
+    if (mayGrow) return readRows(file, start, 2 * length, dialect);
+  }
+  // The file's last line, or one that will be refused as too long.
+  const ended = Buffer.allocUnsafeSlow(bytes.length + 1);
+  ended.set(bytes);
+  ended.write('\n', bytes.length);
+  return ended;
+}
+
+export async function openText(file: Spool): Promise<TableSource> {
+  const head = await readHead(file);
+  const { dialect, header, firstLine, ...traits } = findStructure(head);
+  const dataStart = head.lines.find(({ line }) => line === firstLine)?.position ?? file.size;
+
+  async function* pieces(wanted: Wanted): AsyncIterable<Piece<TextPiece>> {
+    const { bytes: length, heavy } = pieceSize(file.size, wanted);
+    const lastUsedColumn = wanted.isLenient ? undefined : wanted.columns.reduce((a, b) => Math.max(a, b), 0);
+    for (let start = dataStart; start < file.size; ) {
+      const bytes = await readRows(file, start, length, dialect);
+      start += bytes.length;
+      yield { reader, content: { bytes, dialect, lastUsedColumn }, buffers: [bytes], heavy };
+    }
+  }
+  const columns = Array.from({ length: dialect.width }, (_, column) => ({
+    labels: header.map((cells) => cells[column]).filter(Boolean),
+  }));
+  const semicolons = dialect.separator === ';' && dialect.width > 1;
+  return { format: 'text', columns, firstPlace: firstLine, pieces, semicolons, ...traits };
+}

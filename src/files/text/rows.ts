@@ -1,0 +1,219 @@
+/** Cuts a table's text into rows and cells. It works on the bytes, and makes strings only of the cells that are asked for. */
+import { isMeantAsNumber, isNumber } from '../table/cells.js';
+import { type DecimalMark, RowError, type Rows } from '../table/source.js';
+import { TextCache } from '../table/text-cache.js';
+import { parseDecimal } from './decimal.js';
+
+export interface Dialect {
+  /** A space stands for any run of spaces and tabs. */
+  separator: string;
+  /** Where an IPAC header has its bars. Each cell stands between two of them, and may be blank or hold spaces. */
+  bars?: number[];
+  /** Not yet known while the header is being looked for. */
+  width?: number;
+}
+
+export interface TextPiece {
+  /** Whole rows, the last with its line end. */
+  bytes: Uint8Array;
+  dialect: Dialect;
+  /** Rows are checked against the width only where this is given. */
+  lastUsedColumn?: number | undefined;
+}
+
+export const longestRow = 2 ** 20;
+export const rowTooLong = 'expected a row of a table, got over a million characters; send it as a .npy file';
+/** A quotation mark that is still open after so many bytes is a stray one. */
+export const longestQuotedCell = 2 ** 16;
+
+/** A spreadsheet's #N/A is a missing value, and must not drop its row in silence. */
+export const commentPattern = /^[ \t]*"?(?:#(?!N\/A|NUM!|REF!|NAME\?|NULL!|VALUE!|DIV\/0!)#*|%|\/\/)(.*)$/s;
+
+const [tab, lineFeed, carriageReturn, space, quoteMark, hash, percent, slash, bar, point, comma] =
+  Buffer.from('\t\n\r "#%/|.,');
+
+const isLineEnd = (byte: number): boolean => byte === lineFeed || byte === carriageReturn;
+const isBlank = (byte: number): boolean => byte === space || byte === tab;
+
+export class TextRows implements Rows {
+  place = 0;
+  /** The cells of this row, without the empty ones with which spreadsheets pad it. */
+  count = 0;
+  /** Where the next row starts. */
+  position = 0;
+  readonly #bytes: Buffer;
+  readonly #dialect: Dialect;
+  readonly #separator: number;
+  readonly #lastUsedColumn: number | undefined;
+  /** By byte, whether it may end a cell. */
+  readonly #stops = new Uint8Array(256);
+  readonly #starts: number[] = [];
+  readonly #ends: number[] = [];
+  readonly #texts: TextCache;
+  #nextLine = 0;
+
+  constructor({ bytes: { buffer, byteOffset, byteLength }, dialect, lastUsedColumn }: TextPiece) {
+    const bytes = Buffer.from(buffer, byteOffset, byteLength);
+    this.#bytes = bytes;
+    this.#dialect = dialect;
+    this.#separator = dialect.separator.charCodeAt(0);
+    this.#lastUsedColumn = lastUsedColumn;
+    for (const byte of [lineFeed, carriageReturn, hash, this.#separator]) this.#stops[byte] = 1;
+    if (this.#separator === space) this.#stops[tab] = 1;
+    this.#texts = new TextCache(bytes, (start, end) => bytes.toString('utf8', start, end).replaceAll('""', '"').trim());
+  }
+
+  next(): boolean {
+    const bytes = this.#bytes;
+    this.count = 0;
+    while (this.count === 0) {
+      const start = this.position;
+      this.place = this.#nextLine;
+      if (start >= bytes.length) return false;
+      const end = this.#isComment(start) ? this.#endOfLine(start) : (this.#cutAtBars(start) ?? this.#cut(start));
+      if (end - start > longestRow) throw new RowError(rowTooLong);
+      this.position = end + (bytes[end] === carriageReturn && bytes[end + 1] === lineFeed ? 2 : 1);
+      this.#nextLine++;
+    }
+    if (this.count !== this.#dialect.width && this.#lastUsedColumn !== undefined)
+      this.#checkWidth(this.#lastUsedColumn);
+    return true;
+  }
+
+  number(column: number, mark: DecimalMark): number {
+    if (column >= this.count) return Number.NaN;
+    return parseDecimal(this.#bytes, this.#starts[column], this.#ends[column], mark === '.' ? point : comma);
+  }
+
+  text(column: number): string {
+    return column < this.count ? this.#texts.get(this.#starts[column], this.#ends[column]) : '';
+  }
+
+  #endOfLine(from: number): number {
+    let at = from;
+    while (at < this.#bytes.length && !isLineEnd(this.#bytes[at])) at++;
+    return at;
+  }
+
+  #skipPadding(from: number): number {
+    const bytes = this.#bytes;
+    let at = from;
+    while (bytes[at] === space || (bytes[at] === tab && this.#separator !== tab)) at++;
+    return at;
+  }
+
+  #isComment(start: number): boolean {
+    let at = start;
+    while (isBlank(this.#bytes[at])) at++;
+    const first = this.#bytes[this.#bytes[at] === quoteMark ? at + 1 : at];
+    if (first !== hash && first !== percent && first !== slash) return false;
+    return commentPattern.test(this.#bytes.toString('latin1', at, at + 10));
+  }
+
+  /** Returns where the row ends. */
+  #cut(rowStart: number): number {
+    const bytes = this.#bytes;
+    const stops = this.#stops;
+    const spaced = this.#separator === space;
+    let at = this.#skipPadding(rowStart);
+    if (this.#separator === bar && bytes[at] === bar) at++;
+    for (let cell = 0; ; cell++) {
+      let start = this.#skipPadding(at);
+      let end = bytes[start] === quoteMark ? this.#closingQuote(rowStart, start) : -1;
+      if (end >= 0) {
+        start++;
+        at = this.#skipPadding(end + 1);
+        // Between spaces an empty cell is written "", and so is pandas' missing value in a table of one column.
+        if (end > start || spaced || this.#dialect.width === 1) this.count = cell + 1;
+      } else {
+        at = start;
+        while (stops[bytes[at]] === 0 || (bytes[at] === hash && !this.#startsComment(at, cell))) at++;
+        end = at;
+        while (end > start && isBlank(bytes[end - 1])) end--;
+        if (end > start) this.count = cell + 1;
+      }
+      this.#starts[cell] = start;
+      this.#ends[cell] = end;
+      if (isLineEnd(bytes[at]) || at - rowStart > longestRow) return at;
+      if (bytes[at] === hash && this.#startsComment(at, cell)) return this.#endOfLine(at);
+      if (!spaced) at++;
+    }
+  }
+
+  /** A lone # starts a comment between spaces and in the last cell. In an earlier one it is free text. */
+  #startsComment(at: number, cell: number): boolean {
+    const mayEnd = this.#separator === space || cell + 1 >= (this.#dialect.width ?? 0);
+    return mayEnd && isBlank(this.#bytes[at - 1]) && isBlank(this.#bytes[at + 1]);
+  }
+
+  /** Where the cell that a quotation mark opens is closed, or -1 if the mark is a stray one and just part of the text. */
+  #closingQuote(rowStart: number, open: number): number {
+    const bytes = this.#bytes;
+    const limit = Math.min(open + longestQuotedCell, bytes.length);
+    let lines = 0;
+    for (let at = open + 1; at < limit; at++) {
+      if (isLineEnd(bytes[at])) {
+        if (bytes[at] === lineFeed || bytes[at + 1] !== lineFeed) lines++;
+        if (at + 1 < limit && !isLineEnd(bytes[at + 1]) && this.#areTwoRows(rowStart, at + 1)) return -1;
+      } else if (bytes[at] === quoteMark && bytes[++at] !== quoteMark) {
+        if (this.#stops[bytes[this.#separator === space ? at : this.#skipPadding(at)]] === 0) return -1;
+        this.#nextLine += lines;
+        return at - 1;
+      }
+    }
+    return -1;
+  }
+
+  /** A quoted cell may go on over several lines, but must not swallow a row up to the next stray mark. */
+  #areTwoRows(...starts: number[]): boolean {
+    const { separator, width } = this.#dialect;
+    const [first, second] = starts.map((start) =>
+      this.#bytes
+        .toString('latin1', start, this.#endOfLine(start))
+        .split(separator === ' ' ? /(?<=\S)\s+(?=\S)/ : separator),
+    );
+    const isFull = Math.min(first.length, second.length) >= (width ?? first.length);
+    return isFull && second.some((cell) => isNumber(cell.trim()));
+  }
+
+  /** Returns where the row ends, unless its text runs across a bar. */
+  #cutAtBars(start: number): number | undefined {
+    const { bars } = this.#dialect;
+    if (!bars) return undefined;
+    const [bytes, lineEnd] = [this.#bytes, this.#endOfLine(start)];
+    let end = lineEnd;
+    while (end > start && isBlank(bytes[end - 1])) end--;
+    for (let cell = 0; cell < bars.length; cell++) {
+      const at = start + bars[cell];
+      if (at < end && (bytes[at] !== space || cell === bars.length - 1)) return undefined;
+      this.#ends[cell] = Math.min(start + (bars[cell + 1] ?? 0), end);
+      this.#starts[cell] = Math.min(this.#skipPadding(at), this.#ends[cell]);
+    }
+    this.count = end > start ? bars.length - 1 : 0;
+    return lineEnd;
+  }
+
+  /** Whether the cells that a row has too many are the pieces of one remark, which follows all the columns in use. */
+  #hasSplitRemark(lastUsedColumn: number, width: number): boolean {
+    const surplus = this.count - width;
+    for (let first = lastUsedColumn + 1; first < width; first++) {
+      const pieces = this.#starts.slice(first + 1, first + 1 + surplus);
+      const isProse = pieces.every((start) => this.#bytes[start - 1] === space);
+      if (isProse && this.text(first) !== '' && !isMeantAsNumber(this.text(first))) return true;
+    }
+    return false;
+  }
+
+  #checkWidth(lastUsedColumn: number): void {
+    const { width = 0 } = this.#dialect;
+    // Between spaces, a missing cell would shift its neighbours into the wrong column.
+    const isShort = this.count < width;
+    if (isShort ? this.#separator !== space : this.#hasSplitRemark(lastUsedColumn, width)) return;
+    const fix = isShort ? '; between spaces, write an empty cell as "", or save as CSV' : '';
+    throw new RowError(`expected ${width} columns, as in the header or on most lines, got ${this.count}${fix}`);
+  }
+}
+
+export function openRows(piece: TextPiece): Rows {
+  return new TextRows(piece);
+}
