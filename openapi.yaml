@@ -1198,6 +1198,39 @@ components:
         - $ref: "#/components/schemas/PeriodogramSpec"
         - $ref: "#/components/schemas/ImageSpec"
         - $ref: "#/components/schemas/PredictSpec"
+    TableReading:
+      type: object
+      required:
+        - rows
+      properties:
+        layout:
+          type: string
+          description: The survey whose layout the table has
+        where:
+          type: string
+          description: The conditions by which rows were chosen
+        rows:
+          type: object
+          required:
+            - read
+            - used
+            - unmeasured
+            - unchosen
+          properties:
+            read:
+              type: integer
+              description: "All rows of the table: the sum of the others"
+            used:
+              type: integer
+              description: Those in the inputs
+            unmeasured:
+              type: integer
+              description: Those left out for lack of a time, a value or an error
+            unchosen:
+              type: integer
+              description: Those left out by `where`
+      title: TableReading
+      description: On the `times` of curves that were read from a table
     JobInput:
       type: object
       required:
@@ -1238,6 +1271,32 @@ components:
           type: string
           maxLength: 200
           description: The name of the file that it came from
+        columns:
+          type: array
+          items:
+            type: string
+          description: The columns of a table that it came from, by name or else by number
+        unit:
+          type: string
+          description: The unit of times, where a table tells it; `d` for days
+        labels:
+          type: array
+          items:
+            type: string
+          description: The names of the first 100 bands
+        table:
+          $ref: "#/components/schemas/TableReading"
+        periodogram:
+          type: object
+          required:
+            - output
+            - frequencies
+          properties:
+            output:
+              type: string
+            frequencies:
+              $ref: "#/components/schemas/FrequencyGrid"
+          description: "On a periodogram's outputs: which one it is, and the grid"
       title: JobInput
     Device:
       type: object
@@ -1695,6 +1754,57 @@ components:
           type: number
           description: For about how long the ticket holds
       title: Ticket
+    PeriodRow:
+      type: object
+      required:
+        - curve
+        - id
+        - period
+        - power
+        - falseAlarm
+        - points
+      properties:
+        curve:
+          type: integer
+          description: Its index in the job's outputs
+        id:
+          type: string
+          description: The object's id, exactly as the table has it, or else the curve's
+            index
+        period:
+          anyOf:
+            - type: number
+            - type: "null"
+          description: Refined, in the unit of the times; null for a curve that failed
+        power:
+          anyOf:
+            - type: number
+            - type: "null"
+          description: In the job's normalization; null for a curve that failed
+        falseAlarm:
+          anyOf:
+            - type: number
+            - type: "null"
+          description: The probability that noise alone gives so high a peak; null for a
+            curve that failed
+        points:
+          type: integer
+          description: How many were used
+      title: PeriodRow
+    PeriodPage:
+      type: object
+      required:
+        - total
+        - periods
+      properties:
+        total:
+          type: integer
+          description: All the job's curves
+        periods:
+          type: array
+          items:
+            $ref: "#/components/schemas/PeriodRow"
+      title: PeriodPage
     StoredArray:
       type: object
       required:
@@ -1736,12 +1846,197 @@ components:
           type: string
           maxLength: 200
           description: The name of the file that it came from
+        columns:
+          type: array
+          items:
+            type: string
+          description: The columns of a table that it came from, by name or else by number
+        unit:
+          type: string
+          description: The unit of times, where a table tells it; `d` for days
+        labels:
+          type: array
+          items:
+            type: string
+          description: The names of the first 100 bands
+        table:
+          $ref: "#/components/schemas/TableReading"
+        periodogram:
+          type: object
+          required:
+            - output
+            - frequencies
+          properties:
+            output:
+              type: string
+            frequencies:
+              $ref: "#/components/schemas/FrequencyGrid"
+          description: "On a periodogram's outputs: which one it is, and the grid"
         expiresAt:
           type: string
           format: date-time
           description: The earliest that it can expire. A job that uses it, an unfinished
             batch or downtime puts this off.
       title: StoredArray
+    Sample:
+      type: object
+      required:
+        - min
+        - max
+        - values
+      properties:
+        min:
+          type: number
+        max:
+          type: number
+        values:
+          type: array
+          items:
+            anyOf:
+              - type: number
+              - type: "null"
+          description: Of evenly thinned rows, the same in every column; null where a cell
+            has no number
+      title: Sample
+      description: The range of a column of numbers, and some of them for a plot
+    FileSummary:
+      type: object
+      required:
+        - format
+      properties:
+        format:
+          type: string
+          enum:
+            - npy
+            - npz
+            - text
+            - fits
+            - parquet
+            - records
+        arrays:
+          type: array
+          items:
+            type: object
+            required:
+              - name
+              - shape
+              - dtype
+            properties:
+              name:
+                type: string
+                description: Empty for a .npy file
+              shape:
+                type: array
+                items:
+                  type: integer
+                  minimum: 0
+                  maximum: 9007199254740991
+                maxItems: 32
+              dtype:
+                type: string
+                enum:
+                  - bool
+                  - int8
+                  - int16
+                  - int32
+                  - int64
+                  - uint8
+                  - uint16
+                  - uint32
+                  - uint64
+                  - float16
+                  - float32
+                  - float64
+                  - float128
+                  - complex64
+                  - complex128
+                  - complex256
+              sample:
+                type: array
+                items:
+                  $ref: "#/components/schemas/Sample"
+                description: Of a real vector, or of each index of a short last axis
+        table:
+          type: object
+          required:
+            - rows
+            - columns
+            - firstRows
+          properties:
+            rows:
+              type: integer
+            columns:
+              type: array
+              items:
+                type: object
+                required:
+                  - name
+                properties:
+                  name:
+                    type: string
+                    description: Its name, or else its number from 1
+                  unit:
+                    type: string
+                  sample:
+                    $ref: "#/components/schemas/Sample"
+            firstRows:
+              type: array
+              items:
+                type: array
+                items:
+                  type: string
+        curve:
+          type: object
+          required:
+            - pick
+            - columns
+          properties:
+            pick:
+              type: string
+            layout:
+              type: string
+            unit:
+              type: string
+              description: Of the times
+            columns:
+              type: object
+              required:
+                - times
+                - values
+              properties:
+                times:
+                  type: array
+                  items:
+                    type: string
+                values:
+                  type: array
+                  items:
+                    type: string
+                errors:
+                  type: array
+                  items:
+                    type: string
+                ids:
+                  type: array
+                  items:
+                    type: string
+                bands:
+                  type: array
+                  items:
+                    type: string
+          description: What a periodogram would use, judged from the table's first rows
+        refusal:
+          type: object
+          required:
+            - detail
+          properties:
+            detail:
+              type: string
+            pick:
+              type: string
+              description: The first that it offers
+          description: Why a periodogram would refuse the table
+      title: FileSummary
     ArrayJson:
       type: object
       required:
@@ -1784,6 +2079,32 @@ components:
           type: string
           maxLength: 200
           description: The name of the file that it came from
+        columns:
+          type: array
+          items:
+            type: string
+          description: The columns of a table that it came from, by name or else by number
+        unit:
+          type: string
+          description: The unit of times, where a table tells it; `d` for days
+        labels:
+          type: array
+          items:
+            type: string
+          description: The names of the first 100 bands
+        table:
+          $ref: "#/components/schemas/TableReading"
+        periodogram:
+          type: object
+          required:
+            - output
+            - frequencies
+          properties:
+            output:
+              type: string
+            frequencies:
+              $ref: "#/components/schemas/FrequencyGrid"
+          description: "On a periodogram's outputs: which one it is, and the grid"
         expiresAt:
           type: string
           format: date-time
@@ -2156,8 +2477,18 @@ paths:
           name: pick
           required: false
           description: "Where a table or a .npz file has each input:
-            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
-            all rows of a table are one curve"
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. For a periodogram,
+            `ids=COLUMN` splits a table into curves, `bands=COLUMN` gives each
+            band its own mean, `errors=` does without errors, `missing=-1` names
+            a number that stands for no measurement, and with `curves=1` all
+            rows are one curve"
+        - schema:
+            type: string
+          in: query
+          name: where
+          required: false
+          description: "Which of a table's rows to use: `quality=0`,
+            `catflags<32768,filter=g|r`. A row must meet every condition"
         - schema:
             type: string
           in: header
@@ -2444,8 +2775,18 @@ paths:
           name: pick
           required: false
           description: "Where a table or a .npz file has each input:
-            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
-            all rows of a table are one curve"
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. For a periodogram,
+            `ids=COLUMN` splits a table into curves, `bands=COLUMN` gives each
+            band its own mean, `errors=` does without errors, `missing=-1` names
+            a number that stands for no measurement, and with `curves=1` all
+            rows are one curve"
+        - schema:
+            type: string
+          in: query
+          name: where
+          required: false
+          description: "Which of a table's rows to use: `quality=0`,
+            `catflags<32768,filter=g|r`. A row must meet every condition"
       responses:
         "200":
           description: The result with its outputs; or, if asked for, the first output;
@@ -2594,6 +2935,72 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}/periods:
+    get:
+      operationId: getPeriods
+      summary: Read a completed periodogram's table of periods, with a row for each
+        object
+      tags:
+        - jobs
+      parameters:
+        - schema:
+            type: string
+            enum:
+              - json
+              - csv
+          in: query
+          name: format
+          required: false
+          description: Overrides `Accept`; JSON by default
+        - schema:
+            type: integer
+            minimum: 0
+          in: query
+          name: offset
+          required: false
+          description: How many rows to skip
+        - schema:
+            type: integer
+            minimum: 1
+          in: query
+          name: limit
+          required: false
+          description: The most rows to give; all by default
+        - schema:
+            type: string
+            enum:
+              - power
+          in: query
+          name: sort
+          required: false
+          description: Highest first, for the first 100000 rows
+        - schema:
+            type: string
+          in: path
+          name: id
+          required: true
+      responses:
+        "200":
+          description: The table
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PeriodPage"
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /v1/arrays:
     post:
       operationId: storeArray
@@ -2631,8 +3038,18 @@ paths:
           name: pick
           required: false
           description: "Where a table or a .npz file has each input:
-            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. With `curves=1`,
-            all rows of a table are one curve"
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. For a periodogram,
+            `ids=COLUMN` splits a table into curves, `bands=COLUMN` gives each
+            band its own mean, `errors=` does without errors, `missing=-1` names
+            a number that stands for no measurement, and with `curves=1` all
+            rows are one curve"
+        - schema:
+            type: string
+          in: query
+          name: where
+          required: false
+          description: "Which of a table's rows to use: `quality=0`,
+            `catflags<32768,filter=g|r`. A row must meet every condition"
         - schema:
             type: string
           in: query
@@ -2646,6 +3063,75 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/StoredArray"
+        4XX:
+          description: The request or the job is at fault
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: The service is at fault, or a deadline passed
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/files/inspect:
+    post:
+      operationId: inspectFile
+      summary: Say what a file holds, and which of its columns a periodogram would
+        use; nothing is stored
+      tags:
+        - arrays
+      requestBody:
+        required: true
+        content:
+          application/x-npy:
+            schema:
+              type: string
+              format: binary
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              required:
+                - file
+              properties:
+                file:
+                  type: string
+                  format: binary
+      parameters:
+        - schema:
+            type: string
+          in: query
+          name: pick
+          required: false
+          description: "Where a table or a .npz file has each input:
+            `times=mjd,values=mag`, `nodes=x:y,samples=3:4`. For a periodogram,
+            `ids=COLUMN` splits a table into curves, `bands=COLUMN` gives each
+            band its own mean, `errors=` does without errors, `missing=-1` names
+            a number that stands for no measurement, and with `curves=1` all
+            rows are one curve"
+        - schema:
+            type: string
+          in: query
+          name: where
+          required: false
+          description: "Which of a table's rows to use: `quality=0`,
+            `catflags<32768,filter=g|r`. A row must meet every condition"
+      responses:
+        "200":
+          description: What the file holds
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FileSummary"
         4XX:
           description: The request or the job is at fault
           content:

@@ -6,7 +6,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import parseRange from 'range-parser';
 import { fileBytes } from '../arrays/npy.js';
 import { type ArrayValues, decodeNpy } from '../arrays/values.js';
-import { csvStream } from '../files/csv.js';
+import { csvLines, csvStream } from '../files/csv.js';
+import { periodogramCsv } from '../formats/periodogram-csv.js';
 import { describeArray, type KeptArray } from '../queue/arrays.js';
 import { pour } from '../runtime/lend.js';
 import { elementCount } from '../spec/dtype.js';
@@ -94,7 +95,9 @@ async function readValues(request: FastifyRequest, array: KeptArray): Promise<Ar
 }
 
 export async function sendCsv(reply: FastifyReply, array: KeptArray): Promise<FastifyReply> {
-  const text = csvStream(await readValues(reply.request, array));
+  const values = await readValues(reply.request, array);
+  const source = array.origin?.periodogram;
+  const text = csvStream(source ? periodogramCsv(values, source) : csvLines(values));
   return reply.type(csvType).header('content-disposition', `attachment; filename="${array.id}.csv"`).send(text);
 }
 

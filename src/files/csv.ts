@@ -27,10 +27,10 @@ export function* csvLines({ shape, real, imag }: ArrayValues): Iterable<string> 
 }
 
 /** Written as it is read, so that a large array does not hold up the API's other requests. */
-export function csvStream(values: ArrayValues): Readable {
+export function csvStream(pieces: Iterable<string>): Readable {
   async function* writes(): AsyncIterable<string> {
     let text = '';
-    for (const piece of csvLines(values)) {
+    for (const piece of pieces) {
       text += piece;
       if (text.length < charactersPerWrite) continue;
       yield text;

@@ -1,4 +1,5 @@
 /** Tells a file's format from its first bytes. */
+// oxlint-disable no-control-regex
 import { invalid } from './table/source.js';
 
 export type Format = 'npy' | 'npz' | 'gzip' | 'text' | 'fits' | 'parquet' | 'records';

@@ -1,6 +1,7 @@
 /** Where an array came from. It is stored with the array, and shown on each job that takes the array as an input. */
 import { type Static, Type } from 'typebox';
 import { maxNameLength } from './fields.js';
+import { FrequencyGrid } from './operations/periodogram.js';
 
 export const maxLabels = 100;
 
@@ -28,6 +29,12 @@ export const Origin = Type.Object({
   unit: Type.Optional(Type.String({ description: 'The unit of times, where a table tells it; `d` for days' })),
   labels: Type.Optional(Type.Array(Type.String(), { description: `The names of the first ${maxLabels} bands` })),
   table: Type.Optional(TableReading),
+  periodogram: Type.Optional(
+    Type.Object(
+      { output: Type.String(), frequencies: FrequencyGrid },
+      { description: "On a periodogram's outputs: which one it is, and the grid" },
+    ),
+  ),
 });
 export type Origin = Static<typeof Origin>;
 

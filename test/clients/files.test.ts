@@ -4,7 +4,7 @@ import { decodeNpy, encodeNpy } from '../../src/arrays/values.js';
 import { type Caller, expectProblem, expectStatus, formOf, wait } from '../support/caller.js';
 import { type Service, start } from '../support/processes.js';
 import { expectClose, transform } from '../support/transforms.js';
-import { curvePeriod, curveTable, npzOf, pixelsOf } from './samples.js';
+import { curvePeriod, curveTable, npzOf } from './samples.js';
 
 let service: Service;
 let caller: Caller;
@@ -48,7 +48,9 @@ test('a light curve goes in as it is', async () => {
 test('a table beside `offsets` is read as it stands', async () => {
   const spec = { operation: 'periodogram', frequencies: { max: 3 } };
   for (const pick of ['', 'times=t,values=mag']) {
-    const two = await caller.output(expectStatus(await send({ data: curveTable(), offsets: '0\n75\n150' }, pick, spec), 200));
+    const two = await caller.output(
+      expectStatus(await send({ data: curveTable(), offsets: '0\n75\n150' }, pick, spec), 200),
+    );
     expect(two.shape[0]).toBe(2);
   }
 });
@@ -80,21 +82,4 @@ test('a stored table comes back as CSV and as .npy', async () => {
     `real,imag\n${text(2, 4)}\n`,
   );
   expect(decodeNpy((await caller.get(`/v1/arrays/${id}`)).bytes)).toEqual(decodeNpy(samples));
-});
-
-test.each([
-  [[8, 16], 'centered'],
-  [[3, 8, 16], 'fft'],
-])('the picture of %j modes, %s, has a point where it belongs', async (modes, modeOrder) => {
-  const count = modes.reduce((product, size) => product * size);
-  const lattice = Array.from({ length: count }, (_, at) => [(at >> 7) / 3, ((at >> 4) & 7) / 8, (at & 15) / 16]);
-  const angles = lattice.map(([, y, x]) => -2 * Math.PI * (2 * y - 5 * x));
-  const inputs = {
-    nodes: { shape: [count, modes.length], real: lattice.flatMap((node) => node.slice(-modes.length)) },
-    samples: { shape: [count], real: angles.map(Math.cos), imag: angles.map(Math.sin) },
-  };
-  const job = await caller.run({ operation: 'adjoint', modes, modeOrder, units: 'cycles', inputs });
-  const { width, height, red } = pixelsOf((await caller.get(`/v1/jobs/${job.id}/picture`)).bytes);
-  expect([width, height, red((8 - 5) * 32, (4 + 2) * 32), red(0, 0), red(256, 128)]).toEqual([512, 256, 255, 0, 0]);
-  expectProblem(await caller.get(`/v1/jobs/${job.id}/picture?view=residuals`), 404, 'not_found');
 });

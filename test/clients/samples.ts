@@ -1,5 +1,5 @@
 /** Files for the clients' tests. */
-import { crc32, deflateRawSync, inflateSync } from 'node:zlib';
+import { crc32, deflateRawSync } from 'node:zlib';
 import { Random } from '../../bench/random.js';
 
 export const curvePeriod = 0.8;
@@ -46,11 +46,4 @@ export function npzOf(members: Record<string, Buffer>, lie: { size?: number; che
     words(index.length, files.length),
     halves(0),
   ]);
-}
-
-/** The size of one of our PNGs, and the red of each pixel. */
-export function pixelsOf(png: Buffer) {
-  const [width, height] = [png.readUInt32BE(16), png.readUInt32BE(20)];
-  const lines = inflateSync(png.subarray(41, 41 + png.readUInt32BE(33)));
-  return { width, height, red: (x: number, y: number) => lines[y * (1 + 3 * width) + 1 + 3 * x] };
 }

@@ -10,6 +10,8 @@ test('long rows are written in short pieces, and other work runs between them', 
   setImmediate(() => {
     ran = true;
   });
-  expect(await text(csvStream(values))).toBe(`${real.slice(0, 50_000).join()}\n${real.slice(50_000).join()}\n`);
+  expect(await text(csvStream(csvLines(values)))).toBe(
+    `${real.slice(0, 50_000).join()}\n${real.slice(50_000).join()}\n`,
+  );
   expect(ran).toBe(true);
 });

@@ -15,18 +15,18 @@ const keeper = {
 };
 
 /** The inputs that a file gives as the part `data`: a periodogram's, unless the pick names nodes or samples. */
-export async function read(file: string | Buffer, pick = '', where = '') {
+export async function read(file: string | Uint8Array, pick = '', where = '') {
   const unpacker = new Unpacker(defaultLimits, keeper, parseSelection({ pick, where }));
   const data = await unpacker.hold([Buffer.from(file)].values());
   return unpacker.unpackAll({ data }, { operation: /nodes|samples/.test(pick) ? 'adjoint' : 'periodogram' });
 }
 
-export async function inputsOf(file: string | Buffer, pick = '') {
+export async function inputsOf(file: string | Uint8Array, pick = '') {
   return Object.fromEntries(Object.entries(await read(file, pick)).map(([name, { values }]) => [name, values]));
 }
 
 /** The numbers of each input, with ids and bands as their text. */
-export async function curveOf(file: string | Buffer, pick = '', where = '') {
+export async function curveOf(file: string | Uint8Array, pick = '', where = '') {
   const inputs = await read(file, pick, where);
   const curve = Object.fromEntries(Object.entries(inputs).map(([name, { values }]) => [name, values.real]));
   if (inputs.bands) curve.bands = curve.bands.map((code) => inputs.bands.origin.labels[code]);

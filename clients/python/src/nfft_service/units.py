@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .arrays import StoredArray
 from .quantities import Measured, astropy_units, factor_between, measure, plain_numbers, unit_name
+from .radio_units import convert_radio_units
 
 _PHASE_UNITS = {"cycles": "cycle", "radians": "rad"}
 
@@ -21,6 +22,7 @@ def reconcile(fields: Mapping[str, Any], inputs: Mapping[str, Any]) -> tuple[dic
     """A spec's fields as plain numbers, and its inputs, each with the factor that converts it."""
     fields = dict(fields)
     measured = {name: measure(name, value) for name, value in inputs.items()}
+    convert_radio_units(fields, measured)
     if "values" in measured and "errors" in measured:
         measured["errors"] = _errors_against(measured["errors"], measured["values"])
     if "times" in measured and isinstance(grid := fields.get("frequencies"), Mapping):
