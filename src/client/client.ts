@@ -114,6 +114,10 @@ export class Client {
     return this.run({ ...request, operation: 'adjoint' }, options);
   }
 
+  normal(request: Arguments<'normal'>, options?: RunOptions): Promise<ArrayResult> {
+    return this.run({ ...request, operation: 'normal' }, options);
+  }
+
   type3(request: Arguments<'type3'>, options?: RunOptions): Promise<ArrayResult> {
     return this.run({ ...request, operation: 'type3' }, options);
   }

@@ -55,6 +55,6 @@ export function resultOf<Name extends OperationName>({ job, arrays, via }: Outco
     warnOfEdgePeaks(job, arrays.peaks);
     return { ...arrays, job, via } as ResultOf<Name>;
   }
-  const { residuals, ...main } = arrays;
-  return { ...Object.values(main)[0], ...(residuals && { residuals }), job, via } as ResultOf<Name>;
+  const [[, first], ...others] = Object.entries(arrays);
+  return { ...first, ...Object.fromEntries(others), job, via } as ResultOf<Name>;
 }

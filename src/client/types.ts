@@ -52,6 +52,8 @@ export interface Outcome {
 export interface ArrayResult extends NdArray {
   /** Of an inverse whose `iterations` are too many for the report: the residual after each step, then NaN. */
   residuals?: NdArray;
+  /** The same of its objective, if it has a penalty. */
+  objectives?: NdArray;
   job: Job;
   via: Way;
 }

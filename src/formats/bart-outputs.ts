@@ -1,22 +1,14 @@
 /** A result as BART's files: the reverse of `bart-inputs.ts`. */
 import { dtypeOf, elementCount } from '../spec/dtype.js';
 import type { Job } from '../spec/resources.js';
+import { itemAxes } from './items.js';
 import type { BartScan } from './bart-scan.js';
 import { cflHeader, dimension, padded } from './cfl.js';
 import { blocksOf, type Floats, type NpyFile, transposed } from './floats.js';
 
-type Settings = { modes: number[]; perItem?: boolean };
-
-/** The axes that count one frame's nodes. */
-function nodeAxes({ inputs = {}, settings }: Job, shape: number[]): number[] {
-  // A job of an earlier release does not describe its inputs.
-  const nodes = inputs.nodes?.shape ?? [shape.at(-1) ?? 1];
-  return nodes.length === 1 ? nodes : nodes.slice((settings as Settings).perItem ? 1 : 0, -1);
-}
-
 /** Whether the last of the leading axes is the coils. Where nothing tells, it is taken to be. */
 function endsInCoils(job: Job, output: string, leading: number[], scan: BartScan | undefined): boolean {
-  if (leading.length <= ((job.settings as Settings).perItem ? 1 : 0)) return false;
+  if (leading.length <= (job.settings?.perItem ? 1 : 0)) return false;
   if ('sensitivities' in (job.spec.inputs ?? {})) return output === 'samples';
   return !scan || scan.coils > 1 || elementCount(scan.frames) === 1;
 }
@@ -41,11 +33,7 @@ export function cflOf(
   scan?: BartScan,
 ): { hdr: string; cfl: AsyncIterable<Floats> } {
   const isImage = output === 'coefficients';
-  const inner = isImage
-    ? (job.settings as Settings).modes
-    : output === 'residuals'
-      ? file.shape
-      : nodeAxes(job, file.shape);
+  const inner = itemAxes(job, output);
   const space = isImage ? padded(inner, 3) : [1, inner.at(-1) ?? 1, elementCount(inner.slice(0, -1))];
   const leading = file.shape.slice(0, file.shape.length - inner.length);
   async function* cfl(): AsyncIterable<Floats> {

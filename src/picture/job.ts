@@ -1,4 +1,5 @@
 /** Which figure suits a job's result. */
+import { itemAxes } from '../formats/items.js';
 import { elementCount } from '../spec/dtype.js';
 import type { ArrayReference, Job } from '../spec/resources.js';
 import type { Figure, Plot } from './figure.js';
@@ -28,15 +29,6 @@ async function indexLine(
   return { x, y: { label }, series: [{ style: 'line', points: line.points() }] };
 }
 
-/** The length of one item of an output: its modes, or its nodes, targets or visibilities. */
-function itemLength({ inputs = {}, settings }: Job, output: string, { shape }: ArrayReference): number {
-  const { modes, batch = 1, perItem } = settings as ModeSettings & { batch?: number; perItem?: boolean };
-  if (output === 'coefficients' || output === 'image') return elementCount(modes);
-  const points = (inputs.targets ?? inputs.nodes)?.shape;
-  if (!points) return elementCount(shape) / batch;
-  return elementCount(points.length === 1 ? points : points.slice(perItem && !inputs.targets ? 1 : 0, -1));
-}
-
 async function arrayFigure(
   job: Job,
   { item = 0, slice }: Part,
@@ -45,7 +37,7 @@ async function arrayFigure(
 ): Promise<Figure> {
   const [[output, array]] = Object.entries(job.outputs);
   const settings = job.settings as ModeSettings;
-  const length = itemLength(job, output, array);
+  const length = elementCount(itemAxes(job, output));
   const slices = output === 'coefficients' && settings.modes.length === 3 ? settings.modes[0] : 1;
   const part = { item, slice: slice ?? half(slices) };
   const title = titled(

@@ -3,7 +3,7 @@ import { ServiceError } from '../spec/errors.js';
 import type { Report } from '../spec/resources.js';
 import type { Plot } from './figure.js';
 
-function stepPlot(label: string, values: number[], steps: number): Plot {
+function stepPlot(label: string, values: number[], steps = values.length): Plot {
   const first = steps + 1 - values.length;
   // An exact fit has no place on a logarithmic axis.
   const points = values.map((y, index) => ({ x: first + index, y })).filter(({ y }) => y > 0);
@@ -16,11 +16,10 @@ function stepPlot(label: string, values: number[], steps: number): Plot {
 
 export function residualPlot({ residuals, steps }: Report): Plot {
   if (!residuals) throw new ServiceError('not_found', 'Only an inverse has residuals');
-  const count = steps ?? residuals.length;
-  return stepPlot('relative residual', count > residuals.length ? residuals : [1, ...residuals], count);
+  return stepPlot('relative residual', residuals, steps);
 }
 
-export function objectivePlot({ objectives, steps }: Report & { objectives?: number[] }): Plot {
+export function objectivePlot({ objectives, steps }: Report): Plot {
   if (!objectives) throw new ServiceError('not_found', 'Only an inverse has an objective');
-  return stepPlot('objective', objectives, steps ?? objectives.length);
+  return stepPlot('objective', objectives, steps);
 }

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { Type } from 'typebox';
 import { figureOf, type PictureRequest, pictureViews } from '../../picture/job.js';
 import { Painter } from '../../picture/painter.js';
@@ -8,9 +9,13 @@ import { Closed, OneOf } from '../../spec/fields.js';
 import { Binary, content, IdParameter, problems } from '../openapi.js';
 import { pictureSource } from '../picture-source.js';
 
+/** A figure takes a few MB until it is drawn, so a key's further requests wait without one. */
+const picturesAtOnce = 2;
+
 export async function pictureRoutes(app: FastifyInstance): Promise<void> {
   const painter = new Painter();
   app.addHook('onClose', () => painter.close());
+  const limits = new Map<string, LimitFunction>();
 
   const schema = {
     operationId: 'getPicture',
@@ -32,7 +37,9 @@ export async function pictureRoutes(app: FastifyInstance): Promise<void> {
   app.get<Read>('/v1/jobs/:id/picture', { schema }, async ({ owner, params: { id }, query }, reply) => {
     const job = found(await findJob(app.services.ledger, owner, id), 'job', id);
     if (job.status !== 'completed') throw new ServiceError('not_found', `There is no result: the job is ${job.status}`);
-    const png = await painter.toPng(await figureOf(job, query, pictureSource(reply, job)));
+    const limit = limits.get(owner) ?? pLimit(picturesAtOnce);
+    limits.set(owner, limit);
+    const png = await limit(async () => painter.toPng(await figureOf(job, query, pictureSource(reply, job))));
     return reply.type('image/png').send(png);
   });
 }
