@@ -50,9 +50,16 @@ export class Plan {
   }
 
   /** `adjoint` after `forward`, in one step. */
-  normal(coefficients: ArrayInput, { weights, sensitivities, ...call }: PlanCall & Encoding = {}): Promise<ArrayResult> {
+  normal(
+    coefficients: ArrayInput,
+    { weights, sensitivities, ...call }: PlanCall & Encoding = {},
+  ): Promise<ArrayResult> {
     const { window, verify, ...fields } = this.#fields;
-    return this.#run({ ...fields, operation: 'normal' }, { coefficients, ...this.#encoding(weights, sensitivities) }, call);
+    return this.#run(
+      { ...fields, operation: 'normal' },
+      { coefficients, ...this.#encoding(weights, sensitivities) },
+      call,
+    );
   }
 
   density({ iterations, ...call }: PlanCall & { iterations?: number } = {}): Promise<ArrayResult> {

@@ -1,10 +1,10 @@
 /** A result as BART's files: the reverse of `bart-inputs.ts`. */
 import { dtypeOf, elementCount } from '../spec/dtype.js';
 import type { Job } from '../spec/resources.js';
-import { itemAxes } from './items.js';
 import type { BartScan } from './bart-scan.js';
 import { cflHeader, dimension, padded } from './cfl.js';
 import { blocksOf, type Floats, type NpyFile, transposed } from './floats.js';
+import { itemAxes } from './items.js';
 
 /** Whether the last of the leading axes is the coils. Where nothing tells, it is taken to be. */
 function endsInCoils(job: Job, output: string, leading: number[], scan: BartScan | undefined): boolean {

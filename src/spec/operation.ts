@@ -41,6 +41,8 @@ export interface JobPlan<Request = { operation: string }> {
   weight: number;
   /** Set where an output's shape depends on the data. The request then runs first without outputs, and this turns its report into fields of the spec that fix the shape. */
   afterSurvey?: (report: Record<string, unknown>) => object;
+  /** Members of `Origin` that are stored with an output, where its values mean little without them. */
+  originOf?: (output: string, report: Record<string, unknown>) => object;
 }
 
 type Layouts<Rules> = {

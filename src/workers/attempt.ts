@@ -38,6 +38,7 @@ export class Attempt {
   readonly #claim: Claim;
   readonly #opened: StoredSource[] = [];
   readonly #outputs: Record<string, ArrayRecord> = {};
+  #plan: JobPlan | undefined;
   #openingMs = 0;
 
   constructor(context: WorkContext, claim: Claim) {
@@ -65,6 +66,7 @@ export class Attempt {
       layouts: records,
       openInputs: () => this.#openInputs(records),
       makeOutputs: async (plan) => {
+        this.#plan = plan;
         const bytes = outputBytes(plan);
         if (bytes > Number(job.reservedBytes)) await hooks.reserve(bytes);
         return this.#draftOutputs(plan);
@@ -73,7 +75,10 @@ export class Attempt {
 
     const storingAt = performance.now();
     await hooks.onComputed();
-    const outputs = Object.values(this.#outputs);
+    const outputs = Object.entries(this.#outputs).map(([name, record]) => ({
+      ...record,
+      origin: this.#plan?.originOf?.(name, report),
+    }));
     for (const { id } of outputs) await this.#context.store.commit(id);
     const endedAt = performance.now();
     const queue = Number(job.startedAt) - Number(job.createdAt);

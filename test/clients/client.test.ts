@@ -95,6 +95,32 @@ test('a plan uploads its nodes once, and again when they are gone', async () => 
   await expect(client.download(second)).rejects.toMatchObject({ code: 'not_found' });
 });
 
+test("a plan's maps and weights serve every operation, and are sent again when they are gone", async () => {
+  const { nodes, data } = transform({ operation: 'forward', modes: [4, 3], count: 200 });
+  const ramp = (length: number) => Array.from({ length }, (_, at) => 1 + at / length);
+  const sensitivities = { shape: [2, 4, 3], real: ramp(24), imag: ramp(24).toReversed() };
+  const plan = client.plan(nodes, { modes: [4, 3], tolerance: 1e-9, sensitivities, weights: ramp(200) });
+  const samples = await plan.forward(data);
+  expect(samples.shape).toEqual([2, 200]);
+  const image = await plan.adjoint(samples);
+  const { weights, sensitivities: maps } = image.job.spec.inputs;
+  for (const array of [weights, maps]) await client.deleteArray(array);
+  const product = await plan.normal(data);
+  expectClose(parts(product), parts(image));
+  expectClose(parts(await plan.inverse(samples, { initial: data, iterations: 1, residual: 0 })), data);
+  await plan.close();
+  await expect(client.download(product.job.spec.inputs.weights)).rejects.toMatchObject({ code: 'not_found' });
+});
+
+test('a client knows its key, and lists its batches by their labels', async () => {
+  expect(await client.key()).toEqual({ name: 'tests', required: true });
+  const { id } = await client.submitBatch([{ operation: 'adjoint', modes, inputs }], { label: 'one' });
+  await client.waitBatch({ id });
+  const listed = [];
+  for await (const batch of client.batches()) listed.push(batch);
+  expect(listed).toContainEqual(expect.objectContaining({ id, label: 'one', total: 1 }));
+});
+
 test('map keeps the order, and sends a shared array once', async () => {
   const signs = [1, -1, 1] as const;
   const results = await client.map(signs.map((sign) => ({ operation: 'adjoint' as const, modes, sign, inputs })));
