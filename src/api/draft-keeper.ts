@@ -1,5 +1,6 @@
 /** Keeps a request's files as drafts in the store, for a job or a stored array to take over. */
 import { randomUUID } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
 import type { Config } from '../config/settings.js';
 import type { SpoolFile, SpoolRoom } from '../files/table/spool.js';
 import type { Keeper } from '../files/unpacker.js';
@@ -25,7 +26,7 @@ async function openSpoolFile(store: Store): Promise<SpoolFile> {
         id,
         blocks.reduce((sum, { length }) => sum + length, 0),
       );
-      await diskCall(() => file.writeFile(blocks)).catch(throwStoreError);
+      await diskCall(() => writeFile(file, blocks)).catch(throwStoreError);
     },
     async read(target, position) {
       const { bytesRead } = await diskCall(() => file.read(target, 0, target.length, position)).catch(throwStoreError);
