@@ -41,6 +41,6 @@ inline constexpr double waveletImageCopies = 2;
 
 /// The sum over cells of the 2-norm of the periodic forward differences.
 std::unique_ptr<Penalty> makeTotalVariation(Context& context, const Images& images);
-constexpr double totalVariationImageCopies(int dims) { return 1.5 + 2 * dims; }
+constexpr double totalVariationImageCopies(int dims) { return 2 + 2 * dims; }
 
 }  // namespace cunfft
