@@ -1,8 +1,10 @@
 /** A picture's values. They stream from the store, so that its memory does not grow with the arrays. */
+import { buffer } from 'node:stream/consumers';
 import type { FastifyReply } from 'fastify';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeNpy } from '../arrays/values.js';
 import { CallError } from '../calls/session.js';
+import { periodRows, type ReadableArray } from '../periods/rows.js';
 import type { Rows, Source } from '../picture/source.js';
 import { findArrays, type KeptArray } from '../queue/arrays.js';
 import { pacer } from '../runtime/pace.js';
@@ -50,6 +52,11 @@ export function pictureSource(reply: FastifyReply, job: Job): Source {
   const find = async (id: string): Promise<KeptArray> =>
     found((await findArrays(ledger, reply.request.owner, [id])).get(id), 'array', id);
 
+  const open = async ({ id }: { id: string }): Promise<ReadableArray> => ({
+    ...(await find(id)),
+    read: async (start, length) => buffer(await store.read(id, { start, end: start + length - 1 })),
+  });
+
   async function* bytesOf({ id, descr, offset }: KeptArray, { first, count }: Rows): AsyncIterable<Uint8Array> {
     if (count === 0) return;
     const { itemBytes } = dtypeOf(descr);
@@ -66,6 +73,16 @@ export function pictureSource(reply: FastifyReply, job: Job): Source {
     async scan({ id }, first, count, visit) {
       const array = await find(id);
       await visitValues(bytesOf(array, { first, count }), array.descr, visit);
+    },
+
+    async idOf(curve) {
+      if (!job.inputs?.ids) return undefined;
+      const rows = await periodRows(
+        { periods: await open(job.outputs.periods), ids: await open(job.inputs.ids) },
+        curve,
+        curve + 1,
+      ).next();
+      return rows.value?.[0].id;
     },
 
     async spectrum(rows, visitorOf) {

@@ -1,6 +1,7 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import pMap from 'p-map';
+import type { PeriodPage } from '../periods/schema.js';
 import type { PictureRequest } from '../picture/job.js';
 import { codeOf } from '../spec/errors.js';
 import type {
@@ -56,15 +57,6 @@ export interface ClientOptions {
 
 type Identified = { id: string };
 type PeriodQuery = { offset?: number; limit?: number; sort?: 'power' };
-export type PeriodRow = {
-  curve: number;
-  id: string;
-  period: number | null;
-  power: number | null;
-  falseAlarm: number | null;
-  points: number;
-};
-type PeriodPage = { total: number; periods: PeriodRow[] };
 
 export const parallelCalls = 8;
 const watchingSeconds = 0.25;

@@ -46,15 +46,13 @@ export async function foldedPlot({ inputs = {} }: Job, rows: Rows, period: numbe
     points.push({ x: cycles - Math.floor(cycles), y: values[index] });
     bands.set(band, points);
   }
-  const [column = 'value'] = (inputs.values as { columns?: string[] }).columns ?? [];
+  const [column = 'value'] = inputs.values.columns ?? [];
   const name = /^\d+$/.test(column) ? `column ${column}` : column;
   const isMixed = bands.size > 1;
   return {
     title: times.length < rows.count ? `${times.length} of ${rows.count} points` : undefined,
     x: { label: `phase, from the time ${Number(times[0].toPrecision(13))}`, range: [0, 1] },
     y: { label: isMixed ? `${name}, less its band's mean` : name, reversed: /mag/i.test(name) },
-    series: isMixed
-      ? bandSeries(bands, (inputs.bands as { labels?: string[] }).labels)
-      : [{ style: 'dots', points: [...bands.values()][0] }],
+    series: isMixed ? bandSeries(bands, inputs.bands.labels) : [{ style: 'dots', points: [...bands.values()][0] }],
   };
 }

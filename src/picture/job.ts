@@ -4,7 +4,7 @@ import { elementCount } from '../spec/dtype.js';
 import type { ArrayReference, Job } from '../spec/resources.js';
 import type { Figure, Plot } from './figure.js';
 import { half, type ModeSettings, modeImage, modeLine } from './modes.js';
-import { idOf, periodogramPlots } from './periodogram.js';
+import { periodogramPlots, unlessGone } from './periodogram.js';
 import { Envelope } from './reduce.js';
 import { skyImage } from './sky.js';
 import { type Part, placeAmong, type Scan, type Source } from './source.js';
@@ -68,6 +68,6 @@ export async function figureOf(
 
   const { item: curve = 0 } = part;
   const place = placeAmong('item', curve, job.outputs.peaks.shape[0], 'curve');
-  const id = await idOf(job, curve, source.scan);
+  const id = await source.idOf(curve).catch(unlessGone);
   return { title: titled(...(id ? [id] : []), ...place), plots: await periodogramPlots(job, curve, source) };
 }

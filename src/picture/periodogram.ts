@@ -12,7 +12,7 @@ interface Spectrum {
 }
 
 /** A job outlives those of its inputs that were deleted or have expired. */
-function unlessGone(error: unknown): undefined {
+export function unlessGone(error: unknown): undefined {
   if (codeOf(error) !== 'not_found') throw error;
   return undefined;
 }
@@ -22,14 +22,6 @@ async function rowsOf({ inputs: { times, offsets } = {} }: Job, curve: number, s
   if (!times) return undefined;
   const [first, end] = offsets ? await readRun(scan, offsets, curve, 2) : [0, times.shape[0]];
   return { first, count: end - first };
-}
-
-/** An id is a whole number, or a row of UTF-8 that ends in zeros. */
-export async function idOf({ inputs: { ids } = {} }: Job, curve: number, scan: Scan): Promise<string | undefined> {
-  // A double would round a long number.
-  if (ids?.shape.length !== 2) return undefined;
-  const bytes = await readRun(scan, ids, curve * ids.shape[1], ids.shape[1]).catch(unlessGone);
-  return bytes && Buffer.from(bytes.filter(Boolean)).toString();
 }
 
 async function storedSpectrum(array: { id: string }, grid: Grid, curve: number, scan: Scan): Promise<Spectrum> {
@@ -88,7 +80,7 @@ export async function periodogramPlots(job: Job, curve: number, source: Source):
   const { scan } = source;
   const { inputs = {}, outputs, report } = job;
   const { frequencies: grid = { start: 0, step: 0, count: 0 }, edgePeaks = [], curveErrors = [] } = report;
-  const unit = (inputs.times as { unit?: string } | undefined)?.unit;
+  const unit = inputs.times?.unit;
   const peaks = await peaksOf(job, curve, scan);
   const best = await bestOf(job, curve, peaks, scan);
   const rows = best && (await rowsOf(job, curve, scan).catch(unlessGone));

@@ -23,6 +23,8 @@ export interface Rows {
 
 export interface Source {
   scan: Scan;
+  /** A curve's id, if the job has ids. */
+  idOf(curve: number): Promise<string | undefined>;
   /** Computes one curve's spectrum anew, and visits its powers. False if no worker can do that now. */
   spectrum(rows: Rows, visitorOf: (grid: Grid) => (power: number, index: number) => void): Promise<boolean>;
 }

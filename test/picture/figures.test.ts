@@ -13,7 +13,8 @@ async function scan({ values }, first, count, visit) {
 }
 
 function figure(job: object, request = {}, spectrum = async (_rows, _visitorOf) => false): Promise<any> {
-  return figureOf({ spec: { operation: 'any' }, settings: {}, report: {}, ...job }, request, { scan, spectrum });
+  const idOf = async (curve: number) => ['α', 'β'][curve];
+  return figureOf({ spec: { operation: 'any' }, settings: {}, report: {}, ...job }, request, { scan, idOf, spectrum });
 }
 
 test('a line of a million values keeps its one narrow peak, in its place', async () => {
@@ -83,7 +84,6 @@ describe('a periodogram', () => {
     values: arrayOf([6], [0, 0, 11, 21, 13, 27], { columns: ['mag'] }),
     offsets: arrayOf([3], [0, 2, 6]),
     bands: arrayOf([6], [0, 0, 0, 1, 0, 1], { labels: ['g', 'r'] }),
-    ids: arrayOf([2, 3], Buffer.from('abcβ\0')),
   };
   const peaks = arrayOf([2, 2, 2], [NaN, NaN, NaN, NaN, 0.5, 0.9, 1, 0.4]);
   const job = {
