@@ -6,17 +6,21 @@ import { parallelCalls } from '../../client/client.js';
 import { ApiError } from '../../client/errors.js';
 import { convergenceWarning } from '../../client/outcome.js';
 import type { BatchJob, JobRequest } from '../../client/types.js';
+import type { SkyPosition } from '../../formats/angles.js';
 import { messageOf } from '../../spec/errors.js';
+import { readBartFiles } from './bart.js';
 import { UsageError } from './exit.js';
-import { arrayInput, fileInput } from './flags.js';
-import { writeOutput } from './outputs.js';
+import { arrayInput, fileInput } from './inputs.js';
+import { formatsOf, type Target, writeOutput } from './outputs.js';
 import { curveFailures, formatTable } from './report.js';
-import { type Session, warn } from './session.js';
+import { type Session, type Work, type Workspace, warn } from './session.js';
 
 export interface BatchFlags {
   outDir: string;
   format: string;
   json?: boolean;
+  label?: string;
+  phaseCenter?: SkyPosition;
 }
 
 function readRequests(file: string): JobRequest[] {
@@ -46,13 +50,14 @@ interface Outcome {
   failure?: string | undefined;
 }
 
-async function writeOutputs(session: Session, job: BatchJob, pathOf: (output: string) => string): Promise<Outcome> {
+async function writeOutputs(session: Session, job: BatchJob, targetOf: (output: string) => Target): Promise<Outcome> {
   const files: string[] = [];
   if (job.status !== 'completed') return { job, files, failure: job.error?.detail ?? job.status };
   try {
-    for (const [name, output] of Object.entries(job.outputs)) {
-      await writeOutput({ ...session, onProgress: undefined }, job, output, pathOf(name));
-      files.push(pathOf(name));
+    for (const output of Object.keys(job.outputs)) {
+      const target = targetOf(output);
+      await writeOutput({ ...session, onProgress: undefined }, job, output, target);
+      files.push(target.path);
     }
     return { job, files, failure: curveFailures(job) };
   } catch (error) {
@@ -62,16 +67,23 @@ async function writeOutputs(session: Session, job: BatchJob, pathOf: (output: st
   }
 }
 
-export function prepareBatch(file: string, { outDir, format, json }: BatchFlags): (session: Session) => Promise<void> {
-  const requests = readRequests(file);
+export async function prepareBatch(file: string, flags: BatchFlags, workspace: Workspace): Promise<Work> {
+  const { outDir, format, json, label, phaseCenter } = flags;
+  const prepared = await pMap(readRequests(file), (request) => readBartFiles(request, workspace), { concurrency: 1 });
+  const requests = prepared.map(({ request }) => request);
+  const unfit = requests.find(({ operation }) => !formatsOf(operation).includes(format));
+  if (unfit) throw new UsageError(`--format: the result of ${unfit.operation} cannot be written as ${format}`);
   mkdirSync(outDir, { recursive: true });
   const digits = String(requests.length - 1).length;
   return async (session) => {
-    const jobs = await session.client.completeBatch(requests, session);
+    const jobs = await session.client.completeBatch(requests, { ...session, label });
     let done = 0;
     const finish = async (job: BatchJob, index: number): Promise<Outcome> => {
-      const pathOf = (name: string): string => join(outDir, `${String(index).padStart(digits, '0')}-${name}.${format}`);
-      const outcome = await writeOutputs(session, job, pathOf);
+      const outcome = await writeOutputs(session, job, (output) => ({
+        path: join(outDir, `${String(index).padStart(digits, '0')}-${output}.${format}`),
+        scan: prepared[index].scan,
+        phaseCenter,
+      }));
       const warning = job.status === 'completed' && convergenceWarning(job);
       if (warning) warn(`job ${index}: ${warning}`);
       session.onProgress?.({ stage: 'download', done: ++done, total: jobs.length });

@@ -1,18 +1,20 @@
 /** The commands that run jobs and look after them. */
 import { type Command, Option } from 'commander';
-import { pickHelp } from '../../files/picks.js';
+import type { JobRequest } from '../../client/types.js';
 import type { Operation } from '../../spec/operation.js';
 import { operations } from '../../spec/operations/index.js';
 import { type Job, type JobStatus, jobStatuses } from '../../spec/resources.js';
+import { readBartFiles } from './bart.js';
 import { prepareBatch } from './batch.js';
 import { addDeliveryFlags, checkDelivery, type DeliveryFlags, deliver } from './deliver.js';
 import { exitCodes, exitHelp, UsageError } from './exit.js';
-import { addOperationFlags, type Flags, requestOf, toNumber } from './flags.js';
+import { addFieldFlags, checkFields, type Flags, fieldsOf, phaseCenterOption } from './flags.js';
+import { addInputFlags, inputsOf } from './inputs.js';
 import { formats } from './outputs.js';
-import { describeJob, formatTable, formatTime } from './report.js';
-import { runSession, type Session, serviceUrl } from './session.js';
+import { describeJob, formatTable, formatTime, inputNames } from './report.js';
+import { runSession, type Session, serviceUrl, type Work, type Workspace } from './session.js';
+import { toNumber } from './values.js';
 
-type Work = (session: Session) => Promise<void>;
 type JobFlags = Flags & DeliveryFlags & { url?: string; backend?: string; wait: boolean };
 
 function addCommonFlags(command: Command, otherwise: string): Command {
@@ -24,19 +26,25 @@ function addCommonFlags(command: Command, otherwise: string): Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.badInput));
 }
 
-function prepareJob(operation: Operation, data: string | undefined, flags: JobFlags): Work {
+async function prepareJob(
+  operation: Operation,
+  data: string | undefined,
+  flags: JobFlags,
+  workspace: Workspace,
+): Promise<Work> {
   const { out, plot, json, wait } = flags;
-  const searches = operation.name === 'periodogram';
-  const request = requestOf(operation, data, { ...flags, ...(searches && plot && { power: true }) });
-  checkDelivery(flags);
+  const given = { operation: operation.name, ...fieldsOf(operation, flags), ...inputsOf(operation, data, flags) };
+  checkDelivery(flags, operation.name);
   if (!wait && (out || plot || !serviceUrl(flags))) {
     throw new UsageError('--no-wait needs --url or NFFT_URL, and leaves --out and --plot to `nfft jobs get`');
   }
-  if (!serviceUrl(flags) && !out && !plot && !searches && !flags.verify) {
+  const { request, scan } = await readBartFiles(given as JobRequest, workspace);
+  checkFields(operation, request);
+  if (!serviceUrl(flags) && !out && !plot && operation.name !== 'periodogram' && !flags.verify) {
     throw new UsageError('A private service keeps nothing, so name a file for the result with --out or --plot');
   }
   return async (session) => {
-    if (wait) return deliver(session, await session.client.complete(request, session), flags);
+    if (wait) return deliver(session, await session.client.complete(request, session), flags, scan);
     const job = await session.client.submit(request, session);
     session.print(json ? JSON.stringify(job) : job.id);
   };
@@ -49,11 +57,12 @@ function addOperationCommand(program: Command, operation: Operation): void {
     .description((schema as { description?: string }).description ?? '')
     .argument('[file]', 'A .npz file or a table that holds several inputs')
     .addHelpText('after', `\nExample:\n  nfft ${name} ${operation.commandExample}`);
-  addOperationFlags(command, operation, pickHelp);
-  addCommonFlags(addDeliveryFlags(command), 'a private one starts for this call')
+  addInputFlags(command, operation);
+  addFieldFlags(command, operation);
+  addCommonFlags(addDeliveryFlags(command, name), 'a private one starts for this call')
     .option('--no-wait', "Print the job's id once it is queued")
     .action((data: string | undefined, flags: JobFlags) =>
-      runSession({ ...flags, mayBePrivate: true }, () => prepareJob(operation, data, flags)),
+      runSession({ ...flags, mayBePrivate: true }, (workspace) => prepareJob(operation, data, flags, workspace)),
     );
 }
 
@@ -63,11 +72,11 @@ function listJobs({ status, limit, json }: { status?: JobStatus; limit: number; 
     for await (const job of client.jobs(status)) if (jobs.push(job) >= limit) break;
     const rows = jobs.map((job) => {
       const { total } = job.timings;
-      return [job.id, job.spec.operation, job.status, job.createdAt, total === undefined ? '' : formatTime(total, job)];
+      const time = total === undefined ? '' : formatTime(total, job);
+      return [job.id, job.spec.operation, job.status, job.createdAt, time, job.spec.label ?? '', inputNames(job)];
     });
-    print(
-      json ? JSON.stringify(jobs) : formatTable([['id', 'operation', 'status', 'created', 'total'], ...rows], false),
-    );
+    const header = ['id', 'operation', 'status', 'created', 'total', 'label', 'inputs'];
+    print(json ? JSON.stringify(jobs) : formatTable([header, ...rows], false));
   };
 }
 
@@ -85,13 +94,16 @@ function addJobsCommand(program: Command): void {
     .action((flags) => runSession(flags, () => listJobs(flags)));
 
   addDeliveryFlags(add('get <id>', 'Wait for a job, and fetch its result'))
-    .option('--power', "Write a periodogram's spectra in place of its peaks")
+    .option('--peaks', "Write a periodogram's peaks")
+    .option('--power', 'Write its spectra')
+    .option('--window-function', 'Write its window functions')
+    .addOption(phaseCenterOption())
     .action((id: string, flags) =>
       runSession(flags, () => {
         checkDelivery(flags);
         return async (session) => {
           const job = await session.client.wait({ id }, session);
-          if (flags.power && !job.outputs.power) throw new UsageError('--power: the job was submitted without it');
+          checkDelivery(flags, job.spec.operation);
           await deliver(session, job, flags);
         };
       }),
@@ -119,9 +131,11 @@ export function addJobCommands(program: Command): void {
     .description('Run many jobs; a file that several share travels once')
     .argument('<jobs.json>', 'A list of specs, in which an input may be the path of a file, relative to this one')
     .requiredOption('-o, --out-dir <folder>', 'Gets INDEX-OUTPUT.FORMAT for each job')
-    .addOption(new Option('--format <format>', 'Of the results').choices(formats).default('npy'));
+    .addOption(new Option('--format <format>', 'Of the results').choices(formats).default('npy'))
+    .addOption(phaseCenterOption())
+    .option('--label <string>', 'Your name for the batch');
   addCommonFlags(batch, 'a private one starts for this call').action((file: string, flags) =>
-    runSession({ ...flags, mayBePrivate: true }, () => prepareBatch(file, flags)),
+    runSession({ ...flags, mayBePrivate: true }, (workspace) => prepareBatch(file, flags, workspace)),
   );
   addJobsCommand(program);
 }

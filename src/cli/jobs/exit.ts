@@ -1,4 +1,5 @@
 import { ApiError, UnreachableError } from '../../client/errors.js';
+import { ServiceError } from '../../spec/errors.js';
 
 export const exitCodes = { failed: 1, badInput: 2, unreachable: 3, interrupted: 130 };
 
@@ -11,7 +12,7 @@ const faultsOfInput = [400, 404, 413, 415, 422];
 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof UnreachableError) return exitCodes.unreachable;
-  const badInput =
-    error instanceof UsageError || (error instanceof ApiError && faultsOfInput.includes(error.problem.status));
+  const problem = error instanceof ApiError ? error.problem : error instanceof ServiceError && error.toProblem();
+  const badInput = error instanceof UsageError || (problem && faultsOfInput.includes(problem.status));
   return badInput ? exitCodes.badInput : exitCodes.failed;
 }

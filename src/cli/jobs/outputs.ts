@@ -6,21 +6,45 @@ import { dirname, extname, join } from 'node:path';
 import type { ArrayValues } from '../../arrays/values.js';
 import type { NdArray } from '../../client/arrays.js';
 import { csvLines } from '../../files/csv.js';
+import type { SkyPosition } from '../../formats/angles.js';
+import { cflOf } from '../../formats/bart-outputs.js';
+import type { BartScan } from '../../formats/bart-scan.js';
+import { pairOf } from '../../formats/cfl.js';
+import { fitsImage } from '../../formats/fits-image.js';
+import { type NpyFile, openNpy } from '../../formats/floats.js';
+import { periodogramCsv } from '../../formats/periodogram-csv.js';
 import { elementCount } from '../../spec/dtype.js';
-import type { ArrayReference, Job } from '../../spec/resources.js';
+import type { Job } from '../../spec/resources.js';
+import { bartOperations } from './bart.js';
 import { UsageError } from './exit.js';
 import type { Session } from './session.js';
 
-export const formats = ['npy', 'csv', 'json'];
+/** Where a result goes, and what its format needs that the service does not know. */
+export interface Target {
+  path: string;
+  scan?: BartScan | undefined;
+  phaseCenter?: SkyPosition | undefined;
+}
+
+const arrayFormats = ['npy', 'csv', 'json'];
+export const formats = [...arrayFormats, 'cfl', 'fits'];
 const valuesPerWrite = 2 ** 14;
 
-const formatOf = (path: string): string => extname(path).slice(1).toLowerCase();
+export const formatOf = (path: string): string => extname(path).slice(1).toLowerCase();
+
+export function formatsOf(operation: string): string[] {
+  if (operation === 'image') return [...arrayFormats, 'fits'];
+  return bartOperations.includes(operation) ? [...arrayFormats, 'cfl'] : arrayFormats;
+}
+
+export const listEndings = (allowed: string[]): string =>
+  new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(allowed.map((format) => `.${format}`));
 
 /** Before the job runs, so that its work is not lost for want of a place to put it. */
 export function checkTarget(flag: string, path: string | undefined, allowed: string[]): void {
   if (path === undefined) return;
   if (!allowed.includes(formatOf(path))) {
-    throw new UsageError(`${flag}: expected a name that ends in .${allowed.join(' or .')}, got "${path}"`);
+    throw new UsageError(`${flag}: expected a name that ends in ${listEndings(allowed)}, got "${path}"`);
   }
   try {
     accessSync(dirname(path), constants.W_OK);
@@ -41,7 +65,7 @@ export async function replaceFile(path: string, write: (draft: string) => Promis
   }
 }
 
-function valuesOf({ shape, data, complex }: NdArray): ArrayValues {
+export function valuesOf({ shape, data, complex }: NdArray): ArrayValues {
   if (!complex) return { shape, real: data };
   const part = (offset: number): Float64Array =>
     new Float64Array(elementCount(shape)).map((_, at) => data[2 * at + offset]);
@@ -61,27 +85,6 @@ function* jsonPieces(values: ArrayValues, dtype: string): Iterable<string> {
   yield '}\n';
 }
 
-/** Each peak as [curve, frequency, period, power]. */
-export function peakRows({ shape: [, count], data }: NdArray): number[][] {
-  const rows = Array.from({ length: data.length / 2 }, (_, at) => [
-    Math.floor(at / count),
-    data[2 * at],
-    1 / data[2 * at],
-    data[2 * at + 1],
-  ]);
-  return rows.filter(([, frequency]) => !Number.isNaN(frequency));
-}
-
-export const peakColumns = ['curve', 'frequency', 'period', 'power'];
-
-function* spectrumLines({ shape: [curves, count], data }: NdArray, { report }: Job): Iterable<string> {
-  const { start = 0, step = 0 } = report.frequencies ?? {};
-  const each = <Cell>(cell: (curve: number) => Cell): Cell[] =>
-    Array.from({ length: curves }, (_, curve) => cell(curve));
-  yield `frequency,${each((curve) => (curves > 1 ? `power${curve}` : 'power')).join()}\n`;
-  for (let at = 0; at < count; at++) yield `${start + at * step},${each((curve) => data[curve * count + at]).join()}\n`;
-}
-
 function* joined(pieces: Iterable<string>): Iterable<string> {
   let held: string[] = [];
   for (const piece of pieces) {
@@ -92,17 +95,53 @@ function* joined(pieces: Iterable<string>): Iterable<string> {
   yield held.join('');
 }
 
-function textOf(array: NdArray, output: ArrayReference, job: Job, format: string): Iterable<string> {
-  if (format === 'json') return jsonPieces(valuesOf(array), output.dtype);
-  if (output === job.outputs.peaks) return [peakColumns, ...peakRows(array)].map((row) => `${row.join()}\n`);
-  return output === job.outputs.power ? spectrumLines(array, job) : csvLines(valuesOf(array));
+async function textOf(
+  session: Session,
+  { outputs, report }: Job,
+  output: string,
+  format: string,
+): Promise<Iterable<string>> {
+  const values = valuesOf(await session.client.download(outputs[output], session));
+  if (format === 'json') return jsonPieces(values, outputs[output].dtype);
+  return report.frequencies ? periodogramCsv(values, { output, frequencies: report.frequencies }) : csvLines(values);
+}
+
+/** By way of the disk, so that a result of any size is converted a block at a time. */
+async function withDownload(
+  session: Session,
+  array: { id: string },
+  use: (file: NpyFile) => Promise<void>,
+): Promise<void> {
+  const path = join(await session.scratch(), randomUUID());
+  await session.client.save(array, path, session);
+  await use(await openNpy(path));
+  await rm(path);
 }
 
 /** In the format that the path's ending names. */
-export function writeOutput(session: Session, job: Job, output: ArrayReference, path: string): Promise<void> {
+export function writeOutput(
+  session: Session,
+  job: Job,
+  output: string,
+  { path, scan, phaseCenter }: Target,
+): Promise<void> {
+  const { client, signal } = session;
+  const array = job.outputs[output];
   const format = formatOf(path);
-  return replaceFile(path, async (draft) => {
-    if (format === 'npy') return session.client.save(output, draft, session);
-    await writeFile(draft, joined(textOf(await session.client.download(output, session), output, job, format)));
+  return replaceFile(format === 'cfl' ? pairOf(path).cfl : path, async (draft) => {
+    switch (format) {
+      case 'npy':
+        return client.save(array, draft, session);
+      case 'fits':
+        return withDownload(session, array, (file) => writeFile(draft, fitsImage(file, job, phaseCenter), { signal }));
+      case 'cfl':
+        return withDownload(session, array, async (file) => {
+          const { cfl, hdr } = cflOf(file, job, output, scan);
+          await writeFile(draft, cfl, { signal });
+          await replaceFile(pairOf(path).hdr, (headerDraft) => writeFile(headerDraft, hdr));
+        });
+      default:
+        return writeFile(draft, joined(await textOf(session, job, output, format)), { signal });
+    }
   });
 }

@@ -1,11 +1,26 @@
 /** A job, for people to read. */
+import { describeReading } from '../../periods/reading.js';
 import { formatShape } from '../../spec/dtype.js';
 import { maxReportedCurves } from '../../spec/limits.js';
 import type { Job } from '../../spec/resources.js';
 
 const shownCurves = 10;
 
-export function formatTable(rows: string[][], alignRight = true): string {
+/** Curves' ids, by their index. */
+export type CurveNames = ReadonlyMap<number, string>;
+
+/** Text from a user's file must not steer the terminal. */
+const printable = (text: string): string => text.replace(/\p{Cc}/gu, '\uFFFD');
+
+const nameOf = (curve: number, names?: CurveNames): string => printable(`curve ${names?.get(curve) ?? curve}`);
+
+/** The curves that the lines below speak of. */
+export function namedCurves({ report: { edgePeaks = [], curveErrors = [] } }: Job): Set<number> {
+  return new Set([edgePeaks, curveErrors].flatMap((list) => list.slice(0, shownCurves).map(({ curve }) => curve)));
+}
+
+export function formatTable(cells: string[][], alignRight = true): string {
+  const rows = cells.map((row) => row.map(printable));
   const widths = rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, row[column].length), 0));
   const pad = (cell: string, column: number): string =>
     alignRight ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
@@ -26,45 +41,74 @@ function stepLines({ report: { residuals, steps, converged } }: Job): string[] {
   ];
 }
 
-function edgePeakLines({ report: { edgePeaks = [] } }: Job): string[] {
+function objectiveLines({ report }: Job): string[] {
+  const objective = report.objectives?.at(-1);
+  return objective === undefined ? [] : [`objective: ${objective.toExponential(6)}`];
+}
+
+function radioLines({ report, settings }: Job): string[] {
+  const { longBaselines, pixelsBeyondHorizon } = report;
+  const fate = settings?.longBaselines === 'omit' ? 'left out' : 'kept, and aliased';
+  return [
+    ...(longBaselines ? [`visibilities too long for the pixel size: ${longBaselines}, ${fate}`] : []),
+    ...(pixelsBeyondHorizon ? [`pixels beyond the horizon: ${pixelsBeyondHorizon}, which count as 0`] : []),
+  ];
+}
+
+function edgePeakLines({ report: { edgePeaks = [] } }: Job, names?: CurveNames): string[] {
   const lines = edgePeaks.slice(0, shownCurves).map(({ curve, peak }) => {
     const which = peak === 0 ? 'the highest peak' : `peak ${peak + 1} from the top`;
-    return `curve ${curve}: ${which} is at the edge of the grid, and the power may rise beyond it`;
+    return `${nameOf(curve, names)}: ${which} is at the edge of the grid, and the power may rise beyond it`;
   });
   const more = edgePeaks.length - lines.length;
   const isCut = edgePeaks.length >= maxReportedCurves;
   return more > 0 ? [...lines, `and ${isCut ? 'at least ' : ''}${more} more peaks at the edge`] : lines;
 }
 
-function reportLines(job: Job): string[] {
+function reportLines(job: Job, names?: CurveNames): string[] {
   const { measuredError, failedCurves } = job.report;
   return [
     ...(measuredError === undefined ? [] : [`measured error: ${measuredError.toExponential(2)}`]),
     ...stepLines(job),
+    ...objectiveLines(job),
+    ...radioLines(job),
     ...(failedCurves ? [`failed curves: ${failedCurves}`] : []),
-    ...edgePeakLines(job),
+    ...edgePeakLines(job, names),
   ];
 }
 
-export function describeJob(job: Job): string {
+/** The files that its inputs came from, each once. */
+export function inputNames({ inputs = {} }: Job): string {
+  return [...new Set(Object.values(inputs).flatMap(({ name }) => name ?? []))].join(', ');
+}
+
+/** `files` says where outputs were saved. */
+export function describeJob(
+  job: Job,
+  { names, files = {} }: { names?: CurveNames; files?: Record<string, string> } = {},
+): string {
   const { id, status, spec, device, outputs, timings, error } = job;
   const steps = Object.entries(timings).map(([step, ms]) => [step, formatTime(ms, job)]);
   return [
     `${spec.operation} ${id}: ${status}${device ? ` on ${device.name}` : ''}`,
+    ...(spec.label ? [`label: ${spec.label}`] : []),
+    ...describeReading(job).map(printable),
     ...(error ? [`${error.code}: ${error.detail}`] : []),
     ...Object.entries(outputs).map(
-      ([name, array]) => `${name}: ${formatShape(array.shape)} ${array.dtype}, array ${array.id}`,
+      ([name, array]) =>
+        `${name}: ${formatShape(array.shape)} ${array.dtype}, array ${array.id}${files[name] ? `, saved as ${files[name]}` : ''}`,
     ),
-    ...reportLines(job),
+    ...reportLines(job, names),
     ...(steps.length > 0 ? ['', formatTable(steps)] : []),
   ].join('\n');
 }
 
 /** What went wrong in a job that completed all the same. */
-export function curveFailures({
-  report: { curveErrors = [], failedCurves = curveErrors.length },
-}: Job): string | undefined {
-  const lines = curveErrors.slice(0, shownCurves).map(({ curve, detail }) => `curve ${curve}: ${detail}`);
+export function curveFailures(
+  { report: { curveErrors = [], failedCurves = curveErrors.length } }: Job,
+  names?: CurveNames,
+): string | undefined {
+  const lines = curveErrors.slice(0, shownCurves).map(({ curve, detail }) => `${nameOf(curve, names)}: ${detail}`);
   if (failedCurves > lines.length) lines.push(`and ${failedCurves - lines.length} more curves`);
   return lines.length > 0 ? lines.join('\n') : undefined;
 }

@@ -9,7 +9,16 @@ import { loadConfig } from '../../config/load.js';
 import { messageOf } from '../../spec/errors.js';
 import { exitCodeOf, exitCodes } from './exit.js';
 
-export interface Session extends CallOptions {
+/** What a command has before there is a service. */
+export interface Workspace {
+  /** A temporary folder, which is made when first asked for and goes when the command ends. */
+  scratch: () => Promise<string>;
+  signal: AbortSignal;
+}
+
+export type Work = (session: Session) => Promise<void>;
+
+export interface Session extends Workspace, Pick<CallOptions, 'onProgress'> {
   client: Client;
   /** Prints a line of the result. */
   print: (text: string) => void;
@@ -65,7 +74,7 @@ async function withPrivateService(backend: string | undefined, use: (client: Cli
 /** Ends the process with the status that fits. `prepare` checks the command line before any service starts. */
 export async function runSession(
   flags: { url?: string; backend?: string; mayBePrivate?: boolean },
-  prepare: () => (session: Session) => Promise<void>,
+  prepare: (workspace: Workspace) => Work | Promise<Work>,
 ): Promise<never> {
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupt.abort());
@@ -75,10 +84,12 @@ export async function runSession(
     clearBar();
     process.stdout.write(`${text}\n`);
   };
+  let folder: Promise<string> | undefined;
+  const workspace = { scratch: () => (folder ??= mkdtemp(join(tmpdir(), 'nfft-'))), signal: interrupt.signal };
   try {
-    const work = prepare();
+    const work = await prepare(workspace);
     const onProgress = process.stderr.isTTY ? progressBar() : undefined;
-    const use = (client: Client): Promise<void> => work({ client, print, signal: interrupt.signal, onProgress });
+    const use = (client: Client): Promise<void> => work({ ...workspace, client, print, onProgress });
     const url = serviceUrl(flags);
     await (url || !flags.mayBePrivate ? use(new Client({ url })) : withPrivateService(flags.backend, use));
     clearBar();
@@ -87,6 +98,7 @@ export async function runSession(
     console.error(`nfft: ${interrupt.signal.aborted ? 'interrupted' : messageOf(error)}`);
     process.exitCode = interrupt.signal.aborted ? exitCodes.interrupted : exitCodeOf(error);
   }
+  await folder?.then((path) => rm(path, { recursive: true, force: true })).catch(() => {});
   await new Promise((resolve) => process.stdout.write('', resolve));
   process.exit();
 }
