@@ -105,6 +105,20 @@ test('a job says what its inputs were, even once they are gone', async () => {
   expect((await ann.job(job.id)).inputs).toEqual(job.inputs);
 });
 
+test('a call says which columns of a table it used, as a job does', async () => {
+  const rows = Array.from({ length: 12 }, (_, row) => `${row + Math.sin(row) / 3},${row === 5 ? '' : Math.cos(row)}`);
+  const parts = {
+    spec: JSON.stringify({ operation: 'periodogram', frequencies: { max: 1 } }),
+    data: Buffer.from(['time,flux', ...rows].join('\n')),
+  };
+  for (const path of ['/v1/calls', '/v1/jobs']) {
+    expect(expectStatus(await ann.call('POST', path, formOf(parts), wait), 200).inputs).toMatchObject({
+      times: { columns: ['time'], table: { rows: { read: 12, used: 11, unmeasured: 1 } } },
+      values: { columns: ['flux'] },
+    });
+  }
+});
+
 test("a key's batches are listed, newest first, a page at a time", async () => {
   const ids: string[] = [];
   for (let count = 1; count <= 3; count++) ids.unshift((await bob.acceptBatch(Array(count).fill(small.inline))).id);

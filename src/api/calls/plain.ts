@@ -7,6 +7,7 @@ import { decodeNpy, encodeNpy } from '../../arrays/values.js';
 import type { Answer } from '../../calls/messages.js';
 import { planWithFleet } from '../../intake/preflight.js';
 import { dataBytes } from '../../spec/dtype.js';
+import type { Origin } from '../../spec/origin.js';
 import { inputsOf, type JobSpec, parseSpec } from '../../spec/spec.js';
 import { checkTextSize, setServerTiming, startAnswer, valuesAsJson } from '../downloads.js';
 import { type HeldArray, MemoryKeeper } from '../memory-keeper.js';
@@ -54,7 +55,13 @@ async function sendFirstOutput(reply: FastifyReply, { result, arrays }: Answer, 
   reply.raw.end();
 }
 
-async function sendJson(reply: FastifyReply, { result, arrays }: Answer, next: NextValues): Promise<void> {
+/** How the inputs that came from a table were read, if any did. */
+function originsOf(held: Record<string, HeldArray>): { inputs?: Record<string, Origin> } {
+  const origins = Object.entries(held).flatMap(([name, { origin }]) => (origin ? [[name, origin] as const] : []));
+  return origins.length > 0 ? { inputs: Object.fromEntries(origins) } : {};
+}
+
+async function readAsJson({ result, arrays }: Answer, next: NextValues): Promise<object> {
   // The plan may not have known an output's size, as when a periodogram chooses its own grid.
   checkFitsJson(arrays);
   const outputs: Record<string, object> = {};
@@ -62,7 +69,7 @@ async function sendJson(reply: FastifyReply, { result, arrays }: Answer, next: N
     const values = decodeNpy(Buffer.concat([encodeNpyHeader(array), ...(await gather(next(dataBytes(array))))]));
     outputs[array.name] = { shape: values.shape, dtype: values.dtype, ...valuesAsJson(values) };
   }
-  reply.send({ ...result, outputs });
+  return { ...result, outputs };
 }
 
 export async function answerPlainCall(reply: FastifyReply): Promise<void> {
@@ -77,7 +84,10 @@ export async function answerPlainCall(reply: FastifyReply): Promise<void> {
       arrays: inputs.map(([name, { descr, shape, fortranOrder }]) => ({ name, descr, shape, fortranOrder })),
       values: inputs.map(([, { values }]) => values),
       attempts: config.maxAttempts,
-      deliver: (answer, next) => (wantsJson ? sendJson : sendFirstOutput)(reply, answer, next),
+      async deliver(answer, next) {
+        if (wantsJson) reply.send({ ...(await readAsJson(answer, next)), ...originsOf(held) });
+        else await sendFirstOutput(reply, answer, next);
+      },
     });
   } catch (error) {
     if (!reply.sent) throw error;

@@ -3,6 +3,7 @@ import { Type } from 'typebox';
 import { callType } from '../../calls/messages.js';
 import { specChecker } from '../../spec/check.js';
 import { Closed, OneOf } from '../../spec/fields.js';
+import { Origin } from '../../spec/origin.js';
 import { ArrayJson, CallResult, Ticket } from '../../spec/resources.js';
 import { answerFramedCall } from '../calls/framed.js';
 import { answerPlainCall } from '../calls/plain.js';
@@ -22,7 +23,13 @@ const checkTicketRequest = specChecker(TicketRequest);
 const { shape, dtype, real, imag } = ArrayJson.properties;
 const CallOutput = Type.Object({ shape, dtype, real, imag }, { title: 'CallOutput' });
 const CallAnswer = Type.Object(
-  { ...CallResult.properties, outputs: Type.Unsafe({ type: 'object', additionalProperties: CallOutput }) },
+  {
+    ...CallResult.properties,
+    outputs: Type.Unsafe({ type: 'object', additionalProperties: CallOutput }),
+    inputs: Type.Optional(
+      Type.Unsafe({ type: 'object', additionalProperties: Origin, description: 'How those from a table were read' }),
+    ),
+  },
   { title: 'CallAnswer' },
 );
 /** Stands for a body that is still to be read, as frames. */
