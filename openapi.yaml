@@ -1,9 +1,462 @@
 openapi: 3.1.0
 info:
   title: nfft-service
-  description: Non-uniform FFTs as an HTTP compute service
+  description: >-
+    Non-uniform FFTs as an HTTP compute service.
+
+        forward   f[j] = Σ_k c[k] exp(-2πi k·x[j])
+        adjoint   h[k] = Σ_j w[j] f[j] exp(+2πi k·x[j])
+
+    On an axis of N modes, k starts at −⌊N/2⌋. Nodes x lie within ±0.5, unless
+    the spec has `units` or `period`.
+
+
+    Your own arrays go as .npy files or tables, in a form beside the spec. This
+    one request submits a job, waits and saves the result:
+
+
+    ```sh
+
+    curl $NFFT_URL/v1/jobs --header 'Prefer: wait=60' --header 'Accept:
+    application/x-npy' \
+      --form spec='{"operation": "adjoint", "modes": [256, 256]}' \
+      --form nodes=@nodes.npy --form samples=@samples.npy --output image.npy
+    ```
+
+
+    An error is JSON with a stable `code`, and a `detail` that names the field
+    and what was expected.
   version: 0.1.0
 components:
+  examples:
+    adjoint:
+      summary: "adjoint: find a wave in uneven samples"
+      description: The samples are cos(2π·2x) at eight uneven nodes. Of the
+        coefficients for k = −2 … 2, the first and the last are near 4, and the
+        rest are small.
+      value:
+        operation: adjoint
+        modes:
+          - 5
+        inputs:
+          nodes: &a1
+            shape:
+              - 8
+            real:
+              - -0.47
+              - -0.36
+              - -0.24
+              - -0.11
+              - 0.02
+              - 0.13
+              - 0.27
+              - 0.38
+          samples: &a2
+            shape:
+              - 8
+            real:
+              - 0.9298
+              - -0.1874
+              - -0.9921
+              - 0.1874
+              - 0.9686
+              - -0.0628
+              - -0.9686
+              - 0.0628
+    forward:
+      summary: "forward: evaluate a wave anywhere"
+      description: Coefficients of 0.5 at k = ±1 make cos(2πx), so the samples at
+        these nodes are 1, 0.809, 0 and −0.951.
+      value:
+        operation: forward
+        inputs:
+          nodes:
+            shape:
+              - 4
+            real:
+              - 0
+              - 0.1
+              - 0.25
+              - 0.45
+          coefficients:
+            shape:
+              - 3
+            real:
+              - 0.5
+              - 0
+              - 0.5
+    frames:
+      summary: "forward: nodes for each frame"
+      description: With `perItem`, each frame has its own nodes. The first is cos(2πx)
+        at 0 and 0.25, which gives 1 and 0. The second is twice that wave at
+        −0.5 and 0.1, which gives −2 and 1.618.
+      value:
+        operation: forward
+        perItem: true
+        inputs:
+          nodes:
+            shape:
+              - 2
+              - 2
+              - 1
+            real:
+              - 0
+              - 0.25
+              - -0.5
+              - 0.1
+          coefficients:
+            shape:
+              - 2
+              - 3
+            real:
+              - 0.5
+              - 0
+              - 0.5
+              - 1
+              - 0
+              - 1
+    normal:
+      summary: "normal: the blur of a set of nodes"
+      description: A forward and an adjoint turn one coefficient into the point-spread
+        function. It is 8, the number of nodes, in the middle, and small beside
+        that.
+      value:
+        operation: normal
+        inputs:
+          nodes: *a1
+          coefficients:
+            shape:
+              - 5
+            real:
+              - 0
+              - 0
+              - 1
+              - 0
+              - 0
+    inverse:
+      summary: "inverse: recover the coefficients"
+      description: The samples are cos(2π·2x) at eight uneven nodes. The coefficients
+        that fit them are 0.5 at k = ±2, and 0 between.
+      value:
+        operation: inverse
+        modes:
+          - 5
+        inputs:
+          nodes: *a1
+          samples: *a2
+    coils:
+      summary: "inverse: two coils make up for half the nodes"
+      description: Two nodes cannot fix four coefficients, but two coils with
+        different `sensitivities` can. The coefficients are 1, 2, 3 and 4.
+      value:
+        operation: inverse
+        inputs:
+          nodes:
+            shape:
+              - 2
+            real:
+              - 0
+              - -0.5
+          sensitivities:
+            shape:
+              - 2
+              - 4
+            real:
+              - 1
+              - 1
+              - 0.5
+              - 0.5
+              - 0.5
+              - 0.5
+              - 1
+              - 1
+          samples:
+            shape:
+              - 2
+              - 2
+            real:
+              - 6.5
+              - -1.5
+              - 8.5
+              - -1.5
+    penalty:
+      summary: "inverse: compressed sensing"
+      description: "Five samples cannot fix nine coefficients, but the `penalty` picks
+        the flattest that fit: 0, 0, 0, 1, 1, 1, 0, 0, 0. Take it out to
+        compare. For images there is also the kind `wavelet`."
+      value:
+        operation: inverse
+        modes:
+          - 9
+        penalty:
+          kind: tv
+          weight: 0.01
+        iterations: 500
+        inputs:
+          nodes:
+            shape:
+              - 5
+            real:
+              - -0.23
+              - -0.1
+              - 0
+              - 0.16
+              - 0.37
+          samples:
+            shape:
+              - 5
+            real:
+              - 1.2507
+              - 2.618
+              - 3
+              - 2.0717
+              - -0.3691
+    prior:
+      summary: "inverse: stay near a prior"
+      description: The one sample says that the coefficients add up to 6. The nearest
+        such to the `prior` are 2, 3 and 1. The search starts from `initial`.
+      value:
+        operation: inverse
+        modes:
+          - 3
+        regularization: 0.0001
+        inputs:
+          nodes:
+            shape:
+              - 1
+            real:
+              - 0
+          samples:
+            shape:
+              - 1
+            real:
+              - 6
+          prior:
+            shape:
+              - 3
+            real:
+              - 1
+              - 2
+              - 0
+          initial:
+            shape:
+              - 3
+            real:
+              - 2
+              - 2
+              - 2
+    density:
+      summary: "density: weigh crowded nodes less"
+      description: Three of the nodes crowd around 0. Each of them gets less than half
+        the weight of any other.
+      value:
+        operation: density
+        modes:
+          - 8
+        inputs:
+          nodes:
+            shape:
+              - 10
+            real:
+              - -0.5
+              - -0.375
+              - -0.25
+              - -0.125
+              - -0.01
+              - 0
+              - 0.01
+              - 0.125
+              - 0.25
+              - 0.375
+    type3:
+      summary: "type3: look at any frequencies"
+      description: The samples are cos(2π·2x). Of the frequencies 0.7, 1.5, 2 and 3.1,
+        the value at 2 is the largest.
+      value:
+        operation: type3
+        inputs:
+          nodes: *a1
+          samples: *a2
+          targets:
+            shape:
+              - 4
+            real:
+              - 0.7
+              - 1.5
+              - 2
+              - 3.1
+    periodogram:
+      summary: "periodogram: find a star's period"
+      description: A star varies every 2.5 days, and was measured twelve times.
+        `periods` holds that period, its power, its false-alarm probability and
+        the number of points.
+      value:
+        operation: periodogram
+        frequencies:
+          minPeriod: 1
+          maxPeriod: 10
+        peaks: 2
+        inputs:
+          times:
+            shape:
+              - 12
+            real:
+              - 0
+              - 0.3
+              - 1.1
+              - 1.9
+              - 2.2
+              - 3.4
+              - 4.1
+              - 4.8
+              - 6.3
+              - 7.2
+              - 8.6
+              - 9.5
+          values:
+            shape:
+              - 12
+            real:
+              - 15.3
+              - 15.22
+              - 14.72
+              - 15.02
+              - 15.22
+              - 14.81
+              - 14.81
+              - 15.26
+              - 14.7
+              - 15.22
+              - 14.72
+              - 15.09
+    harmonics:
+      summary: "periodogram: two bands, and a curve that is no sinusoid"
+      description: Every other point is in a band that is 1 magnitude fainter, and
+        gets its own mean. Two `harmonics` fit the shape. `periods` begins with
+        2.5 days, and a power near 1.
+      value:
+        operation: periodogram
+        frequencies:
+          minPeriod: 1
+          maxPeriod: 10
+        harmonics: 2
+        peaks: 2
+        refine: true
+        inputs:
+          times:
+            shape:
+              - 12
+            real:
+              - 0
+              - 0.3
+              - 1.1
+              - 1.9
+              - 2.2
+              - 3.4
+              - 4.1
+              - 4.8
+              - 6.3
+              - 7.2
+              - 8.6
+              - 9.5
+          values:
+            shape:
+              - 12
+            real:
+              - 15.35
+              - 16.08
+              - 14.85
+              - 15.99
+              - 15.36
+              - 15.94
+              - 14.66
+              - 16.41
+              - 14.71
+              - 16.36
+              - 14.85
+              - 16.14
+          bands:
+            shape:
+              - 12
+            real:
+              - 0
+              - 1
+              - 0
+              - 1
+              - 0
+              - 1
+              - 0
+              - 1
+              - 0
+              - 1
+              - 0
+              - 1
+    image:
+      summary: "image: a radio source from its visibilities"
+      description: Four baselines see a source of 1 Jy at the phase centre. The middle
+        pixel is 4, the sum of the weights, and the others are its sidelobes.
+      value:
+        operation: image
+        modes:
+          - 3
+          - 3
+        pixelSize: 0.01
+        inputs:
+          uvw: &a3
+            shape:
+              - 4
+              - 3
+            real:
+              - 25
+              - 3
+              - 2
+              - -7
+              - 22
+              - -4
+              - -18
+              - -16
+              - 6
+              - 9
+              - -28
+              - 1
+          channels: &a4
+            shape:
+              - 1
+            real:
+              - 299792458
+          visibilities:
+            shape:
+              - 4
+              - 1
+            real:
+              - 1
+              - 1
+              - 1
+              - 1
+    predict:
+      summary: "predict: the visibilities of a sky"
+      description: A source of 2 Jy lies one pixel from the centre. Each visibility
+        has an amplitude of 2, and the first, at u·l = ¼, is −2i.
+      value:
+        operation: predict
+        pixelSize: 0.01
+        inputs:
+          uvw: *a3
+          channels: *a4
+          image:
+            shape:
+              - 3
+              - 3
+            real:
+              - 0
+              - 0
+              - 0
+              - 0
+              - 0
+              - 0
+              - 0
+              - 2
+              - 0
   securitySchemes:
     key:
       type: http
@@ -1713,6 +2166,42 @@ components:
           type: object
           additionalProperties:
             $ref: "#/components/schemas/CallOutput"
+        inputs:
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              name:
+                type: string
+                maxLength: 200
+                description: The name of the file that it came from
+              columns:
+                type: array
+                items:
+                  type: string
+                description: The columns of a table that it came from, by name or else by number
+              unit:
+                type: string
+                description: The unit of times, where a table tells it; `d` for days
+              labels:
+                type: array
+                items:
+                  type: string
+                description: The names of the first 100 bands
+              table:
+                $ref: "#/components/schemas/TableReading"
+              periodogram:
+                type: object
+                required:
+                  - output
+                  - frequencies
+                properties:
+                  output:
+                    type: string
+                  frequencies:
+                    $ref: "#/components/schemas/FrequencyGrid"
+                description: "On a periodogram's outputs: which one it is, and the grid"
+          description: How those from a table were read
       title: CallAnswer
     TicketRequest:
       type: object
@@ -2401,6 +2890,35 @@ paths:
           application/json:
             schema:
               $ref: "#/components/schemas/JobSpec"
+            examples:
+              adjoint:
+                $ref: "#/components/examples/adjoint"
+              forward:
+                $ref: "#/components/examples/forward"
+              frames:
+                $ref: "#/components/examples/frames"
+              normal:
+                $ref: "#/components/examples/normal"
+              inverse:
+                $ref: "#/components/examples/inverse"
+              coils:
+                $ref: "#/components/examples/coils"
+              penalty:
+                $ref: "#/components/examples/penalty"
+              prior:
+                $ref: "#/components/examples/prior"
+              density:
+                $ref: "#/components/examples/density"
+              type3:
+                $ref: "#/components/examples/type3"
+              periodogram:
+                $ref: "#/components/examples/periodogram"
+              harmonics:
+                $ref: "#/components/examples/harmonics"
+              image:
+                $ref: "#/components/examples/image"
+              predict:
+                $ref: "#/components/examples/predict"
           multipart/form-data:
             schema:
               type: object
@@ -2408,7 +2926,15 @@ paths:
                 - spec
               properties:
                 spec:
-                  $ref: "#/components/schemas/JobSpec"
+                  type: object
+                  allOf:
+                    - $ref: "#/components/schemas/JobSpec"
+                  description: The spec as JSON, without the inputs that come as files
+                  examples:
+                    - operation: adjoint
+                      modes:
+                        - 64
+                        - 64
                 data:
                   type: string
                   format: binary
@@ -2491,6 +3017,7 @@ paths:
             `catflags<32768,filter=g|r`. A row must meet every condition"
         - schema:
             type: string
+          example: wait=30
           in: header
           name: prefer
           required: false
@@ -2598,6 +3125,7 @@ paths:
           required: true
         - schema:
             type: string
+          example: wait=30
           in: header
           name: prefer
           required: false
@@ -2695,6 +3223,35 @@ paths:
           application/json:
             schema:
               $ref: "#/components/schemas/JobSpec"
+            examples:
+              adjoint:
+                $ref: "#/components/examples/adjoint"
+              forward:
+                $ref: "#/components/examples/forward"
+              frames:
+                $ref: "#/components/examples/frames"
+              normal:
+                $ref: "#/components/examples/normal"
+              inverse:
+                $ref: "#/components/examples/inverse"
+              coils:
+                $ref: "#/components/examples/coils"
+              penalty:
+                $ref: "#/components/examples/penalty"
+              prior:
+                $ref: "#/components/examples/prior"
+              density:
+                $ref: "#/components/examples/density"
+              type3:
+                $ref: "#/components/examples/type3"
+              periodogram:
+                $ref: "#/components/examples/periodogram"
+              harmonics:
+                $ref: "#/components/examples/harmonics"
+              image:
+                $ref: "#/components/examples/image"
+              predict:
+                $ref: "#/components/examples/predict"
           multipart/form-data:
             schema:
               type: object
@@ -2702,7 +3259,15 @@ paths:
                 - spec
               properties:
                 spec:
-                  $ref: "#/components/schemas/JobSpec"
+                  type: object
+                  allOf:
+                    - $ref: "#/components/schemas/JobSpec"
+                  description: The spec as JSON, without the inputs that come as files
+                  examples:
+                    - operation: adjoint
+                      modes:
+                        - 64
+                        - 64
                 data:
                   type: string
                   format: binary
@@ -3243,6 +3808,959 @@ paths:
           application/json:
             schema:
               $ref: "#/components/schemas/BatchSpec"
+            examples:
+              all:
+                summary: Every example
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: Every example
+                  jobs:
+                    - label: "adjoint: find a wave in uneven samples"
+                      operation: adjoint
+                      modes:
+                        - 5
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+                    - label: "forward: evaluate a wave anywhere"
+                      operation: forward
+                      inputs:
+                        nodes:
+                          shape:
+                            - 4
+                          real:
+                            - 0
+                            - 0.1
+                            - 0.25
+                            - 0.45
+                        coefficients:
+                          shape:
+                            - 3
+                          real:
+                            - 0.5
+                            - 0
+                            - 0.5
+                    - label: "forward: nodes for each frame"
+                      operation: forward
+                      perItem: true
+                      inputs:
+                        nodes:
+                          shape:
+                            - 2
+                            - 2
+                            - 1
+                          real:
+                            - 0
+                            - 0.25
+                            - -0.5
+                            - 0.1
+                        coefficients:
+                          shape:
+                            - 2
+                            - 3
+                          real:
+                            - 0.5
+                            - 0
+                            - 0.5
+                            - 1
+                            - 0
+                            - 1
+                    - label: "normal: the blur of a set of nodes"
+                      operation: normal
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        coefficients:
+                          shape:
+                            - 5
+                          real:
+                            - 0
+                            - 0
+                            - 1
+                            - 0
+                            - 0
+                    - label: "inverse: recover the coefficients"
+                      operation: inverse
+                      modes:
+                        - 5
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+                    - label: "inverse: two coils make up for half the nodes"
+                      operation: inverse
+                      inputs:
+                        nodes:
+                          shape:
+                            - 2
+                          real:
+                            - 0
+                            - -0.5
+                        sensitivities:
+                          shape:
+                            - 2
+                            - 4
+                          real:
+                            - 1
+                            - 1
+                            - 0.5
+                            - 0.5
+                            - 0.5
+                            - 0.5
+                            - 1
+                            - 1
+                        samples:
+                          shape:
+                            - 2
+                            - 2
+                          real:
+                            - 6.5
+                            - -1.5
+                            - 8.5
+                            - -1.5
+                    - label: "inverse: compressed sensing"
+                      operation: inverse
+                      modes:
+                        - 9
+                      penalty:
+                        kind: tv
+                        weight: 0.01
+                      iterations: 500
+                      inputs:
+                        nodes:
+                          shape:
+                            - 5
+                          real:
+                            - -0.23
+                            - -0.1
+                            - 0
+                            - 0.16
+                            - 0.37
+                        samples:
+                          shape:
+                            - 5
+                          real:
+                            - 1.2507
+                            - 2.618
+                            - 3
+                            - 2.0717
+                            - -0.3691
+                    - label: "inverse: stay near a prior"
+                      operation: inverse
+                      modes:
+                        - 3
+                      regularization: 0.0001
+                      inputs:
+                        nodes:
+                          shape:
+                            - 1
+                          real:
+                            - 0
+                        samples:
+                          shape:
+                            - 1
+                          real:
+                            - 6
+                        prior:
+                          shape:
+                            - 3
+                          real:
+                            - 1
+                            - 2
+                            - 0
+                        initial:
+                          shape:
+                            - 3
+                          real:
+                            - 2
+                            - 2
+                            - 2
+                    - label: "density: weigh crowded nodes less"
+                      operation: density
+                      modes:
+                        - 8
+                      inputs:
+                        nodes:
+                          shape:
+                            - 10
+                          real:
+                            - -0.5
+                            - -0.375
+                            - -0.25
+                            - -0.125
+                            - -0.01
+                            - 0
+                            - 0.01
+                            - 0.125
+                            - 0.25
+                            - 0.375
+                    - label: "type3: look at any frequencies"
+                      operation: type3
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+                        targets:
+                          shape:
+                            - 4
+                          real:
+                            - 0.7
+                            - 1.5
+                            - 2
+                            - 3.1
+                    - label: "periodogram: find a star's period"
+                      operation: periodogram
+                      frequencies:
+                        minPeriod: 1
+                        maxPeriod: 10
+                      peaks: 2
+                      inputs:
+                        times:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 0.3
+                            - 1.1
+                            - 1.9
+                            - 2.2
+                            - 3.4
+                            - 4.1
+                            - 4.8
+                            - 6.3
+                            - 7.2
+                            - 8.6
+                            - 9.5
+                        values:
+                          shape:
+                            - 12
+                          real:
+                            - 15.3
+                            - 15.22
+                            - 14.72
+                            - 15.02
+                            - 15.22
+                            - 14.81
+                            - 14.81
+                            - 15.26
+                            - 14.7
+                            - 15.22
+                            - 14.72
+                            - 15.09
+                    - label: "periodogram: two bands, and a curve that is no sinusoid"
+                      operation: periodogram
+                      frequencies:
+                        minPeriod: 1
+                        maxPeriod: 10
+                      harmonics: 2
+                      peaks: 2
+                      refine: true
+                      inputs:
+                        times:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 0.3
+                            - 1.1
+                            - 1.9
+                            - 2.2
+                            - 3.4
+                            - 4.1
+                            - 4.8
+                            - 6.3
+                            - 7.2
+                            - 8.6
+                            - 9.5
+                        values:
+                          shape:
+                            - 12
+                          real:
+                            - 15.35
+                            - 16.08
+                            - 14.85
+                            - 15.99
+                            - 15.36
+                            - 15.94
+                            - 14.66
+                            - 16.41
+                            - 14.71
+                            - 16.36
+                            - 14.85
+                            - 16.14
+                        bands:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                    - label: "image: a radio source from its visibilities"
+                      operation: image
+                      modes:
+                        - 3
+                        - 3
+                      pixelSize: 0.01
+                      inputs:
+                        uvw:
+                          shape:
+                            - 4
+                            - 3
+                          real:
+                            - 25
+                            - 3
+                            - 2
+                            - -7
+                            - 22
+                            - -4
+                            - -18
+                            - -16
+                            - 6
+                            - 9
+                            - -28
+                            - 1
+                        channels:
+                          shape:
+                            - 1
+                          real:
+                            - 299792458
+                        visibilities:
+                          shape:
+                            - 4
+                            - 1
+                          real:
+                            - 1
+                            - 1
+                            - 1
+                            - 1
+                    - label: "predict: the visibilities of a sky"
+                      operation: predict
+                      pixelSize: 0.01
+                      inputs:
+                        uvw:
+                          shape:
+                            - 4
+                            - 3
+                          real:
+                            - 25
+                            - 3
+                            - 2
+                            - -7
+                            - 22
+                            - -4
+                            - -18
+                            - -16
+                            - 6
+                            - 9
+                            - -28
+                            - 1
+                        channels:
+                          shape:
+                            - 1
+                          real:
+                            - 299792458
+                        image:
+                          shape:
+                            - 3
+                            - 3
+                          real:
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 2
+                            - 0
+              adjoint:
+                summary: The examples of adjoint
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of adjoint
+                  jobs:
+                    - label: "adjoint: find a wave in uneven samples"
+                      operation: adjoint
+                      modes:
+                        - 5
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+              forward:
+                summary: The examples of forward
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of forward
+                  jobs:
+                    - label: "forward: evaluate a wave anywhere"
+                      operation: forward
+                      inputs:
+                        nodes:
+                          shape:
+                            - 4
+                          real:
+                            - 0
+                            - 0.1
+                            - 0.25
+                            - 0.45
+                        coefficients:
+                          shape:
+                            - 3
+                          real:
+                            - 0.5
+                            - 0
+                            - 0.5
+                    - label: "forward: nodes for each frame"
+                      operation: forward
+                      perItem: true
+                      inputs:
+                        nodes:
+                          shape:
+                            - 2
+                            - 2
+                            - 1
+                          real:
+                            - 0
+                            - 0.25
+                            - -0.5
+                            - 0.1
+                        coefficients:
+                          shape:
+                            - 2
+                            - 3
+                          real:
+                            - 0.5
+                            - 0
+                            - 0.5
+                            - 1
+                            - 0
+                            - 1
+              normal:
+                summary: The examples of normal
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of normal
+                  jobs:
+                    - label: "normal: the blur of a set of nodes"
+                      operation: normal
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        coefficients:
+                          shape:
+                            - 5
+                          real:
+                            - 0
+                            - 0
+                            - 1
+                            - 0
+                            - 0
+              inverse:
+                summary: The examples of inverse
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of inverse
+                  jobs:
+                    - label: "inverse: recover the coefficients"
+                      operation: inverse
+                      modes:
+                        - 5
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+                    - label: "inverse: two coils make up for half the nodes"
+                      operation: inverse
+                      inputs:
+                        nodes:
+                          shape:
+                            - 2
+                          real:
+                            - 0
+                            - -0.5
+                        sensitivities:
+                          shape:
+                            - 2
+                            - 4
+                          real:
+                            - 1
+                            - 1
+                            - 0.5
+                            - 0.5
+                            - 0.5
+                            - 0.5
+                            - 1
+                            - 1
+                        samples:
+                          shape:
+                            - 2
+                            - 2
+                          real:
+                            - 6.5
+                            - -1.5
+                            - 8.5
+                            - -1.5
+                    - label: "inverse: compressed sensing"
+                      operation: inverse
+                      modes:
+                        - 9
+                      penalty:
+                        kind: tv
+                        weight: 0.01
+                      iterations: 500
+                      inputs:
+                        nodes:
+                          shape:
+                            - 5
+                          real:
+                            - -0.23
+                            - -0.1
+                            - 0
+                            - 0.16
+                            - 0.37
+                        samples:
+                          shape:
+                            - 5
+                          real:
+                            - 1.2507
+                            - 2.618
+                            - 3
+                            - 2.0717
+                            - -0.3691
+                    - label: "inverse: stay near a prior"
+                      operation: inverse
+                      modes:
+                        - 3
+                      regularization: 0.0001
+                      inputs:
+                        nodes:
+                          shape:
+                            - 1
+                          real:
+                            - 0
+                        samples:
+                          shape:
+                            - 1
+                          real:
+                            - 6
+                        prior:
+                          shape:
+                            - 3
+                          real:
+                            - 1
+                            - 2
+                            - 0
+                        initial:
+                          shape:
+                            - 3
+                          real:
+                            - 2
+                            - 2
+                            - 2
+              density:
+                summary: The examples of density
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of density
+                  jobs:
+                    - label: "density: weigh crowded nodes less"
+                      operation: density
+                      modes:
+                        - 8
+                      inputs:
+                        nodes:
+                          shape:
+                            - 10
+                          real:
+                            - -0.5
+                            - -0.375
+                            - -0.25
+                            - -0.125
+                            - -0.01
+                            - 0
+                            - 0.01
+                            - 0.125
+                            - 0.25
+                            - 0.375
+              type3:
+                summary: The examples of type3
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of type3
+                  jobs:
+                    - label: "type3: look at any frequencies"
+                      operation: type3
+                      inputs:
+                        nodes:
+                          shape:
+                            - 8
+                          real:
+                            - -0.47
+                            - -0.36
+                            - -0.24
+                            - -0.11
+                            - 0.02
+                            - 0.13
+                            - 0.27
+                            - 0.38
+                        samples:
+                          shape:
+                            - 8
+                          real:
+                            - 0.9298
+                            - -0.1874
+                            - -0.9921
+                            - 0.1874
+                            - 0.9686
+                            - -0.0628
+                            - -0.9686
+                            - 0.0628
+                        targets:
+                          shape:
+                            - 4
+                          real:
+                            - 0.7
+                            - 1.5
+                            - 2
+                            - 3.1
+              periodogram:
+                summary: The examples of periodogram
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of periodogram
+                  jobs:
+                    - label: "periodogram: find a star's period"
+                      operation: periodogram
+                      frequencies:
+                        minPeriod: 1
+                        maxPeriod: 10
+                      peaks: 2
+                      inputs:
+                        times:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 0.3
+                            - 1.1
+                            - 1.9
+                            - 2.2
+                            - 3.4
+                            - 4.1
+                            - 4.8
+                            - 6.3
+                            - 7.2
+                            - 8.6
+                            - 9.5
+                        values:
+                          shape:
+                            - 12
+                          real:
+                            - 15.3
+                            - 15.22
+                            - 14.72
+                            - 15.02
+                            - 15.22
+                            - 14.81
+                            - 14.81
+                            - 15.26
+                            - 14.7
+                            - 15.22
+                            - 14.72
+                            - 15.09
+                    - label: "periodogram: two bands, and a curve that is no sinusoid"
+                      operation: periodogram
+                      frequencies:
+                        minPeriod: 1
+                        maxPeriod: 10
+                      harmonics: 2
+                      peaks: 2
+                      refine: true
+                      inputs:
+                        times:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 0.3
+                            - 1.1
+                            - 1.9
+                            - 2.2
+                            - 3.4
+                            - 4.1
+                            - 4.8
+                            - 6.3
+                            - 7.2
+                            - 8.6
+                            - 9.5
+                        values:
+                          shape:
+                            - 12
+                          real:
+                            - 15.35
+                            - 16.08
+                            - 14.85
+                            - 15.99
+                            - 15.36
+                            - 15.94
+                            - 14.66
+                            - 16.41
+                            - 14.71
+                            - 16.36
+                            - 14.85
+                            - 16.14
+                        bands:
+                          shape:
+                            - 12
+                          real:
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+                            - 0
+                            - 1
+              image:
+                summary: The examples of image
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of image
+                  jobs:
+                    - label: "image: a radio source from its visibilities"
+                      operation: image
+                      modes:
+                        - 3
+                        - 3
+                      pixelSize: 0.01
+                      inputs:
+                        uvw:
+                          shape:
+                            - 4
+                            - 3
+                          real:
+                            - 25
+                            - 3
+                            - 2
+                            - -7
+                            - 22
+                            - -4
+                            - -18
+                            - -16
+                            - 6
+                            - 9
+                            - -28
+                            - 1
+                        channels:
+                          shape:
+                            - 1
+                          real:
+                            - 299792458
+                        visibilities:
+                          shape:
+                            - 4
+                            - 1
+                          real:
+                            - 1
+                            - 1
+                            - 1
+                            - 1
+              predict:
+                summary: The examples of predict
+                description: The answer has the ids. `GET /v1/batches/{id}` then gives the jobs,
+                  in this order.
+                value:
+                  label: The examples of predict
+                  jobs:
+                    - label: "predict: the visibilities of a sky"
+                      operation: predict
+                      pixelSize: 0.01
+                      inputs:
+                        uvw:
+                          shape:
+                            - 4
+                            - 3
+                          real:
+                            - 25
+                            - 3
+                            - 2
+                            - -7
+                            - 22
+                            - -4
+                            - -18
+                            - -16
+                            - 6
+                            - 9
+                            - -28
+                            - 1
+                        channels:
+                          shape:
+                            - 1
+                          real:
+                            - 299792458
+                        image:
+                          shape:
+                            - 3
+                            - 3
+                          real:
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 0
+                            - 2
+                            - 0
       parameters:
         - schema:
             type: string
@@ -3340,6 +4858,7 @@ paths:
           required: true
         - schema:
             type: string
+          example: wait=30
           in: header
           name: prefer
           required: false
@@ -3548,3 +5067,17 @@ paths:
 security:
   - key: []
   - {}
+tags:
+  - name: jobs
+    description: A job is queued, survives restarts, and keeps its outputs until
+      they expire.
+  - name: arrays
+    description: A job's outputs, and inputs that are stored once for many jobs to
+      name by id.
+  - name: calls
+    description: A call takes the spec of a job, answers with the values, and stores
+      nothing.
+  - name: batches
+    description: Many jobs in one request, which are followed and canceled together.
+  - name: status
+    description: The key, the workers and the health of the service.

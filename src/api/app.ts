@@ -17,6 +17,7 @@ import { jobRoutes } from './routes/jobs.js';
 import { pageRoutes } from './routes/pages.js';
 import { periodRoutes } from './routes/periods.js';
 import { pictureRoutes } from './routes/pictures.js';
+import { referenceRoutes } from './routes/reference.js';
 import { statusRoutes } from './routes/status.js';
 import type { Services } from './services.js';
 import { limitUploadPace } from './upload-pace.js';
@@ -79,6 +80,7 @@ export async function buildApp(config: Config, services: Services, log: FastifyB
     batchRoutes,
     statusRoutes,
     pageRoutes,
+    referenceRoutes,
   ])
     await app.register(routes);
   return app;

@@ -8,6 +8,8 @@ import { version } from '../runtime/version.js';
 import { Problem } from '../spec/errors.js';
 import { Closed } from '../spec/fields.js';
 import { inputNames, JobSpec } from '../spec/spec.js';
+import { examples } from './reference/examples.js';
+import { introduction, tags } from './reference/guide.js';
 import { maxWaitSeconds } from './waiting.js';
 
 export const Binary = Type.String({ format: 'binary' });
@@ -26,6 +28,7 @@ export const PickQuery = Closed({
 export const Prefer = Type.Optional(
   Type.String({
     description: `\`wait=N\` holds the answer for up to N seconds, at most ${maxWaitSeconds}, until the work ends`,
+    examples: ['wait=30'],
   }),
 );
 export const IdempotencyKey = Type.Optional(
@@ -37,11 +40,27 @@ export const IdempotencyKey = Type.Optional(
 );
 
 const Form = Closed({
-  spec: JobSpec,
+  spec: Type.Unsafe({
+    type: 'object',
+    allOf: [JobSpec],
+    description: 'The spec as JSON, without the inputs that come as files',
+    examples: [{ operation: 'adjoint', modes: [64, 64] }],
+  }),
   ...Object.fromEntries([dataPart, ...inputNames].map((name) => [name, Type.Optional(Binary)])),
 });
+
+/** @fastify/swagger moves them beside the schema. */
+export function withExamples(schema: TSchema, named: Record<string, object>): TSchema {
+  return { ...schema, 'x-examples': named };
+}
+
+const specExamples = Object.keys(examples).map((name) => [name, { $ref: `#/components/examples/${name}` }]);
+
 /** What a job or a call is sent as. */
-export const specBodies = { 'application/json': JobSpec, 'multipart/form-data': Form };
+export const specBodies = {
+  'application/json': withExamples(JobSpec, Object.fromEntries(specExamples)),
+  'multipart/form-data': Form,
+};
 
 /** A body or an answer, by media type. */
 export function content(schemas: Record<string, TSchema>, description?: string): object {
@@ -76,8 +95,10 @@ export async function describeRoutes(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',
-      info: { title: 'nfft-service', description: 'Non-uniform FFTs as an HTTP compute service', version },
+      info: { title: 'nfft-service', description: introduction, version },
+      tags,
       components: {
+        examples,
         securitySchemes: { key: { type: 'http', scheme: 'bearer', description: 'Needed when NFFT_API_KEYS is set' } },
       },
       security: [{ key: [] }, {}],

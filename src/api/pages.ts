@@ -7,14 +7,6 @@ const head = (title: string): string => `<!doctype html>
 <link rel="icon" href="data:,">
 <title>${title}</title>`;
 
-export const referencePage = `${head('nfft-service API')}
-<script type="module" src="console/reference.js"></script>
-<script type="module" src="console/rapidoc-min.js"></script>
-<rapi-doc spec-url="openapi.json" render-style="read" theme="light" primary-color="#1f62c4" load-fonts="false"
-  show-header="false" allow-server-selection="false" schema-style="table" show-method-in-nav-bar="as-colored-text"
-  use-path-in-nav-bar="true" style="position: fixed; inset: 0"></rapi-doc>
-</html>`;
-
 const styles = `
 :root { color-scheme: light dark; --page: light-dark(#f4f5f8, #14171c); --card: light-dark(#fff, #1e232b);
   --line: light-dark(#dfe3ea, #333b47); --quiet: light-dark(#5b6573, #9aa5b4); --accent: light-dark(#1f62c4, #7ab0ff);

@@ -117,16 +117,4 @@ describe.skipIf(!executablePath)('in a browser', () => {
     await page.getByAltText('Weights').waitFor();
     expect(await page.getByRole('row', { name: /^period/ }).textContent()).toContain('[10, 20]');
   });
-
-  test.each(['through the proxy', 'at the root'])('the reference makes a call %s', async (where) => {
-    if (where === 'at the root') url = `${service.url}/`;
-    await page.goto(url);
-    await page.getByRole('link', { name: 'API reference' }).click();
-    await page.getByPlaceholder('api-token').fill(key);
-    await click('SET');
-    await page.locator('#link-list-workers').click();
-    const call = page.locator('api-request[path="/v1/workers"]');
-    await call.getByRole('button', { name: /try/i }).click();
-    await call.getByText('queuedJobs').first().waitFor();
-  });
 });

@@ -6,8 +6,19 @@ import { BatchSpec } from '../../spec/batch.js';
 import { found } from '../../spec/errors.js';
 import { Closed } from '../../spec/fields.js';
 import { AcceptedBatch, Batch, BatchPage } from '../../spec/resources.js';
-import { Cursor, content, IdempotencyKey, IdParameter, json, Prefer, pageQuery, problems } from '../openapi.js';
+import {
+  Cursor,
+  content,
+  IdempotencyKey,
+  IdParameter,
+  json,
+  Prefer,
+  pageQuery,
+  problems,
+  withExamples,
+} from '../openapi.js';
 import { setLocation } from '../prefix.js';
+import { batchExamples } from '../reference/examples.js';
 import { callerOf } from '../uploads.js';
 import { waitSeconds, waitUpTo } from '../waiting.js';
 
@@ -27,7 +38,7 @@ export async function batchRoutes(app: FastifyInstance): Promise<void> {
     summary: 'Submit many jobs: all are accepted, or none',
     tags,
     headers: Type.Object({ 'idempotency-key': IdempotencyKey }),
-    body: content({ 'application/json': BatchSpec }),
+    body: content({ 'application/json': withExamples(BatchSpec, batchExamples()) }),
     response: { 202: json(AcceptedBatch, 'Accepted, and on disk; the ids are in the order of the specs'), ...problems },
   };
   app.post('/v1/batches', { schema: submitSchema }, async (request, reply) => {
