@@ -40,7 +40,8 @@ export type Origin = Static<typeof Origin>;
 
 /** No file is refused for its name, which is made one line of bounded length instead. */
 export function originOfFile(fileName: string | undefined): Origin {
-  if (!fileName) return {};
+  // A browser gives this name to a part that has none.
+  if (!fileName || fileName === 'blob') return {};
   const characters = Array.from(fileName.replace(/[\p{Cc}\p{Cs}]/gu, '\uFFFD'));
   if (characters.length > maxNameLength) characters.splice(maxNameLength - 1, characters.length, '…');
   return { name: characters.join('') };

@@ -22,7 +22,7 @@ def astropy_units() -> Any:
     return sys.modules["astropy.units"]
 
 
-def _is_astropy(value: object, module: str, *classes: str) -> bool:
+def is_astropy(value: object, module: str, *classes: str) -> bool:
     loaded = sys.modules.get(f"astropy.{module}")
     return isinstance(value, tuple(getattr(loaded, name) for name in classes if hasattr(loaded, name)))
 
@@ -83,17 +83,19 @@ def measure(name: str, value: Any) -> Measured:
         return value
     if isinstance(value, StoredArray):
         return Measured(name, value, value.unit)
-    if _is_astropy(value, "time", "Time", "TimeDelta"):
+    if is_astropy(value, "time", "Time", "TimeDelta"):
         return _measure_time(name, value)
     # NumPy would drop the masks and units of the items of a list.
     if isinstance(value, list | tuple) and not _is_plain(value):
         return _measure_items(name, value)
     array = np.asanyarray(value)
+    if name == "times" and array.dtype.kind in "mM":
+        return _measure_dates(array)
     if array.dtype.kind not in _NUMBER_KINDS:
         raise TypeError(f"{name}: expected an array of numbers, got the type {array.dtype}")
     _refuse_mask(name, np.ma.getmask(array))
     unit = getattr(value, "unit", None)
-    has_unit = unit is not None and _is_astropy(unit, "units", "UnitBase", "FunctionUnitBase")
+    has_unit = unit is not None and is_astropy(unit, "units", "UnitBase", "FunctionUnitBase")
     return Measured(name, np.asarray(array), unit if has_unit else None)
 
 
@@ -117,11 +119,12 @@ def _is_plain(value: Any) -> bool:
 
 def _refuse_mask(name: str, mask: Any) -> None:
     if np.any(mask):
-        raise ValueError(f"{name}: a mask cannot be sent; drop or fill the masked values")
+        also = ", or call `periods`, which leaves their rows out" if name in ("times", "values", "errors") else ""
+        raise ValueError(f"{name}: a mask cannot be sent; drop or fill the masked values{also}")
 
 
 def _measure_items(name: str, values: list[Any] | tuple[Any, ...]) -> Measured:
-    if any(_is_astropy(value, "time", "Time") for value in values):
+    if any(is_astropy(value, "time", "Time") for value in values):
         return _measure_time(name, sys.modules["astropy.time"].Time(values))
     items = [measure(name, value) for value in values]
     if len({item.unit is None for item in items}) > 1:
@@ -132,9 +135,17 @@ def _measure_items(name: str, values: list[Any] | tuple[Any, ...]) -> Measured:
     return Measured(name, measure(name, np.array(arrays)).numbers, unit)
 
 
+def _measure_dates(dates: NDArray[Any]) -> Measured:
+    """NumPy's dates and durations, in days. Only a caller that has loaded astropy can have a use for the unit."""
+    _refuse_mask("times", np.ma.getmask(dates) | np.isnat(np.asarray(dates)))
+    elapsed = dates - dates.min() if dates.dtype.kind == "M" and dates.size else dates
+    day = astropy_units().day if "astropy.units" in sys.modules else None
+    return Measured("times", np.asarray(elapsed / np.timedelta64(1, "D")), day)
+
+
 def _measure_time(name: str, time: Any) -> Measured:
     _refuse_mask(name, time.mask)
-    if _is_astropy(time, "time", "Time"):
+    if is_astropy(time, "time", "Time"):
         # Only a periodogram's result does not depend on the epoch.
         if name != "times":
             raise TypeError(f"{name}: a Time has no zero; subtract the epoch that you want")

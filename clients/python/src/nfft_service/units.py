@@ -27,8 +27,7 @@ def reconcile(fields: Mapping[str, Any], inputs: Mapping[str, Any]) -> tuple[dic
         measured["errors"] = _errors_against(measured["errors"], measured["values"])
     if "times" in measured and isinstance(grid := fields.get("frequencies"), Mapping):
         fields["frequencies"] = {
-            name: value if name == "count" else _frequency(f"frequencies.{name}", value, measured["times"])
-            for name, value in grid.items()
+            name: _in_unit_of_times(name, value, measured["times"]) for name, value in grid.items()
         }
     if "nodes" in measured and "targets" in measured:
         measured["nodes"], measured["targets"] = type3_points(
@@ -39,7 +38,7 @@ def reconcile(fields: Mapping[str, Any], inputs: Mapping[str, Any]) -> tuple[dic
         if periodicity:
             fields.pop("units", None)
         if "period" in fields:
-            fields["period"] = _period(fields["period"], measured["nodes"])
+            fields["period"] = _period("period", fields["period"], measured["nodes"])
         fields |= periodicity
     return {name: _without_unit(name, value) for name, value in fields.items()}, measured
 
@@ -74,9 +73,11 @@ def _is_a(unit: Any, *kinds: str) -> bool:
     return unit is not None and any(unit.is_equivalent(getattr(astropy_units(), kind)) for kind in kinds)
 
 
-def _has_unit(value: Any) -> bool:
+def has_unit(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return has_unit(list(value.values()))
     if isinstance(value, list | tuple):
-        return any(map(_has_unit, value))
+        return any(map(has_unit, value))
     # A TimeDelta has no `unit`.
     return hasattr(value, "unit") or hasattr(value, "to_value")
 
@@ -84,7 +85,7 @@ def _has_unit(value: Any) -> bool:
 def _without_unit(name: str, value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _without_unit(f"{name}.{key}", each) for key, each in value.items()}
-    return plain_numbers(name, value) if _has_unit(value) else value
+    return plain_numbers(name, value) if has_unit(value) else value
 
 
 def _errors_against(errors: Measured, values: Measured) -> Measured:
@@ -107,17 +108,24 @@ def _phase_factor(frequencies: Measured, places: Measured, units: str) -> float:
 
 
 def _frequency(name: str, value: Any, times: Measured) -> Any:
-    if not _has_unit(value) or (frequency := measure(name, value)).unit is None:
+    if not has_unit(value) or (frequency := measure(name, value)).unit is None:
         return value
     return frequency.scaled(_phase_factor(frequency, times, "cycles")).converted()
 
 
-def _period(value: Any, nodes: Measured) -> Any:
-    if not _has_unit(value):
+def _period(name: str, value: Any, places: Measured) -> Any:
+    if not has_unit(value):
         return value
-    period = measure("period", value)
-    meaning = f"that of the nodes ({unit_name(nodes.unit)})"
-    return period.scaled(factor_between("period", period.unit, nodes.unit, meaning)).converted()
+    period = measure(name, value)
+    meaning = f"that of the {places.name} ({unit_name(places.unit)})"
+    return period.scaled(factor_between(name, period.unit, places.unit, meaning)).converted()
+
+
+def _in_unit_of_times(name: str, value: Any, times: Measured) -> Any:
+    """A member of a periodogram's `frequencies`."""
+    if name in ("minPeriod", "maxPeriod"):
+        return _period(f"frequencies.{name}", value, times)
+    return _frequency(f"frequencies.{name}", value, times) if name in ("start", "step", "min", "max") else value
 
 
 def _periodic_nodes(nodes: Measured, units: str | None, period: Any) -> tuple[Measured, dict[str, Any]]:
