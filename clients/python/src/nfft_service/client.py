@@ -33,7 +33,7 @@ from .progress import Listener, ProgressLine, ignore
 from .quantities import Measured, measure
 from .radio import RadioMethods
 from .results import Periodogram, Result, check_out, result_of
-from .spec_generated import DensityOptions, InverseOptions, Type3Options
+from .spec_generated import DensityOptions, InverseOptions, NormalOptions, Type3Options
 from .transport import Transport
 
 if TYPE_CHECKING:
@@ -103,9 +103,19 @@ class Client(RadioMethods):
         self._caller.close()
         self._transport.close()
 
-    def forward(self, nodes: Input, coefficients: Input, **options: Unpack[TransformOptions]) -> Result:
-        """f[j] = Σ c[k] exp(-2πi k·x[j]), from nodes (M, d) and coefficients (…, N₁…N_d)."""
-        return cast(Result, self.run("forward", nodes=nodes, coefficients=coefficients, **options))
+    def forward(
+        self,
+        nodes: Input,
+        coefficients: Input,
+        *,
+        sensitivities: Input | None = None,
+        **options: Unpack[TransformOptions],
+    ) -> Result:
+        """f[j] = Σ c[k] exp(-2πi k·x[j]), from nodes (M, d) and coefficients (…, N₁…N_d).
+
+        With `sensitivities` (coils, N₁…N_d), each coil sees c times its map, and the result is (…, coils, M).
+        """
+        return self._result("forward", options, nodes=nodes, coefficients=coefficients, sensitivities=sensitivities)
 
     def adjoint(
         self,
@@ -114,18 +124,36 @@ class Client(RadioMethods):
         modes: Modes,
         *,
         weights: Input | None = None,
+        sensitivities: Input | None = None,
         **options: Unpack[TransformOptions],
     ) -> Result:
-        """h[k] = Σ w[j] f[j] exp(+2πi k·x[j]), from nodes (M, d) and samples (…, M)."""
-        return cast(Result, self.run("adjoint", nodes=nodes, samples=samples, modes=modes, weights=weights, **options))
+        """h[k] = Σ w[j] f[j] exp(+2πi k·x[j]), from nodes (M, d) and samples (…, M).
+
+        With `sensitivities`, the samples are (…, coils, M), and the coils are summed, each times its map's conjugate.
+        """
+        inputs = {"nodes": nodes, "samples": samples, "weights": weights, "sensitivities": sensitivities}
+        return self._result("adjoint", options, modes=modes, **inputs)
+
+    def normal(
+        self,
+        nodes: Input,
+        coefficients: Input,
+        *,
+        weights: Input | None = None,
+        sensitivities: Input | None = None,
+        **options: Unpack[NormalOptions],
+    ) -> Result:
+        """AᴴWA c: `adjoint` after `forward`, in one step whose samples never leave the device."""
+        inputs = {"nodes": nodes, "coefficients": coefficients, "weights": weights, "sensitivities": sensitivities}
+        return self._result("normal", options, **inputs)
 
     def type3(self, nodes: Input, samples: Input, targets: Input, **options: Unpack[Type3Options]) -> Result:
         """The adjoint's sum at the real frequencies `targets` (K, d)."""
-        return cast(Result, self.run("type3", nodes=nodes, samples=samples, targets=targets, **options))
+        return self._result("type3", options, nodes=nodes, samples=samples, targets=targets)
 
     def density(self, nodes: Input, modes: Modes, **options: Unpack[DensityOptions]) -> Result:
         """Weights that make up for uneven sampling, for `adjoint` and `inverse`."""
-        return cast(Result, self.run("density", nodes=nodes, modes=modes, **options))
+        return self._result("density", options, nodes=nodes, modes=modes)
 
     def inverse(
         self,
@@ -135,11 +163,16 @@ class Client(RadioMethods):
         *,
         weights: Input | None = None,
         sensitivities: Input | None = None,
+        initial: Input | None = None,
+        prior: Input | None = None,
         **options: Unpack[InverseOptions],
     ) -> Result:
-        """The coefficients whose `forward` fits the samples best, in the least-squares sense."""
+        """The coefficients c whose `forward` fits the samples f best.
+
+        From `initial`, it minimises ½‖W^½(Ac − f)‖² + ½ `regularization` ‖c − `prior`‖², plus the `penalty`.
+        """
         inputs = {"nodes": nodes, "samples": samples, "weights": weights, "sensitivities": sensitivities}
-        return cast(Result, self.run("inverse", modes=modes, **cast(Any, inputs), **options))
+        return self._result("inverse", options, modes=modes, initial=initial, prior=prior, **inputs)
 
     def periodogram(
         self,
@@ -154,9 +187,19 @@ class Client(RadioMethods):
         inputs = {"times": times, "values": values, "errors": errors, "offsets": offsets}
         return cast(Periodogram, self.run("periodogram", **cast(Any, inputs), **options))
 
-    def plan(self, nodes: ArrayLike, modes: Modes, **options: Unpack[TransformOptions]) -> Plan:
-        """For many transforms on the same nodes."""
-        return Plan(self, nodes, modes, options)
+    def plan(
+        self,
+        nodes: Input,
+        modes: Modes,
+        *,
+        weights: Input | None = None,
+        sensitivities: Input | None = None,
+        **options: Unpack[TransformOptions],
+    ) -> Plan:
+        """For many transforms with the same nodes, weights and maps."""
+        plan = Plan(self, nodes, modes, options)
+        plan.weights, plan.sensitivities = weights, sensitivities
+        return plan
 
     def run(self, operation: str, *, keep: bool = True, out: NDArray[Any] | None = None, **arguments: Any) -> Any:
         """Any operation, by name, with its inputs and options. Without `keep` it is a call, of which nothing stays."""
@@ -249,6 +292,9 @@ class Client(RadioMethods):
 
     def workers(self) -> list[dict[str, Any]]:
         return list(self._transport.call("GET", "/v1/workers")["workers"])
+
+    def _result(self, operation: str, options: Mapping[str, Any], **arguments: Any) -> Result:
+        return cast(Result, self.run(operation, **arguments, **options))
 
     def _run(self, request: Request, inputs: Inputs, out: NDArray[Any] | None, *, keep: bool) -> Any:
         if out is not None:

@@ -94,9 +94,21 @@ class Job:
     def _download(self, progress: Listener = ignore) -> dict[str, NDArray[Any]]:
         return {name: self._transport.download(array.id, progress) for name, array in self.outputs.items()}
 
-    def picture(self, view: Literal["result", "residuals"] = "result") -> bytes:
-        """A PNG of the completed job's result, or of an inverse's residuals."""
-        return self._transport.read(f"{self._path}/picture", {"view": view}, "image/png")
+    def picture(
+        self,
+        view: Literal["result", "residuals", "objective"] = "result",
+        *,
+        item: int | None = None,
+        slice: int | None = None,
+    ) -> bytes:
+        """A PNG of the completed job's result, or of an inverse's residuals or objective.
+
+        It shows the first `item` of a batch or of many curves, and the middle `slice` of a volume, by default.
+        """
+        query = {
+            name: str(each) for name, each in {"view": view, "item": item, "slice": slice}.items() if each is not None
+        }
+        return self._transport.read(f"{self._path}/picture", query, "image/png")
 
     def cancel(self) -> bool:
         """False if the job had already completed or failed."""

@@ -26,6 +26,7 @@ class SolverOptions(TypedDict, total=False):
     iterations: int
     regularization: float
     residual: float
+    penalty: spec_generated.Penalty
 
 
 def _camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,6 +37,11 @@ def _camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in fields.items()
         if value is not None
     }
+
+
+def options_among(options: Mapping[str, Any], known: Any) -> dict[str, Any]:
+    """Those that are fields of the TypedDict `known`."""
+    return {name: value for name, value in options.items() if name in known.__optional_keys__}
 
 
 def inputs_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -49,6 +49,11 @@ class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
             return np.array(self.report.get("residuals", []), np.float64)
         return np.asarray(self._residuals[: self.report["steps"]], np.float64)
 
+    @property
+    def objectives(self) -> NDArray[np.float64]:
+        """What an inverse minimises, summed over the batch, after each of its last 1,000 steps."""
+        return np.array(self.report.get("objectives", []), np.float64)
+
     def __array_finalize__(self, source: Any, /) -> None:
         if isinstance(source, Result) and hasattr(source, "job"):
             self.job, self._residuals = source.job, source._residuals
