@@ -9,6 +9,7 @@ import pytest
 from conftest import assert_close, noise
 from mrinufft import get_operator, initialize_2D_radial
 from nfft_service import set_default_client
+from nfft_service.watched import is_same
 
 pytestmark = [pytest.mark.usefixtures("client"), pytest.mark.filterwarnings("ignore:Samples will be rescaled")]
 
@@ -121,3 +122,56 @@ def test_masked_values_are_refused(random):
     ):
         with pytest.raises(ValueError, match="a mask"):
             call()
+
+
+def assert_operators_agree(ours, theirs, image, kspace):
+    gram = theirs.adj_op(theirs.op(image))
+    assert_close(ours.op(image), theirs.op(image), 2e-5)
+    assert_close(ours.adj_op(kspace), theirs.adj_op(kspace), 2e-5)
+    assert_close(ours.gram_op(image), gram, 2e-5)
+    assert_close(ours.data_consistency(image, kspace), gram - theirs.adj_op(kspace), 2e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"isign": 1}])
+def test_whatever_changes_after_the_operator_is_made_takes_effect(random, options):
+    smaps, density = noise(random, 2, 9, 12), random.random(300)
+    image, kspace = noise(random, 9, 12), noise(random, 2, 300)
+    operators = both(random.uniform(-3, 3, (300, 2)), (9, 12), density, n_coils=2, smaps=smaps, **options)
+    assert_operators_agree(*operators, image, kspace)
+    for array in (smaps, density, kspace):
+        array[-1] *= 5
+        assert_operators_agree(*operators, image, kspace)
+    changes = [("smaps", noise(random, 2, 9, 12)), ("density", random.random(300) + 0j), ("density", None)]
+    for name, value in [*changes, ("samples", random.uniform(-3, 3, (300, 2))), ("smaps", None)]:
+        for operator in operators:
+            setattr(operator, name, value)
+        assert_operators_agree(*operators, image if operator.uses_sense else smaps, kspace)
+
+
+@pytest.mark.filterwarnings("ignore:Lipschitz constant did not converge")
+def test_a_solvers_steps_move_only_images(client, random, monkeypatch):
+    trajectory, smaps, kspace = random.uniform(-3, 3, (300, 2)), noise(random, 4, 8, 8), noise(random, 4, 300)
+    operator = get_operator("nfft_service")(trajectory, (8, 8), random.random(300), n_coils=4, smaps=smaps)
+    operator.data_consistency(noise(random, 8, 8), kspace)
+    operator.get_lipschitz_cst()
+    monkeypatch.setattr(client, "store", None)
+    monkeypatch.setattr(client, "_run", run := Mock(wraps=client._run))
+    for _ in range(3):
+        operator.data_consistency(noise(random, 8, 8), kspace.copy())
+    requests = [call.args[0] for call in run.call_args_list]
+    assert [(each.spec["operation"], each.input_bytes) for each in requests] == [("normal", 8 * 8 * 16)] * 3
+
+
+@pytest.mark.filterwarnings("ignore:Lipschitz constant did not converge")
+def test_the_lipschitz_constant_is_mri_nuffts_own(random):
+    trajectory, smaps = random.normal(0, 0.8, (300, 2)), noise(random, 2, 8, 8)
+    ours, theirs = both(trajectory, (8, 8), random.random(300), n_coils=2, smaps=smaps)
+    assert ours.get_lipschitz_cst(300) == pytest.approx(theirs.get_lipschitz_cst(300), rel=1e-3)
+
+
+def test_a_change_is_seen_anywhere_in_a_large_array():
+    array = np.full(2**21 + 1, np.nan, complex)
+    changed = array.copy()
+    assert is_same(array, changed)
+    changed[-1] = 0
+    assert not is_same(array, changed)

@@ -2,19 +2,21 @@
 
 import functools
 import weakref
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 from mrinufft._array_compat import _array_to_numpy, with_numpy
 from mrinufft._utils import proper_trajectory
-from mrinufft.operators.base import FourierOperatorBase
+from mrinufft.operators.base import FourierOperatorBase, power_method
 from numpy.typing import NDArray
 
 from .client import Client, default_client
 from .finufft_options import sign_for, split_options, tolerance_for
-from .plan import Plan
-from .quantities import measure
+from .quantities import array_of, measure
 from .units import in_radians
+from .watched import WatchedArray, is_same
 
 Array = NDArray[Any]
 
@@ -39,14 +41,24 @@ class _BackendName(str):
         return name
 
 
+class _Scan(NamedTuple):
+    """K-space and its `adj_op`, with the plan, maps and weights that gave it."""
+
+    sources: tuple[object, ...]
+    kspace: Array
+    image: Array
+
+
 class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
     """Takes the arguments of mri-nufft's `finufft` back end, and has its scaling. All coils go in one call.
 
+    The trajectory, the maps and the density stay on the worker's device, and travel again only when they change.
     `client` defaults to `default_client()`. Keywords that are not FINUFFT's are options of `Client.plan`.
     """
 
     backend = "nfft_service"
     available = True
+    autograd_available = True
 
     def __init__(
         self,
@@ -72,11 +84,14 @@ class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
         mode_order, options = split_options(options)
         self._eps, self._isign = eps, isign
         self._options = {"mode_order": mode_order, "sign": sign_for(isign, -1), **options}
-        self._plan = self._plan_for(samples, in_radians_already=False)
+        self._maps, self._weights = WatchedArray(self._client), WatchedArray(self._client)
+        self._last_scan: _Scan | None = None
+        self._is_conjugated = False
+        self._make_plans(samples, in_radians_already=False)
         self.compute_density(density)
         self.compute_smaps(smaps)
 
-    def _plan_for(self, samples: Array, *, in_radians_already: bool) -> Plan:
+    def _make_plans(self, samples: Array, *, in_radians_already: bool) -> None:
         measured = measure("samples", _array_to_numpy(samples))
         self._samples = in_radians(measured)
         if not in_radians_already:
@@ -85,10 +100,14 @@ class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
         options: Any = {"precision": "single" if self.dtype == np.float32 else "double", **self._options}
         if "tolerance" not in options and "window" not in options:
             options["tolerance"] = tolerance_for(self._eps, options["precision"])
-        return self._client.plan(self._samples, self.shape, units="radians", **options)
+        self._plan = self._adjoint_plan = self._client.plan(self._samples, self.shape, units="radians", **options)
+        # mri-nufft gives a stated `isign` to both directions, so its `adj_op` then has the sign of its `op`.
+        if self._isign is not None:
+            self._adjoint_plan = self._plan._with_options(sign=-options["sign"])
 
     def update_samples(self, new_samples: Array, *, unsafe: bool = False) -> None:
-        old, self._plan = self._plan, self._plan_for(new_samples, in_radians_already=unsafe)
+        old = self._plan
+        self._make_plans(new_samples, in_radians_already=unsafe)
         old.close()
         self.compute_density(self._density_method)
 
@@ -100,27 +119,80 @@ class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
     def op(self, data: Array, ksp: Array | None = None) -> Array:
         """Images to k-space."""
         self.check_shape(image=data, ksp=ksp)
-        images = data.reshape(self.img_full_shape)
-        return self._finish(self._plan.forward(images * self.smaps if self.uses_sense else images), ksp)
+        images, maps = self._images(data), self._resident_maps()
+        if self._is_conjugated:
+            return self._finish(self._plan.forward(images.conj(), sensitivities=maps).conj(), ksp)
+        return self._finish(self._plan.forward(images, sensitivities=maps), ksp)
 
     @with_numpy  # type: ignore[untyped-decorator]
     def adj_op(self, coeffs: Array, img: Array | None = None) -> Array:
         """K-space to images."""
         self.check_shape(image=img, ksp=coeffs)
-        kspace = coeffs.reshape(self.ksp_full_shape)
-        kspace = kspace * self.density if self.uses_density else kspace
-        # mri-nufft gives a stated `isign` to both directions, so its `adj_op` then has the sign of its `op`.
-        images: Array = self._plan.adjoint(kspace) if self._isign is None else self._plan.adjoint(kspace.conj()).conj()
-        return self._finish((images * self.smaps.conj()).sum(1, keepdims=True) if self.uses_sense else images, img)
+        images = self._adjoint_plan.adjoint(coeffs.reshape(self.ksp_full_shape), **self._residents())
+        return self._finish(images.reshape(self.img_full_shape), img)
 
+    @with_numpy  # type: ignore[untyped-decorator]
+    def gram_op(self, data: Array, img: Array | None = None, toeplitz: bool = True) -> Array:
+        """`adj_op` after `op`, in one call. The service decides on Toeplitz's form, whatever `toeplitz` says."""
+        self.check_shape(image=data)
+        return self._gram(data, img, self._residents())
+
+    @with_numpy  # type: ignore[untyped-decorator]
     def data_consistency(self, image_data: Array, obs_data: Array) -> Array:
-        residual = self.op(image_data).reshape(self.ksp_full_shape) - obs_data.reshape(self.ksp_full_shape)
-        gradient: Array = self.adj_op(residual)
+        """`gram_op` of the image less `adj_op` of the scan, which is kept, so a solver's steps move only images."""
+        self.check_shape(image=image_data, ksp=obs_data)
+        kspace, residents = array_of("obs_data", obs_data).reshape(self.ksp_full_shape), self._residents()
+        sources, last = (self._plan, *residents.values()), self._last_scan
+        if last is None or last.sources != sources or not is_same(last.kspace, kspace):
+            last = self._last_scan = _Scan(sources, kspace.copy(), self.adj_op(kspace).reshape(self.img_full_shape))
+        gradient = self._gram(image_data, None, residents)
+        gradient -= last.image.reshape(gradient.shape)
         return gradient
 
-    def _finish(self, values: Array, out: Array | None) -> Array:
+    def get_lipschitz_cst(self, max_iter: int = 10) -> Any:
+        """As in mri-nufft, that of one coil without a map."""
+        if self._isign is not None:
+            return super().get_lipschitz_cst(max_iter)
+        weights, scale = self._resident_weights(), float(self.norm_factor) ** -2
+        start = np.random.random(self.shape).astype(self.cpx_dtype)
+        return power_method(max_iter, lambda image: scale * self._plan.normal(image, weights=weights), x=start)[0]
+
+    @contextmanager
+    def grad_traj_plan(self) -> Iterator[None]:
+        """For the gradient in the trajectory, mri-nufft wants an `op` with the other sign and the maps' conjugates."""
+        self._is_conjugated = True
+        try:
+            yield
+        finally:
+            self._is_conjugated = False
+
+    def _gram(self, data: Array, out: Array | None, residents: dict[str, Any]) -> Array:
+        if self._isign is not None:
+            return np.asarray(self.adj_op(self.op(data), out))
+        images = self._plan.normal(self._images(data), **residents)
+        return self._finish(images.reshape(self.img_full_shape), out, transforms=2)
+
+    def _images(self, data: Array) -> Array:
+        """With maps, the service takes no axis of coils."""
+        images = data.reshape(self.img_full_shape)
+        return images[:, 0] if self.uses_sense else images
+
+    def _residents(self) -> dict[str, Any]:
+        return {"sensitivities": self._resident_maps(), "weights": self._resident_weights()}
+
+    def _resident_maps(self) -> Any:
+        return self._maps.resident(array_of("smaps", self.smaps)) if self.uses_sense else None
+
+    def _resident_weights(self) -> Any:
+        if not self.uses_density:
+            return None
+        weights = array_of("density", _array_to_numpy(self.density)).reshape(-1)
+        # The `finufft` back end gives its real weights a complex type.
+        return self._weights.resident(weights if weights.imag.any() else weights.real)
+
+    def _finish(self, values: Array, out: Array | None, *, transforms: int = 1) -> Array:
         """Scales `values` in place, so they must be this call's own."""
-        values /= float(self.norm_factor)
+        values *= float(self.norm_factor) ** -transforms
         scaled = np.asarray(values, self.cpx_dtype)
         if out is not None:
             out[...] = scaled.reshape(out.shape)
