@@ -1,7 +1,9 @@
 import gc
+import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -19,6 +21,9 @@ from nfft_service import Client, ServiceError, set_default_client
 ROOT = Path(__file__).parents[3]
 SOURCE = Path(nfft_service.__file__).parents[1]
 KEY = "a-secret-of-the-tests"
+
+# .ci/run has a second Python for these.
+collect_ignore = [] if importlib.util.find_spec("torch") else ["with_torch"]
 
 
 @pytest.fixture(scope="session")
@@ -136,6 +141,22 @@ def run_example(run_python, tmp_path):
         assert process.returncode == 0 and "Warning" not in process.stderr, process.stderr
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         return [float(number) for number in re.findall(r"-?\d+\.?\d*", process.stdout)]
+
+    return run
+
+
+@pytest.fixture
+def run_bart(tmp_path, monkeypatch):
+    """Runs BART's commands in a folder of the test's own, which is also the current one."""
+    if not shutil.which("bart"):
+        pytest.skip("BART is not installed")
+    monkeypatch.chdir(tmp_path)
+
+    def run(*commands):
+        for command in commands:
+            settings = os.environ | {"OMP_NUM_THREADS": "1"}
+            process = subprocess.run(["bart", *command.split()], env=settings, capture_output=True, text=True)
+            assert process.returncode == 0, process.stderr
 
     return run
 
