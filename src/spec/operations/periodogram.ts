@@ -9,6 +9,7 @@ import { shapeError } from '../shapes.js';
 import { exactTerms } from './transform.js';
 
 const maxHarmonics = 8;
+const maxIdBytes = 1024;
 const defaultTolerance = 1e-8;
 
 export const FrequencyGrid = Closed(
@@ -36,7 +37,7 @@ const samplingFields = {
   perCurve: Type.Optional(
     Type.Boolean({
       description:
-        "Whether T is each curve's own span, or the longest of all. By default it is the longest, unless that more than doubles the work",
+        "Whether T is each curve's own span, or the longest of all. By default it is the longest, unless that more than doubles the work of a large job",
     }),
   ),
 };
@@ -56,7 +57,7 @@ const PeriodRange = Closed(
 
 const Frequencies = Type.Union([FrequencyGrid, FrequencyRange, PeriodRange]);
 
-function checkRange(range: Static<typeof Frequencies>, wantsSpectra: boolean): void {
+function checkRange(range: Static<typeof Frequencies>, sharesGrid: boolean): void {
   if ('count' in range) return;
   if ('max' in range && range.min !== undefined && range.min >= range.max) {
     throw fieldError('invalid_spec', 'frequencies.min', `expected less than max, ${range.max}, got ${range.min}`);
@@ -65,8 +66,9 @@ function checkRange(range: Static<typeof Frequencies>, wantsSpectra: boolean): v
     const detail = `expected more than minPeriod, ${range.minPeriod}, got ${range.maxPeriod}`;
     throw fieldError('invalid_spec', 'frequencies.maxPeriod', detail);
   }
-  if (range.perCurve && wantsSpectra) {
-    const detail = 'cannot go with `power` or `windowFunction`, whose rows share one grid';
+  if (range.perCurve && sharesGrid) {
+    const detail =
+      'cannot go with `power`, `windowFunction` or the method `direct`, which need one grid for all curves';
     throw fieldError('invalid_spec', 'frequencies.perCurve', detail);
   }
 }
@@ -87,6 +89,15 @@ function countCurves(offsets: ArrayLayout | undefined): number {
   const curves = offsets.shape[0] - 1;
   if (offsets.shape.length !== 1 || curves < 1) throw shapeError('offsets', '(curves + 1,)', offsets);
   return curves;
+}
+
+/** Ids are integers, or rows of UTF-8 that are padded with zeros. */
+function checkIds(ids: ArrayLayout, curves: number): void {
+  const [rows, width] = ids.shape;
+  const areIntegers = ids.shape.length === 1 && 'iu'.includes(ids.descr[1]);
+  const areText = ids.shape.length === 2 && ids.descr.endsWith('u1') && width <= maxIdBytes;
+  if (rows === curves && (areIntegers || areText)) return;
+  throw shapeError('ids', `(${curves},) of integers, or (${curves}, up to ${maxIdBytes}) of uint8`, ids);
 }
 
 /** Its members of a job's `report`. */
@@ -118,7 +129,15 @@ export const periodogram = defineOperation({
   name: 'periodogram',
   description: 'Lomb–Scargle periodograms of one curve or many: their highest peaks, and the best period of each',
   commandExample: 'curve.csv --max-frequency 24 --plot spectrum.png',
-  inputs: { times: {}, values: {}, errors: { optional: true }, offsets: { optional: true }, bands: { optional: true } },
+  inputs: {
+    times: {},
+    values: {},
+    errors: { optional: true },
+    offsets: { optional: true },
+    bands: { optional: true },
+    // The engine does not read it. It names the rows of the table of periods.
+    ids: { optional: true },
+  },
   // A survey has no outputs at all.
   outputs: {
     peaks: { optional: true },
@@ -161,12 +180,14 @@ export const periodogram = defineOperation({
   },
   filled: ['normalization', 'peaks', 'precision', 'method'],
   derived: {},
-  plan(spec, { times, values, errors, offsets, bands }, defaults) {
+  plan(spec, { times, values, errors, offsets, bands, ids }, defaults) {
     const points = countPoints(times, { values, errors, bands });
     const curves = countCurves(offsets);
+    if (ids) checkIds(ids, curves);
     const { frequencies, normalization = 'standard', peaks = 5, method = 'fast' } = spec;
     const { harmonics = 1, refine = false, power = false, windowFunction = false } = spec;
-    checkRange(frequencies, power || windowFunction);
+    const sharesGrid = power || windowFunction || method === 'direct';
+    checkRange(frequencies, sharesGrid);
     const precision = resolvePrecision(spec, values, defaults);
     const tolerance = spec.tolerance ?? defaultTolerance;
     if (precision === 'single' && spec.tolerance !== undefined) resolveTolerance(spec, precision);
@@ -196,7 +217,7 @@ export const periodogram = defineOperation({
       leastMemory: { field: 'frequencies', bytes: 8 * (count ?? 0) },
       weight: count === undefined ? Number.POSITIVE_INFINITY : 3 * harmonics * (points + curves * count) + direct.terms,
       ...(count === undefined &&
-        (power || windowFunction || method === 'direct') && {
+        sharesGrid && {
           afterSurvey: (report) => ({ frequencies: report.frequencies }),
         }),
     };
