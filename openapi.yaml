@@ -1245,7 +1245,8 @@ components:
         perCurve:
           type: boolean
           description: Whether T is each curve's own span, or the longest of all. By
-            default it is the longest, unless that more than doubles the work
+            default it is the longest, unless that more than doubles the work of
+            a large job
       title: FrequencyRange
       description: The frequencies from `min`, or from half a step, up to `max`, in
         cycles per unit of time
@@ -1269,7 +1270,8 @@ components:
         perCurve:
           type: boolean
           description: Whether T is each curve's own span, or the longest of all. By
-            default it is the longest, unless that more than doubles the work
+            default it is the longest, unless that more than doubles the work of
+            a large job
       title: PeriodRange
       description: The frequencies from 1/`maxPeriod`, or from half a step, up to
         1/`minPeriod`
@@ -1296,6 +1298,8 @@ components:
             offsets:
               $ref: "#/components/schemas/Input"
             bands:
+              $ref: "#/components/schemas/Input"
+            ids:
               $ref: "#/components/schemas/Input"
           additionalProperties: false
         frequencies:
@@ -2977,6 +2981,9 @@ paths:
                 bands:
                   type: string
                   format: binary
+                ids:
+                  type: string
+                  format: binary
                 uvw:
                   type: string
                   format: binary
@@ -3308,6 +3315,9 @@ paths:
                   type: string
                   format: binary
                 bands:
+                  type: string
+                  format: binary
+                ids:
                   type: string
                   format: binary
                 uvw:

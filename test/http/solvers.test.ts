@@ -69,7 +69,7 @@ test('many bad curves leave a small record, and an array that marks them', async
   const job = await caller.run({ ...spec, inputs: { times: curves.times, values: curves.values } }, { offsets });
   expect(JSON.stringify(job).length).toBeLessThan(20_000);
   expect(job.report.failedCurves).toBe(count - 1);
-  expect(Object.keys(job.outputs)).toEqual(['peaks', 'failures']);
+  expect(Object.keys(job.outputs)).toEqual(['peaks', 'failures', 'periods']);
   const marks = [0, ...new Uint8Array(count - 1).fill(1)];
   const path = `/v1/arrays/${job.outputs.failures.id}`;
   expect([...decodeNpy((await caller.get(path)).bytes).real]).toEqual(marks);
@@ -78,15 +78,15 @@ test('many bad curves leave a small record, and an array that marks them', async
 
 test('`failures` counts against the quota', async () => {
   const { caller } = await start('serve', { NFFT_MAX_STORED_BYTES: 150_000 });
-  // One byte for each curve in `offsets`, and one in `failures`. There are no peaks.
+  // One byte for each curve in `offsets`, one in `failures` and 32 in `periods`. There are no peaks.
   const submit = (count: number) => {
     const offsets = encode({ ...line([0, ...new Uint8Array(count).fill(80)]), descr: '|u1' }).file;
     const inputs = { times: curves.times, values: curves.values };
     const frequencies = { start: 1, step: 1, count: 1 };
     return caller.submit({ operation: 'periodogram', frequencies, peaks: 0, inputs }, { offsets }, wait);
   };
-  expect((await submit(100_000)).body).toMatchObject({ code: 'storage_quota' });
-  expect((await submit(50_000)).body).toMatchObject({ status: 'completed' });
+  expect((await submit(4500)).body).toMatchObject({ code: 'storage_quota' });
+  expect((await submit(4000)).body).toMatchObject({ status: 'completed' });
 });
 
 test('spectra that prove too large are refused before they are computed', async () => {

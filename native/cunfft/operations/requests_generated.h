@@ -426,6 +426,7 @@ struct PeriodogramRequest {
     std::optional<Source> errors{};
     std::optional<Source> offsets{};
     std::optional<Source> bands{};
+    std::optional<Source> ids{};
 
     template <class Visit>
     void forEachMember(const Visit& visit) {
@@ -434,6 +435,7 @@ struct PeriodogramRequest {
       visit("errors", errors);
       visit("offsets", offsets);
       visit("bands", bands);
+      visit("ids", ids);
     }
   };
   struct Outputs {

@@ -214,6 +214,7 @@ export const periodogram = defineOperation({
         method,
       },
       direct,
+      originOf: (output, report) => ({ periodogram: { output, frequencies: report.frequencies } }),
       leastMemory: { field: 'frequencies', bytes: 8 * (count ?? 0) },
       weight: count === undefined ? Number.POSITIVE_INFINITY : 3 * harmonics * (points + curves * count) + direct.terms,
       ...(count === undefined &&

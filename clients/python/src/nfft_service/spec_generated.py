@@ -19,6 +19,7 @@ INPUT_NAMES = frozenset({
     "errors",
     "offsets",
     "bands",
+    "ids",
     "uvw",
     "channels",
     "visibilities",

@@ -19,14 +19,11 @@ constexpr double gapSlack = 0.1;
 constexpr size_t gapsPerStray = 50;
 /// A grid whose step is above this many cycles over the curve can miss a peak altogether.
 constexpr double coarsestStepCycles = 0.5;
-/// Noise makes a peak somewhat sharper than the times alone would.
-constexpr double sharpening = 1.25;
 constexpr int64_t comparisonsPerCheck = 1 << 20;
 
 /// The gaps between neighbouring times, where times that are closer than `shortest` count as one.
-std::vector<double> gapsOf(std::span<const CurvePoint> points, double shortest, Context& context) {
-  std::vector<double> gaps(points.size());
-  std::ranges::transform(points, gaps.begin(), &CurvePoint::time);
+std::vector<double> gapsOf(std::span<const double> times, double shortest, Context& context) {
+  std::vector<double> gaps(times.begin(), times.end());
   if (!std::ranges::is_sorted(gaps)) {
     int64_t comparisons = 0;
     std::ranges::sort(gaps, [&](double left, double right) {
@@ -74,44 +71,35 @@ std::optional<double> fitCadence(const std::vector<double>& gaps, double median,
 }
 
 /// The share of a peak's power that is missing `rate` away from it.
-double aliasLoss(std::span<const CurvePoint> points, double rate) {
+double aliasLoss(std::span<const double> instants, std::span<const double> weights, double rate) {
   Complex<double> window{0, 0};
-  for (const CurvePoint& point : points) {
-    const Complex<double> phasor = unitPhasor(fraction(times({rate, 0}, point.time)).high);
-    window.re += point.weight * phasor.re;
-    window.im += point.weight * phasor.im;
+  for (size_t point = 0; point < instants.size(); ++point) {
+    window += unitPhasor(fraction(times({rate, 0}, instants[point])).high) * weights[point];
   }
   return std::max(0.0, 1 - window.re * window.re - window.im * window.im);
 }
 
 /// `loss` is that of the nearest aliases. Those n times as far lack at most n² times as much.
-Aliasing describe(std::span<const CurvePoint> points, double step, double rate, double loss) {
-  double mean = 0;
-  for (const CurvePoint& point : points) mean += point.weight * point.time;
-  double variance = 0;
-  for (const CurvePoint& point : points) variance += point.weight * std::pow((point.time - mean) * step, 2);
-  const auto [first, last] = std::ranges::minmax(points, {}, &CurvePoint::time);
-  const double stepCycles = step * (last.time - first.time);
-
-  // A peak falls as 1 − (2πσδ)² at δ from its top, where σ is the times' deviation, and δ is at most half a step.
-  const double samplingLoss = std::min(0.5, sharpening * pi * pi * variance);
-  // A parabola misses the next term of that series.
-  const double parabolaLoss = std::min(samplingLoss, 3 * samplingLoss * samplingLoss);
+Aliasing describe(const Curve& curve, double rate, double loss) {
+  const double stepCycles = curve.frequencies.step * curve.span;
+  // A parabola misses the next term of the series by which a peak falls.
+  const double parabolaLoss = std::min({0.5, curve.samplingLoss, 3 * curve.samplingLoss * curve.samplingLoss});
   // A frequency is at most twice its own size from its lowest alias.
   const double tiesUpTo = loss > 0 ? rate / 2 * std::sqrt(parabolaLoss / loss) : INFINITY;
   return {.rate = rate,
           .tiesUpTo = stepCycles <= coarsestStepCycles ? tiesUpTo : 0,
-          .samplingLoss = samplingLoss,
           .parabolaLoss = parabolaLoss,
           .peakSteps = std::min(1.0, coarsestStepCycles / stepCycles)};
 }
 
 }  // namespace
 
-Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& frequencies, Context& context) {
+Aliasing findAliasing(const Curve& curve, std::span<const double> times, std::span<const double> weights, int harmonics,
+                      Context& context) {
+  const FrequencyGrid& frequencies = curve.frequencies;
   // A shorter cadence has its Nyquist frequency past the grid.
   const double shortest = 0.5 / frequencies.at(frequencies.count).high;
-  std::vector<double> gaps = gapsOf(points, gapSlack * shortest, context);
+  std::vector<double> gaps = gapsOf(times, gapSlack * shortest, context);
   if (gaps.empty()) return {};
   const auto middle = gaps.begin() + std::ssize(gaps) / 2;
   std::ranges::nth_element(gaps, middle);
@@ -125,8 +113,8 @@ Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& f
     if (!cadence) continue;
     context.checkCanceled();
     const double rate = 1 / *cadence;
-    const double loss = aliasLoss(points, rate);
-    if (std::isfinite(rate) && loss <= mostAliasLoss) return describe(points, frequencies.step, rate, loss);
+    const double loss = aliasLoss(times, weights, rate);
+    if (std::isfinite(rate) && loss <= mostAliasLoss) return describe(curve, rate, loss * harmonics * harmonics);
   }
   return {};
 }

@@ -7,6 +7,7 @@
 namespace cunfft {
 
 /// Finds whether a curve's times are evenly spaced, with or without gaps, so that its spectrum repeats within the grid.
-Aliasing findAliasing(std::span<const CurvePoint> points, const FrequencyGrid& frequencies, Context& context);
+Aliasing findAliasing(const Curve& curve, std::span<const double> times, std::span<const double> weights, int harmonics,
+                      Context& context);
 
 }  // namespace cunfft

@@ -1,50 +1,44 @@
 #pragma once
 
-#include "cunfft/arrays/load.h"
-#include "cunfft/operations/periodogram/curves.h"
-#include "cunfft/operations/requests_generated.h"
+#include "cunfft/operations/periodogram/preparation.h"
 
 namespace cunfft {
 
 struct CurveError {
+  /// Within its batch.
   int64_t curve;
   const char* code;
   std::string detail;
 };
 
-/// Reads a job's curves on the host's threads, checks each on its own, and brings it to the form of `CurvePoint`.
+/// Reads batches of curves on the host's threads. A bad curve fails alone.
 class CurveReader {
  public:
-  /// Throws if the offsets do not divide the points into curves.
-  CurveReader(Context& context, const PeriodogramRequest& request);
+  /// Of a device's memory.
+  static constexpr double bytesPerPoint = 3 * sizeof(double) + 1;
+  static constexpr double bytesPerCurve = sizeof(Curve) + sizeof(Band) + sizeof(Segment);
 
-  int64_t curves() const { return std::ssize(offsets_) - 1; }
-  int64_t lengthOf(int64_t curve) const { return offsets_[curve + 1] - offsets_[curve]; }
-  /// Of any curve's finite times.
-  double longestSpan() const;
+  CurveReader(Context& context, const PeriodogramRequest& request, const CurveSource& source, const GridRule& grids)
+      : context_(context), request_(request), source_(source), grids_(grids) {}
 
-  /// Reads these curves into the host's memory. Those that fail are marked, and returned in order.
-  std::vector<CurveError> read(Range curves, const FrequencyGrid& frequencies);
-  /// The curves that were read last.
+  /// Reads the curves of these rows into the host's memory. Those that fail are marked, and returned in order.
+  std::vector<CurveError> read(std::span<const Range> rows);
+  /// The curves that were read last. The batch holds until the next are read.
   CurveBatch upload();
 
  private:
-  struct Columns;
-
-  void readOffsets();
-  std::vector<double> readFinite(const ArrayReader& array, Range range) const;
-  Columns readColumns(int64_t curve) const;
-  Curve prepare(int64_t curve, const FrequencyGrid& frequencies, CurvePoint* points) const;
+  void append(PreparedCurve prepared, int64_t firstPoint);
 
   Context& context_;
   const PeriodogramRequest& request_;
-  ArrayReader times_;
-  ArrayReader values_;
-  std::optional<ArrayReader> errors_;
-  std::vector<int64_t> offsets_;
+  const CurveSource& source_;
+  const GridRule& grids_;
   std::vector<Curve> list_;
-  /// Kept between batches, and not cleared, so that the reading threads are the first to touch it.
-  std::unique_ptr<CurvePoint[]> points_;
+  std::vector<Band> bands_;
+  std::vector<Segment> segments_;
+  /// The times, the weights and the values. It is kept between batches and not cleared, so that the reading threads
+  /// are the first to touch it.
+  std::unique_ptr<double[]> columns_;
   int64_t pointCount_ = 0;
   int64_t capacity_ = 0;
 };

@@ -1,11 +1,18 @@
 #pragma once
 
-// Light curves as the periodogram's stages take them, and what those stages share.
+// Light curves as the periodogram's stages take them.
+
+#include <span>
 
 #include "cunfft/device/context.h"
 #include "cunfft/nodes/period.h"
 
 namespace cunfft {
+
+inline constexpr int maxHarmonics = 8;
+
+/// The most points of a long curve that a stage takes between two signs of life.
+inline constexpr int64_t pointsPerStretch = 1 << 21;
 
 /// The frequencies start + k·step.
 struct FrequencyGrid {
@@ -16,16 +23,7 @@ struct FrequencyGrid {
   CUNFFT_PORTABLE Compensated at(int64_t index) const {
     return plus({start, 0}, times({step, 0}, static_cast<double>(index)));
   }
-};
-
-/// A curve's weights add up to 1, and under them its values have the mean 0 and the variance 1.
-struct CurvePoint {
-  /// Less a shift that is exact, and leaves it within a few spans of 0.
-  double time;
-  double weight;
-  double value;
-  /// Within its batch.
-  int64_t curve;
+  double highest() const { return at(count - 1).high; }
 };
 
 /// Evenly spaced times cannot tell a frequency f from its aliases, n·rate ± f.
@@ -34,84 +32,91 @@ struct Aliasing {
   double rate = 0;
   /// Up to this frequency aliases are sure to tie. Above it, their powers must show that they do.
   double tiesUpTo = 0;
-  /// The share of a peak's power that can be lost because its top falls between two frequencies of the grid.
-  double samplingLoss = 0;
-  /// The same share, if the top is that of a parabola through the three nearest powers.
+  /// As `Curve::samplingLoss`, if a peak's top is taken from a parabola through the three nearest powers.
   double parabolaLoss = 0;
   /// A frequency of the grid stands for those within this many steps: 1, or fewer if the peaks are narrower.
   double peakSteps = 0;
 };
 
-struct Curve {
-  /// Of its batch's points.
+/// The points of a curve that share a mean.
+struct Band {
   Range points;
-  int64_t heaviest = 0;
+  /// The reciprocal of their total weight.
+  double inverseWeight = 0;
+};
+
+/// The points of a band that one thread sums in a fit.
+struct Segment {
+  Range points;
+  int64_t band = 0;
+  bool endsBand = false;
+};
+
+/// Its ranges index its batch's lists, and are empty if it failed.
+struct Curve {
+  /// Band by band. A point that is alone in its band tells nothing, and is left out with that band.
+  Range points;
+  Range bands;
+  Range segments;
+  FrequencyGrid frequencies;
+  double heaviestTime = 0;
   /// Two times this close to a whole number of periods apart are in phase, as far as their doubles tell.
   double timeRounding = 0;
-  /// Half the χ² of a constant.
+  double span = 0;
+  /// The weighted standard deviation of the times.
+  double timeDeviation = 0;
+  /// The share of a peak's power that can be lost because its top falls between two frequencies of the grid.
+  double samplingLoss = 0;
+  /// Half the χ² of the bands' means alone.
   double psdScale = 0;
   Aliasing aliasing = {};
   bool failed = false;
 };
 
-/// Curves in a device's memory.
+/// A batch of curves in a device's memory, and what is fitted to them.
+struct Curves {
+  const Curve* list;
+  const Band* bands;
+  const Segment* segments;
+  /// Less a shift that is exact, and leaves them within a few spans of 0.
+  const double* times;
+  /// A curve's weights add up to 1. Under them its values have the variance 1, and in each band the mean 0.
+  const double* weights;
+  const double* values;
+  int harmonics;
+  /// For the window function every value counts as 1, and no mean is fitted.
+  bool isWindow = false;
+
+  CUNFFT_PORTABLE double valueAt(int64_t point) const { return isWindow ? 1 : values[point]; }
+  /// What takes a band's mean out of the fit.
+  CUNFFT_PORTABLE double centeringOf(int64_t band) const { return isWindow ? 0 : bands[band].inverseWeight; }
+};
+
 struct CurveBatch {
-  /// Also on the host.
-  std::vector<Curve> list;
-  Buffer curves;
-  Buffer points;
+  /// On the host.
+  std::span<const Curve> list;
+  Curves onDevice;
+  /// What `onDevice` points into.
+  std::vector<Buffer> buffers;
 
-  int64_t size() const { return std::ssize(list); }
-  int64_t longest() const {
-    int64_t longest = 0;
-    for (const Curve& curve : list) longest = std::max(longest, curve.points.count);
-    return longest;
+  CurveBatch asWindow() const {
+    CurveBatch window{list, onDevice, {}};
+    window.onDevice.harmonics = 1;
+    window.onDevice.isWindow = true;
+    return window;
   }
 };
 
-/// The covariances of two waves that span a sinusoid's fit, with each other and with the values.
-struct Covariances {
-  double firstFirst;
-  double secondSecond;
-  double firstSecond;
-  double valueFirst;
-  double valueSecond;
+/// Brings a share of the variance into its range, and just under 1, so that it is finite in every normalization.
+CUNFFT_PORTABLE inline double clampedShare(double explained) {
+  return explained > 0 ? (explained < 1 ? explained : 1 - 0x1p-53) : 0;
+}
 
-  CUNFFT_PORTABLE double determinant() const { return firstFirst * secondSecond - firstSecond * firstSecond; }
-
-  /// The share of the variance that the fit explains.
-  CUNFFT_PORTABLE double explained() const {
-    return (secondSecond * valueFirst * valueFirst + firstFirst * valueSecond * valueSecond -
-            2 * firstSecond * valueFirst * valueSecond) /
-           determinant();
-  }
-};
-
-/// Rows of powers, one for each curve of a batch, and a list of the places that await an exact fit.
-struct Spectra {
-  FrequencyGrid frequencies;
-  Normalization normalization;
-  const Curve* curves;
-  double* powers;
-  uint32_t* pending;
-  uint32_t* pendingCount;
-
-  CUNFFT_PORTABLE void set(int64_t curve, int64_t index, double explained) const {
-    // Just under 1, so that a perfect fit stays finite in every normalization.
-    double power = explained > 0 ? (explained < 1 ? explained : 1 - 0x1p-53) : 0;
-    if (normalization == Normalization::model) power /= 1 - power;
-    if (normalization == Normalization::log) power = -std::log1p(-power);
-    if (normalization == Normalization::psd) power *= curves[curve].psdScale;
-    powers[curve * frequencies.count + index] = power;
-  }
-
-  /// What `set` was given.
-  CUNFFT_PORTABLE double explained(int64_t curve, int64_t index) const {
-    const double power = powers[curve * frequencies.count + index];
-    if (normalization == Normalization::model) return power / (1 + power);
-    if (normalization == Normalization::log) return -std::expm1(-power);
-    return normalization == Normalization::psd ? power / curves[curve].psdScale : power;
-  }
-};
+/// The power of a fit that explains this share of a curve's variance.
+CUNFFT_PORTABLE inline double powerOf(double explained, Normalization normalization, double psdScale) {
+  if (normalization == Normalization::model) return explained / (1 - explained);
+  if (normalization == Normalization::log) return -std::log1p(-explained);
+  return normalization == Normalization::psd ? explained * psdScale : explained;
+}
 
 }  // namespace cunfft

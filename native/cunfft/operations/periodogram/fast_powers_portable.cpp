@@ -1,19 +1,16 @@
 #include "cunfft/device/rows.h"
-#include "cunfft/operations/periodogram/lomb_scargle.h"
+#include "cunfft/operations/periodogram/normal_equations.h"
+#include "cunfft/operations/periodogram/spectra.h"
 
 namespace cunfft {
 namespace {
 
 using Value = Complex<double>;
 
-/// A curve's sums, in the order of its grids.
-enum Sums { ofValues, ofWeights, ofDoubled, sumCount };
-
-/// A power's error is at most this many times the sums', over the least eigenvalue of the waves' covariances.
-constexpr double magnification = 4;
-/// The sums are made exact enough for eigenvalues down to this. Evenly spread phases give 1/2.
-constexpr double usualEigenvalue = 1e-3;
-constexpr int64_t longestBand = 1 << 24;
+/// The sums are made this many times finer than the tolerance, for each harmonic. A perfect fit to evenly spread
+/// phases magnifies their errors about 16 times.
+constexpr double usualMagnification = 1000;
+constexpr int64_t mostModes = 1 << 24;
 /// Short spectra go through the stages in groups of at least this many cells.
 constexpr int64_t passCells = 1 << 17;
 
@@ -33,41 +30,68 @@ std::shared_ptr<const Window> chooseWindow(double error, int64_t points) {
   return leastSquaresWindow(widest, 2);
 }
 
-CUNFFT_PORTABLE void defer(const Spectra& spectra, int64_t curve, int64_t index) {
-  const int64_t place = curve * spectra.frequencies.count + index;
-  if (spectra.curves[curve].failed) {
-    spectra.powers[place] = NAN;
+/// Each band costs transforms, so a curve of many small ones has none, and is fitted point by point.
+CUNFFT_PORTABLE int64_t transformCount(const Curve& curve, int harmonics) {
+  const bool isScattered = curve.bands.count > 8 && curve.points.count < 16 * curve.bands.count;
+  return curve.failed || isScattered ? 0 : sumCount(curve, harmonics);
+}
+
+CUNFFT_PORTABLE void defer(const Spectra& spectra, int64_t row, int64_t index) {
+  if (spectra.curveOf(row).failed) {
+    spectra.at(row, index) = NAN;
   } else {
-    spectra.pending[addAtomically(spectra.pendingCount, 1U)] = static_cast<uint32_t>(place);
+    spectra.pending[addAtomically(spectra.pendingCount, 1U)] = static_cast<uint32_t>(row * spectra.rowLength + index);
   }
 }
 
-/// Some curves of a batch, at some of the frequencies.
+/// Some rows of the spectra, at some of their frequencies.
 struct Pass {
-  Range curves;
-  Range points;
-  Range band;
+  Spectra spectra;
+  /// How many sums the rows before each have.
+  const int64_t* sumsBefore;
+  Range rows;
+  Range indices;
+
+  CUNFFT_PORTABLE int64_t firstSumOf(int64_t row) const { return sumsBefore[row] - sumsBefore[rows.first]; }
 };
 
-/// A thread adds one point's taps to one of its curve's grids. The band's middle frequency becomes mode 0.
-void spread(Context& context, const Geometry& geometry, const CurvePoint* points, FrequencyGrid frequencies, Pass pass,
-            Value* grids) {
+/// Counted within its curve.
+CUNFFT_PORTABLE int64_t bandOf(const Curves& curves, const Curve& curve, int64_t point) {
+  int64_t band = 0;
+  for (int64_t end = curve.bands.count; end - band > 1;) {
+    const int64_t middle = (band + end) / 2;
+    (curves.bands[curve.bands.first + middle].points.first <= point ? band : end) = middle;
+  }
+  return band;
+}
+
+/// A thread adds one point's taps to one of its curve's grids. The pass's middle frequency becomes mode 0.
+void spread(Context& context, const Geometry& geometry, Pass pass, Range stretch, Value* grids) {
   const Taps<double> taps = geometry.window->taps;
   const GridStrides strides = stridesOf(geometry);
   const int64_t cells = geometry.grid[0];
-  const Compensated middle = frequencies.at(pass.band.first + geometry.modes[0] / 2);
-  NodeView nodes{.values = points, .rowLength = sizeof(CurvePoint) / sizeof(double), .column = {0, 0, 0}};
-  nodes.period[0] = Period({frequencies.step, 0});
-  nodes.period[1] = Period({2 * frequencies.step, 0});
+  const int64_t middle = pass.indices.first + geometry.modes[0] / 2;
+  const int harmonics = pass.spectra.curves.harmonics;
+  const int sumsPerPoint = (ofFirstBand + 1) * harmonics;
 
-  const auto add = [=] CUNFFT_PORTABLE(int64_t sum, int64_t index) {
-    const CurvePoint point = points[pass.points.first + index];
-    if (point.weight == 0) return;
-    const int doubled = sum == ofDoubled ? 1 : 0;
-    const Position position = nodes.locate(pass.points.first + index, doubled, cells, taps.width);
-    const Value strength = unitPhasor((1 + doubled) * fraction(times(middle, point.time)).high) *
-                           (sum == ofValues ? point.weight * point.value : point.weight);
-    Value* grid = grids + ((point.curve - pass.curves.first) * sumCount + sum) * strides.vectorPitch;
+  const auto add = [=] CUNFFT_PORTABLE(int64_t task, int64_t index) {
+    const Curves& curves = pass.spectra.curves;
+    const int64_t row = pass.rows.first + static_cast<int>(task) / sumsPerPoint;
+    const Curve& curve = pass.spectra.curveOf(row);
+    if (stretch.first + index >= curve.points.count || transformCount(curve, harmonics) == 0) return;
+    const int64_t point = curve.points.first + stretch.first + index;
+    const int sum = static_cast<int>(task) % sumsPerPoint;
+    const int kind = sum / harmonics;
+    const double multiple = sum % harmonics + 1 + (kind == ofUpperWeights ? harmonics : 0);
+
+    NodeView nodes{.values = curves.times};
+    nodes.period[0] = Period(times({curve.frequencies.step, 0}, multiple));
+    const Position position = nodes.locate(point, 0, cells, taps.width);
+    const Compensated cycles = times(times(curve.frequencies.at(middle), multiple), curves.times[point]);
+    const Value strength =
+        unitPhasor(fraction(cycles).high) * (curves.weights[point] * (kind == ofValues ? curves.valueAt(point) : 1));
+    const int64_t band = kind == ofFirstBand ? bandOf(curves, curve, point) : 0;
+    Value* grid = grids + (pass.firstSumOf(row) + band * harmonics + sum) * strides.vectorPitch;
     const double offsets[] = {position.offset};
     taps.evaluate(offsets, [&](int, int tap, double height) {
       const int64_t cell = position.firstCell + tap;
@@ -76,86 +100,127 @@ void spread(Context& context, const Geometry& geometry, const CurvePoint* points
       addAtomically(&target.im, strength.im * height);
     });
   };
-  forEachInRows(context, "spreadCurves", sumCount, pass.points.count, add, 512);
+  forEachInRows(context, "spreadCurves", pass.rows.count * sumsPerPoint, stretch.count, add, 512);
 }
 
-void setPowers(Context& context, Spectra spectra, Pass pass, const Value* sums, int64_t modes, double leastEigenvalue) {
-  const auto set = [=] CUNFFT_PORTABLE(int64_t row, int64_t index) {
-    const Value* own = sums + row * sumCount * modes + index;
-    const Value values = own[ofValues * modes];
-    const Value mean = own[ofWeights * modes];
-    const Value doubled = own[ofDoubled * modes];
-    const Covariances waves{(1 + doubled.re) / 2 - mean.re * mean.re, (1 - doubled.re) / 2 - mean.im * mean.im,
-                            doubled.im / 2 - mean.re * mean.im, values.re, values.im};
-    const double trace = waves.firstFirst + waves.secondSecond;
-    const int64_t curve = pass.curves.first + row;
-    if (!spectra.curves[curve].failed && trace > leastEigenvalue && waves.determinant() > leastEigenvalue * trace) {
-      spectra.set(curve, pass.band.first + index, waves.explained());
-    } else {
-      defer(spectra, curve, pass.band.first + index);
+/// A thread fits one pack of neighbouring frequencies of one row.
+template <int Harmonics>
+struct PassSolver {
+  Pass pass;
+  const Value* sums;
+  int64_t modes;
+  int64_t packsPerRow;
+  double sumError;
+  double tolerance;
+
+  template <class Pack>
+  CUNFFT_PORTABLE void run(int64_t task) const {
+    const Spectra& spectra = pass.spectra;
+    const int64_t row = pass.rows.first + task / packsPerRow;
+    const int64_t mode = task % packsPerRow * laneCount<Pack>;
+    const Curve& curve = spectra.curveOf(row);
+    const Value* own = sums + pass.firstSumOf(row) * modes + mode;
+    const auto sumAt = [&](int64_t sum) {
+      const Value* lanes = own + sum * modes;
+      return Complex<Pack>{packOf<Pack>([&](int lane) { return lanes[lane].re; }),
+                           packOf<Pack>([&](int lane) { return lanes[lane].im; })};
+    };
+    Estimate<Pack> fit{Pack{}, filled<Pack>(1)};
+    if (transformCount(curve, Harmonics) > 0)
+      fit = fitSums<Pack, Harmonics>(spectra.curves, curve.bands, sumError, sumAt);
+    for (int lane = 0; lane < laneCount<Pack>; ++lane) {
+      const int64_t index = pass.indices.first + mode + lane;
+      if (mode + lane >= pass.indices.count || index >= curve.frequencies.count) return;
+      if (laneOf(fit.error, lane) <= tolerance) {
+        spectra.at(row, index) = clampedShare(laneOf(fit.explained, lane));
+      } else {
+        defer(spectra, row, index);
+      }
     }
-  };
-  forEachInRows(context, "fastPowers", pass.curves.count, pass.band.count, set);
-}
+  }
+};
 
 }  // namespace
 
-FastPowers::FastPowers(Context& context, Cache& cache, int64_t frequencies, int64_t curves, int64_t longest,
-                       double tolerance, MemoryBudget budget)
-    : context_(context), tolerance_(tolerance) {
+FastPowers::FastPowers(Context& context, Cache& cache, const CurveBatch& batch, std::span<const int32_t> members,
+                       int64_t rowLength, double tolerance, MemoryBudget budget)
+    : context_(context), batch_(batch), tolerance_(tolerance) {
+  const int harmonics = batch.onDevice.harmonics;
+  int64_t longest = 0;
+  int64_t mostSums = 1;
+  int64_t allSums = 1;
+  for (const int32_t member : members) {
+    longest = std::max(longest, batch.list[member].points.count);
+    mostSums = std::max(mostSums, transformCount(batch.list[member], harmonics));
+    allSums += transformCount(batch.list[member], harmonics);
+  }
   context.timeOnHost(Step::plan,
-                     [&] { geometry_.window = chooseWindow(tolerance * usualEigenvalue / magnification, longest); });
+                     [&] { geometry_.window = chooseWindow(tolerance / (usualMagnification * harmonics), longest); });
+  sumError_ = errorOfSums(*geometry_.window, longest);
   // Each sum has a grid, perhaps a workspace as large, and its modes.
-  const double bytesPerMode = sumCount * sizeof(Value) * (2.5 * geometry_.window->oversampling + 1);
-  const int64_t bands = budget.split(frequencies, bytesPerMode, longestBand).parts();
-  const int64_t modes = std::max<int64_t>(2, ceilDiv(frequencies, bands));
+  const double bytesPerMode =
+      static_cast<double>(mostSums * sizeof(Value)) * (2.5 * geometry_.window->oversampling + 1);
+  const int64_t modes =
+      std::max<int64_t>(2, ceilDiv(rowLength, budget.split(rowLength, bytesPerMode, mostModes).parts()));
   const auto cells = static_cast<int64_t>(std::ceil(geometry_.window->oversampling * static_cast<double>(modes)));
   geometry_.modes[0] = modes;
   geometry_.grid[0] = gridSizes(std::max<int64_t>(cells, geometry_.width() + 2)).front();
   fourier_ = cachedFourier(context, cache, geometry_);
 
-  const Cost cost = estimateCost(context.device, geometry_, {1, sumCount * curves, 1});
-  const int64_t wanted = std::max<int64_t>(cost.vectorsPerPass, passCells / geometry_.grid[0]) / sumCount;
-  const auto curveBytes = static_cast<double>(sumCount * (cost.vectorBytes + modes * sizeof(Value)));
-  curvesPerPass_ = budget.split(curves, curveBytes, wanted).each;
+  const Cost cost = estimateCost(context.device, geometry_, {1, allSums, 1});
+  const int64_t wanted = std::max<int64_t>(cost.vectorsPerPass, passCells / geometry_.grid[0]);
+  sumsPerPass_ = std::max(
+      mostSums, budget.split(allSums, static_cast<double>(cost.vectorBytes + modes * sizeof(Value)), wanted).each);
 }
 
-void FastPowers::estimate(const CurveBatch& batch, const Spectra& spectra) const {
-  const int64_t modes = geometry_.modes[0];
-  const int64_t frequencies = spectra.frequencies.count;
-  const auto mostVectors = static_cast<int>(sumCount * std::min(curvesPerPass_, batch.size()));
-  const Buffer grids = context_.allocate(fourier_->gridBytes(mostVectors));
-  const size_t curveGridBytes = sumCount * stridesOf(geometry_).vectorPitch * sizeof(Value);
-  const Buffer sums = context_.allocate(mostVectors * modes * sizeof(Value));
-  const double leastEigenvalue = magnification * errorOfSums(*geometry_.window, batch.longest()) / tolerance_;
+int64_t FastPowers::curvesPerPass() const {
+  return ceilDiv(sumsPerPass_, (ofFirstBand + 1) * batch_.onDevice.harmonics);
+}
 
-  for (int64_t curve = 0; curve < batch.size(); curve += curvesPerPass_) {
-    const Range curves{curve, std::min(curvesPerPass_, batch.size() - curve)};
-    const int64_t firstPoint = batch.list[curve].points.first;
-    const Range last = batch.list[curve + curves.count - 1].points;
-    for (int64_t first = 0; first < frequencies; first += modes) {
-      const Pass pass{
-          curves, {firstPoint, last.first + last.count - firstPoint}, {first, std::min(modes, frequencies - first)}};
-      for (int64_t point = 0; point == 0 || point < pass.points.count; point += pointsPerStretch) {
-        context_.checkCanceled();
-        Pass stretch = pass;
-        stretch.points = {firstPoint + point, std::min(pointsPerStretch, pass.points.count - point)};
-        context_.time(Step::convolution, [&] {
-          if (point == 0) context_.clear(grids.data(), curves.count * curveGridBytes);
-          spread(context_, geometry_, batch.points.data<CurvePoint>(), spectra.frequencies, stretch,
-                 grids.data<Value>());
-        });
+void FastPowers::estimate(std::span<const int32_t> members, const Spectra& spectra) const {
+  const int harmonics = spectra.curves.harmonics;
+  const int64_t modes = geometry_.modes[0];
+  std::vector<int64_t> sumsBefore{0};
+  for (const int32_t member : members)
+    sumsBefore.push_back(sumsBefore.back() + transformCount(batch_.list[member], harmonics));
+  const Buffer places = context_.copyOf(sumsBefore);
+  const Buffer grids = context_.allocate(fourier_->gridBytes(static_cast<int>(sumsPerPass_)));
+  // The last pack may read past the last mode.
+  const Buffer sums = context_.allocate((sumsPerPass_ * modes + doubleLanes()) * sizeof(Value));
+
+  for (int64_t first = 0, end = 0; first < spectra.rows; first = end) {
+    int64_t longest = 0;
+    for (; end < spectra.rows && sumsBefore[end + 1] - sumsBefore[first] <= sumsPerPass_; ++end) {
+      longest = std::max(longest, batch_.list[members[end]].points.count);
+    }
+    const auto vectors = static_cast<int>(sumsBefore[end] - sumsBefore[first]);
+    for (const Range indices : Split{spectra.rowLength, modes}) {
+      const Pass pass{spectra, places.data<int64_t>(), {first, end - first}, indices};
+      if (vectors > 0) {
+        for (const Range stretch : Split{longest, pointsPerStretch / harmonics}) {
+          context_.checkCanceled();
+          context_.time(Step::convolution, [&] {
+            if (stretch.first == 0)
+              context_.clear(grids.data(), vectors * stridesOf(geometry_).vectorPitch * sizeof(Value));
+            spread(context_, geometry_, pass, stretch, grids.data<Value>());
+          });
+        }
+        fourier_->toModes(context_, grids.data(), sums.data(), vectors, {});
       }
-      fourier_->toModes(context_, grids.data(), sums.data(), static_cast<int>(sumCount * curves.count), {});
-      setPowers(context_, spectra, pass, sums.data<Value>(), modes, leastEigenvalue);
+      const int64_t packs = ceilDiv(indices.count, doubleLanes());
+      withHarmonics(harmonics, [&](auto count) {
+        const PassSolver<decltype(count)::value> solver{pass, sums.data<Value>(), modes, packs, sumError_, tolerance_};
+        forEachWithPacks(context_, "fastPowers", pass.rows.count * packs, solver, 1024);
+      });
     }
   }
 }
 
-void deferAll(Context& context, const CurveBatch& batch, const Spectra& spectra) {
+void deferAll(Context& context, const Spectra& spectra) {
   const Spectra own = spectra;
-  forEachInRows(context, "deferAll", batch.size(), own.frequencies.count,
-                [=] CUNFFT_PORTABLE(int64_t curve, int64_t index) { defer(own, curve, index); });
+  forEachInRows(context, "deferAll", own.rows, own.rowLength, [=] CUNFFT_PORTABLE(int64_t row, int64_t index) {
+    if (index < own.curveOf(row).frequencies.count) defer(own, row, index);
+  });
 }
 
 }  // namespace cunfft

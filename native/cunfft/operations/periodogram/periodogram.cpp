@@ -1,197 +1,226 @@
+// A job goes through its curves in batches. For each batch it finds the highest peaks on the grid, from the whole
+// spectra or by screening, then refines the best of them, and writes the batch's rows of each output.
+
+#include <bit>
+#include <map>
+#include <numeric>
+
 #include "cunfft/arrays/store.h"
-#include "cunfft/operations/periodogram/curve_reader.h"
-#include "cunfft/operations/periodogram/lomb_scargle.h"
+#include "cunfft/operations/periodogram/batch_results.h"
+#include "cunfft/operations/periodogram/refinement.h"
+#include "cunfft/operations/periodogram/screening.h"
 
 namespace cunfft {
 namespace {
 
-/// The frequencies that `max` gives across the width of a peak.
-constexpr double stepsPerPeak = 5;
-/// A batch's powers are indexed in 32 bits.
-constexpr int64_t mostPowers = INT32_MAX;
-/// The host waits for the device once a batch.
-constexpr int64_t passesPerBatch = 8;
+/// These bound the host's memory for a batch.
 constexpr int64_t pointsPerBatch = 1 << 22;
-/// It bounds the host's memory for a batch's errors.
 constexpr int64_t curvesPerBatch = 1 << 16;
-/// A power, its place in the pending list, and its share of the peaks' heaps.
-constexpr double bytesPerPower = 13.5;
-constexpr double bytesPerPeak = 64;
+constexpr int64_t peaksPerBatch = 1 << 19;
+/// The highest top need not be the highest peak on the grid, so this many are candidates for a curve's period.
+constexpr int64_t periodCandidates = 8;
+/// The least that a job can ask for, which is what `direct` gets.
+constexpr double finestTolerance = 1e-12;
+/// One curve's needs are taken this many times, which leaves room for its grids and its fits.
+constexpr double headroom = 1.25;
 
-FrequencyGrid gridUpTo(double highest, double span) {
-  const double step = 1 / (stepsPerPeak * span);
-  const double count = std::floor(highest / step + 0.5);
-  if (count >= 1 && count <= mostPowers) return {step / 2, step, static_cast<int64_t>(count)};
-  throw Error(code::invalidInput,
-              text("frequencies.max: expected from 1 to ", mostPowers, " frequencies, got ", count,
-                   ", since the longest curve spans ", span, "; `max` is in cycles per unit of inputs.times"),
-              "frequencies.max");
+int64_t peaksToFind(const PeriodogramRequest& request) { return std::max(request.peaks, periodCandidates); }
+
+/// Curves of about the same number of frequencies share a row length, and so their FFTs. It adds up to a quarter.
+int64_t roundedRowLength(int64_t count) {
+  const auto unit = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count)) + 3) / 4;
+  return std::min(roundUp(count, unit), mostPowers);
 }
 
-/// The values of the output `failures`.
-enum class Failure : uint8_t { none, invalidInput, nonFiniteInput, resultOverflow };
+/// How the device's memory is shared out.
+struct MemoryShares {
+  MemoryShares(const Device& device, const PeriodogramRequest& request, const CurveSource& source)
+      : whole(device),
+        longestCurveBytes(CurveReader::bytesPerPoint * static_cast<double>(source.longest()) +
+                          CurveReader::bytesPerCurve),
+        peakBytes(bytesPerPeak * static_cast<double>(peaksToFind(request))) {}
 
-Failure failureOf(const CurveError& error) {
-  const std::string_view name = error.code;
-  if (name == code::nonFiniteInput) return Failure::nonFiniteInput;
-  return name == code::resultOverflow ? Failure::resultOverflow : Failure::invalidInput;
-}
+  /// Of a curve with a grid of its own, whose row may be rounded up.
+  int64_t mostFrequencies() const {
+    return whole.share(1 / headroom).less(longestCurveBytes + peakBytes).split(mostPowers, 1.25 * bytesPerPower).each;
+  }
+
+  /// Throws unless the longest curve and the longest row fit. Of what they leave, a quarter goes to more curves.
+  void divide(int64_t rowLength) {
+    const double rowBytes = bytesPerPower * static_cast<double>(rowLength) + peakBytes;
+    whole.require(headroom * (rowBytes + longestCurveBytes),
+                  rowBytes > longestCurveBytes ? "frequencies" : "inputs.times", "the periodogram of one curve");
+    const MemoryBudget usable = whole.share(0.9);
+    forCurves = usable.less(rowBytes + longestCurveBytes).share(0.25);
+    forSpectra = usable.less(longestCurveBytes + forCurves.bytes());
+  }
+
+  MemoryBudget whole;
+  double longestCurveBytes;
+  double peakBytes;
+  MemoryBudget forCurves;
+  MemoryBudget forSpectra;
+};
 
 class PeriodogramRunner {
  public:
-  PeriodogramRunner(Context& context, Cache& cache, const PeriodogramRequest& request, CurveReader& reader,
-                    FrequencyGrid frequencies)
+  PeriodogramRunner(Context& context, Cache& cache, const PeriodogramRequest& request, const CurveSource& source,
+                    const GridRule& grids, MemoryShares memory)
       : context_(context),
         request_(request),
-        reader_(reader),
-        frequencies_(frequencies),
-        tolerance_(request.method == Method::direct ? 0 : request.tolerance.value_or(0)) {
-    const MemoryBudget budget(context.device);
-    int64_t longest = 0;
-    for (int64_t curve = 0; curve < reader.curves(); ++curve) longest = std::max(longest, reader.lengthOf(curve));
-    const double curveBytes = bytesPerPower * static_cast<double>(frequencies.count) +
-                              bytesPerPeak * static_cast<double>(request.peaks) + sizeof(Curve);
-    const auto pointBytes = static_cast<double>(longest * sizeof(CurvePoint));
-    budget.require(1.25 * (curveBytes + pointBytes), curveBytes > pointBytes ? "frequencies" : "inputs.times",
-                   "the periodogram of one curve");
-
-    // What one curve leaves goes in thirds to the grids, to more spectra and to more points.
-    const MemoryBudget third = budget.share(0.95).less(curveBytes + pointBytes).share(1.0 / 3);
-    if (tolerance_ > 0) {
-      fast_.emplace(context_, cache, frequencies.count, reader.curves(), longest, tolerance_, third);
-    }
-    const int64_t wanted = fast_ ? passesPerBatch * fast_->curvesPerPass() : (1 << 20) / frequencies.count;
-    curvesEach_ =
-        third.split(reader.curves(), curveBytes, std::min({wanted, curvesPerBatch, mostPowers / frequencies.count}))
-            .each;
-    pointsEach_ = third.split(pointsPerBatch, sizeof(CurvePoint)).each;
-  }
+        source_(source),
+        grids_(grids),
+        forCurves_(memory.forCurves),
+        settings_{.tolerance =
+                      request.method == Method::direct ? finestTolerance : request.tolerance.value_or(finestTolerance),
+                  .method = request.method,
+                  .peaks = peaksToFind(request),
+                  .budget = memory.forSpectra},
+        reader_(context, request, source, grids),
+        spectra_(context, cache, settings_),
+        results_(context, request) {}
 
   Result run() {
-    const int64_t total = reader_.curves() * frequencies_.count;
-    context_.progress.expect(total);
-    Range curves = readBatch(0);
-    int64_t parts = 0;
-    for (; curves.count > 0; ++parts) {
-      const CurveBatch batch = reader_.upload();
-      const int64_t count = curves.count * frequencies_.count;
-      const Buffer powers = context_.allocate(count * sizeof(double));
-      const Buffer pending = context_.allocate((count + 1) * sizeof(uint32_t));
-      const Spectra spectra{frequencies_,          request_.normalization,       batch.curves.data<Curve>(),
-                            powers.data<double>(), pending.data<uint32_t>() + 1, pending.data<uint32_t>()};
-      context_.clear(spectra.pendingCount, sizeof(uint32_t));
-      fast_ ? fast_->estimate(batch, spectra) : deferAll(context_, batch, spectra);
-      // A GPU works on this batch meanwhile.
-      const Range next = readBatch(curves.first + curves.count);
-      const int64_t done = curves.first * frequencies_.count;
-      fitPending(context_, batch, spectra, [&](double share) {
-        context_.progress(done + static_cast<int64_t>(share * static_cast<double>(count)), total);
-      });
-      if (request_.peaks > 0) {
-        const Peaks peaks = pickPeaks(context_, spectra, curves.count, request_.peaks, tolerance_);
-        listEdgePeaks(peaks, curves);
-        store(peaks.rows, curves, 2 * request_.peaks, *request_.outputs.peaks, Precision::float64);
-      }
-      if (request_.outputs.periods) {
-        store(context_.copyOf(std::vector<double>(4 * curves.count, NAN)), curves, 4, *request_.outputs.periods,
-              Precision::float64);
-      }
-      context_.checkCanceled();
-      if (request_.outputs.power)
-        store(powers, curves, frequencies_.count, *request_.outputs.power, request_.precision);
-      context_.progress(done + count, total);
-      curves = next;
+    context_.progress.expect(source_.curves() * grids_.longest().count);
+    int64_t batches = 0;
+    for (int64_t first = 0; first < source_.curves(); ++batches) {
+      const std::vector<Range> rows = batchFrom(first);
+      runBatch({first, std::ssize(rows)}, rows);
+      first += std::ssize(rows);
     }
-    Result result{
-        .report = {{"curveErrors", curveErrors_}, {"failedCurves", failedCurves_}, {"edgePeaks", edgePeaks_}}};
-    if (fast_) result.plan = {fast_->geometry(), "curves"};
-    result.plan.parts = parts;
+    Result result{.report = results_.report()};
+    if (spectra_.geometry) result.plan = {spectra_.geometry, "curves"};
+    if (screenGeometry_) result.plan = {screenGeometry_, "screen"};
+    result.plan.parts = std::max(batches, spectra_.groups);
     return result;
   }
 
  private:
-  /// The curves from `first` on that go together. Exact fits take a batch's longest curve as every curve's length, so a
-  /// long one among short ones starts a batch of its own.
-  Range batchFrom(int64_t first) const {
-    int64_t count = 0;
-    for (int64_t points = 0, longest = 0; count < std::min(curvesEach_, reader_.curves() - first); ++count) {
-      points += reader_.lengthOf(first + count);
-      longest = std::max(longest, reader_.lengthOf(first + count));
-      if (count > 0 && (points > pointsEach_ || longest * count > 16 * points + (1 << 16))) break;
+  /// The points of the curves from `first` on that go together.
+  std::vector<Range> batchFrom(int64_t first) const {
+    const int64_t most = std::min({source_.curves() - first, curvesPerBatch, peaksPerBatch / settings_.peaks});
+    std::vector<Range> rows = source_.rowsOf({first, most});
+    int64_t count = 1;
+    for (int64_t points = rows[0].count; count < most; ++count) {
+      points += rows[count].count;
+      const double bytes = CurveReader::bytesPerPoint * static_cast<double>(points) +
+                           CurveReader::bytesPerCurve * static_cast<double>(count);
+      if (points > pointsPerBatch || !forCurves_.holds(bytes)) break;
     }
-    return {first, count};
+    rows.resize(count);
+    return rows;
   }
 
-  Range readBatch(int64_t first) {
+  void runBatch(Range curves, const std::vector<Range>& rows) {
     context_.checkCanceled();
-    const Range curves = batchFrom(first);
     std::vector<CurveError> errors;
-    context_.timeOnHost(Step::load, [&] { errors = reader_.read(curves, frequencies_); });
-    if (request_.outputs.failures && curves.count > 0) storeFailures(errors, curves, *request_.outputs.failures);
-    failedCurves_ += std::ssize(errors);
-    errors.resize(std::min(errors.size(), maxReportedCurves - curveErrors_.size()));
-    for (const auto& [curve, code, detail] : errors) {
-      curveErrors_.push_back(Record{{"curve", curve}, {"code", code}, {"detail", detail}});
+    context_.timeOnHost(Step::load, [&] { errors = reader_.read(rows); });
+    results_.storeFailures(curves, errors);
+    const CurveBatch batch = reader_.upload();
+
+    PeakTable table(curves.count, settings_.peaks);
+    request_.outputs.power ? storeSpectra(curves, batch, *request_.outputs.power, &table) : findPeaks(batch, table);
+    if (request_.outputs.windowFunction)
+      storeSpectra(curves, batch.asWindow(), *request_.outputs.windowFunction, nullptr);
+
+    const bool refinesAll = request_.refine.value_or(false);
+    if (!refinesAll) results_.storePeaks(curves, batch, table);
+    refine(batch, table, refinesAll ? request_.peaks : 0);
+    if (refinesAll) results_.storePeaks(curves, batch, table);
+    results_.storePeriods(curves, batch, table, rows);
+    curvesDone_ = static_cast<double>(curves.first + curves.count);
+    advance(0);
+  }
+
+  /// Lists the peaks too, unless the spectra are window functions, which have no table.
+  void storeSpectra(Range curves, const CurveBatch& batch, const Sink& sink, PeakTable* table) {
+    std::vector<int32_t> all(curves.count);
+    std::iota(all.begin(), all.end(), 0);
+    const int64_t length = grids_.longest().count;
+    const auto store = [&](std::span<const int32_t> members, const Spectra& spectra) {
+      if (table) {
+        pickPeaks(context_, members, spectra, settings_.tolerance, *table);
+        normalize(context_, spectra, request_.normalization);
+      }
+      storeValues(context_, spectra.shares, Precision::float64,
+                  {{curves.first + members.front(), spectra.rows}, {0, length}, length},
+                  {.sink = sink, .precision = request_.precision, .values = Values::real, .checksRange = false});
+    };
+    spectra_.run(batch, all, length, store, [&](double done) { advance(table ? done : 0); });
+  }
+
+  void findPeaks(const CurveBatch& batch, PeakTable& table) {
+    const SpectrumMaker::Advance onAdvance = [this](double done) { advance(done); };
+    std::vector<int32_t> members;
+    for (int32_t curve = 0; curve < std::ssize(batch.list); ++curve) {
+      if (!batch.list[curve].failed) members.push_back(curve);
     }
-    return curves;
+    if (request_.method == Method::fast) {
+      if (auto used = screenPeaks(context_, batch, members, settings_, table, onAdvance)) screenGeometry_ = used;
+    }
+    std::map<int64_t, std::vector<int32_t>> byRowLength;
+    for (const int32_t member : members) {
+      const int64_t count = batch.list[member].frequencies.count;
+      byRowLength[grids_.isPerCurve() ? roundedRowLength(count) : count].push_back(member);
+    }
+    const auto pick = [&](std::span<const int32_t> group, const Spectra& spectra) {
+      pickPeaks(context_, group, spectra, settings_.tolerance, table);
+    };
+    for (const auto& [length, alike] : byRowLength) spectra_.run(batch, alike, length, pick, onAdvance);
   }
 
-  void storeFailures(const std::vector<CurveError>& errors, Range curves, const Sink& sink) const {
-    std::vector<Failure> failures(curves.count, Failure::none);
-    for (const CurveError& error : errors) failures[error.curve - curves.first] = failureOf(error);
-    storeBytes(context_, std::as_bytes(std::span(failures)), curves.first, sink);
-  }
-
-  void listEdgePeaks(const Peaks& peaks, Range curves) {
-    if (edgePeaks_.size() == maxReportedCurves) return;
-    std::vector<EdgeRanks> edges(curves.count);
-    context_.read(edges.data(), peaks.edges.data(), edges.size() * sizeof(EdgeRanks));
-    for (int64_t curve = 0; curve < curves.count; ++curve) {
-      const auto [higher, lower] = std::minmax(edges[curve].first, edges[curve].last);
-      for (const int32_t rank : {higher, lower}) {
-        if (rank >= 0 && edgePeaks_.size() < maxReportedCurves)
-          edgePeaks_.push_back(Record{{"curve", curves.first + curve}, {"peak", rank}});
+  /// Refines each curve's first `listed` peaks, or its best one, and those whose tops may be higher. Then sorts them.
+  void refine(const CurveBatch& batch, PeakTable& table, int64_t listed) const {
+    std::vector<CurvePeak> chosen;
+    for (int64_t curve = 0; curve < std::ssize(batch.list); ++curve) {
+      const std::span<Peak> peaks = table.of(curve);
+      if (peaks.empty()) continue;
+      const double toBeat = peaks[std::clamp<int64_t>(listed, 1, std::ssize(peaks)) - 1].explained;
+      for (Peak& peak : peaks.first(std::min(std::ssize(peaks), std::max(listed, periodCandidates)))) {
+        if (&peak < peaks.data() + listed || peak.explained >= toBeat * (1 - batch.list[curve].samplingLoss))
+          chosen.push_back({curve, &peak});
       }
     }
+    refinePeaks(context_, batch, chosen, settings_.tolerance);
+    for (int64_t curve = 0; curve < std::ssize(batch.list); ++curve) std::ranges::sort(table.of(curve), &Peak::beats);
   }
 
-  void store(const Buffer& rows, Range curves, int64_t length, const Sink& sink, Precision precision) const {
-    storeValues(context_, rows.data(), Precision::float64, {curves, {0, length}, length},
-                {.sink = sink, .precision = precision, .values = Values::real, .checksRange = false});
+  /// Each curve counts for the longest grid's powers.
+  void advance(double curves) {
+    curvesDone_ += curves;
+    const int64_t total = source_.curves() * grids_.longest().count;
+    const auto done = static_cast<int64_t>(std::rint(curvesDone_ * static_cast<double>(grids_.longest().count)));
+    context_.progress(std::min(done, total), total);
   }
 
   Context& context_;
   const PeriodogramRequest& request_;
-  CurveReader& reader_;
-  FrequencyGrid frequencies_;
-  /// 0 for exact fits throughout.
-  double tolerance_;
-  std::optional<FastPowers> fast_;
-  int64_t curvesEach_;
-  int64_t pointsEach_;
-  int64_t failedCurves_ = 0;
-  /// Only the first of each.
-  List curveErrors_;
-  List edgePeaks_;
+  const CurveSource& source_;
+  const GridRule& grids_;
+  MemoryBudget forCurves_;
+  SpectrumMaker::Settings settings_;
+  CurveReader reader_;
+  SpectrumMaker spectra_;
+  BatchResults results_;
+  std::optional<Geometry> screenGeometry_;
+  double curvesDone_ = 0;
 };
 
 }  // namespace
 
 Result run(Context& context, Cache& cache, const PeriodogramRequest& request) {
-  const auto* range = std::get_if<spec::FrequencyRange>(&request.frequencies);
-  if (request.inputs.bands || request.harmonics.value_or(1) > 1 || request.refine.value_or(false) ||
-      request.outputs.windowFunction || std::holds_alternative<spec::PeriodRange>(request.frequencies) ||
-      (range && (range->min || range->samplesPerPeak))) {
-    throw Error(code::invalidInput, "the engine fits one sinusoid and one mean, on a grid or up to `frequencies.max`");
-  }
-  CurveReader reader(context, request);
-  const auto* stated = std::get_if<spec::FrequencyGrid>(&request.frequencies);
-  const FrequencyGrid grid =
-      stated ? FrequencyGrid{stated->start, stated->step, stated->count}
-             : gridUpTo(std::get<spec::FrequencyRange>(request.frequencies).max, reader.longestSpan());
+  const CurveSource source(context, request.inputs);
+  MemoryShares memory(context.device, request, source);
+  const GridRule grids(context, request, source, memory.mostFrequencies());
+  const FrequencyGrid& grid = grids.longest();
+  Result result;
   // Without outputs the job only works out its frequencies.
-  Result result = request.outputs.peaks ? PeriodogramRunner(context, cache, request, reader, grid).run() : Result{};
+  if (request.outputs.peaks) {
+    memory.divide(grids.isPerCurve() ? roundedRowLength(grid.count) : grid.count);
+    result = PeriodogramRunner(context, cache, request, source, grids, memory).run();
+  }
   result.report.emplace_back("frequencies", Record{{"start", grid.start}, {"step", grid.step}, {"count", grid.count}});
+  if (grids.isPerCurve()) result.report.emplace_back("perCurve", true);
   return result;
 }
 

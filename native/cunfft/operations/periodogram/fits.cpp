@@ -1,0 +1,80 @@
+#include "cunfft/operations/periodogram/fits.h"
+
+#include "cunfft/operations/memory_budget.h"
+
+namespace cunfft {
+namespace {
+
+/// Between checks for cancellation.
+constexpr double sliceSeconds = 0.1;
+constexpr int64_t mostTasks = 1 << 20;
+/// A trial with its result, and their indices.
+constexpr size_t bytesPerTrial = sizeof(Trial) + sizeof(double) + 2 * sizeof(int32_t);
+
+struct FitMethod {
+  std::function<void(const TrialSlice&)> run;
+  size_t bytesPerTask;
+  /// A point's time, in terms of the exact transform.
+  double termsPerPoint;
+};
+
+std::vector<double> fitInSlices(Context& context, const CurveBatch& batch, std::span<const Trial> trials,
+                                const FitMethod& method) {
+  const double mostPoints = sliceSeconds / (method.termsPerPoint * context.device.secondsPerTerm());
+  const int64_t tasksEach = MemoryBudget(context.device)
+                                .share(1.0 / 16)
+                                .split(mostTasks, static_cast<double>(method.bytesPerTask + bytesPerTrial))
+                                .each;
+  std::vector<double> explained(trials.size());
+  for (size_t first = 0, end = 0; first < trials.size(); first = end) {
+    context.checkCanceled();
+    std::vector<int32_t> firstTasks{0};
+    std::vector<int32_t> trialsOfTasks;
+    for (double points = 0; end < trials.size() && points < mostPoints && std::ssize(trialsOfTasks) < tasksEach;
+         ++end) {
+      const Curve& curve = batch.list[trials[end].curve];
+      points += static_cast<double>(curve.points.count);
+      trialsOfTasks.insert(trialsOfTasks.end(), curve.segments.count, static_cast<int32_t>(end - first));
+      firstTasks.push_back(static_cast<int32_t>(trialsOfTasks.size()));
+    }
+    const Buffer own = context.copyOf(std::vector(trials.begin() + first, trials.begin() + end));
+    const Buffer tasks[] = {context.copyOf(firstTasks), context.copyOf(trialsOfTasks)};
+    const Buffer results = context.allocate((end - first) * sizeof(double));
+    context.time(Step::convolution, [&] {
+      method.run({.curves = batch.onDevice,
+                  .trials = own.data<Trial>(),
+                  .trialCount = static_cast<int64_t>(end - first),
+                  .taskCount = std::ssize(trialsOfTasks),
+                  .firstTasks = tasks[0].data<int32_t>(),
+                  .trialsOfTasks = tasks[1].data<int32_t>(),
+                  .explained = results.data<double>()});
+    });
+    context.read(explained.data() + first, results.data(), results.bytes());
+  }
+  return explained;
+}
+
+}  // namespace
+
+std::vector<double> fitTrials(Context& context, const CurveBatch& batch, std::span<const Trial> trials,
+                              double tolerance) {
+  const int harmonics = batch.onDevice.harmonics;
+  const FitMethod bySums{[&](const TrialSlice& slice) { fitBySums(context, slice, tolerance); },
+                         bytesPerSummedTask(harmonics), 0.5 * harmonics};
+  const FitMethod byPivots{[&](const TrialSlice& slice) { fitByPivots(context, slice); },
+                           bytesPerPivotedTask(harmonics), 2.0 * harmonics * harmonics};
+  std::vector<double> explained = fitInSlices(context, batch, trials, bySums);
+
+  std::vector<Trial> crowded;
+  for (size_t trial = 0; trial < trials.size(); ++trial) {
+    if (std::isnan(explained[trial])) crowded.push_back(trials[trial]);
+  }
+  const std::vector<double> exact = fitInSlices(context, batch, crowded, byPivots);
+  auto next = exact.begin();
+  for (double& share : explained) {
+    if (std::isnan(share)) share = *next++;
+  }
+  return explained;
+}
+
+}  // namespace cunfft

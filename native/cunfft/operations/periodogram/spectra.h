@@ -1,0 +1,103 @@
+#pragma once
+
+// Whole spectra: every power of some curves, within the tolerance.
+
+#include "cunfft/operations/memory_budget.h"
+#include "cunfft/operations/periodogram/curves.h"
+#include "cunfft/plan/plan.h"
+
+namespace cunfft {
+
+/// A group's powers are indexed in 32 bits.
+inline constexpr int64_t mostPowers = INT32_MAX;
+/// A power, its place in the pending list, and its share of the peaks' heaps.
+inline constexpr double bytesPerPower = 13.5;
+inline constexpr double bytesPerPeak = 64;
+
+/// A row for each curve of a group, of the shares of its variance that the fits explain. A curve with fewer frequencies
+/// leaves the end of its row unset.
+struct Spectra {
+  Curves curves;
+  /// Each row's curve in the batch.
+  const int32_t* members;
+  int64_t rows;
+  int64_t rowLength;
+  double* shares;
+  /// The places that await a fit point by point.
+  uint32_t* pending;
+  uint32_t* pendingCount;
+
+  CUNFFT_PORTABLE const Curve& curveOf(int64_t row) const { return curves.list[members[row]]; }
+  CUNFFT_PORTABLE double& at(int64_t row, int64_t index) const { return shares[row * rowLength + index]; }
+};
+
+/// Estimates from the sums of normal_equations.h. Each sum is an adjoint transform on a grid of its own, and many
+/// curves' grids share an FFT.
+class FastPowers {
+ public:
+  /// For spectra of these `members` of the batch. `tolerance` bounds a share's absolute error.
+  FastPowers(Context& context, Cache& cache, const CurveBatch& batch, std::span<const int32_t> members,
+             int64_t rowLength, double tolerance, MemoryBudget budget);
+
+  const Geometry& geometry() const { return geometry_; }
+  /// If each has one band.
+  int64_t curvesPerPass() const;
+
+  /// Sets each share, or lists it as pending if its fit would magnify the sums' errors past the tolerance.
+  void estimate(std::span<const int32_t> members, const Spectra& spectra) const;
+
+ private:
+  Context& context_;
+  const CurveBatch& batch_;
+  double tolerance_;
+  /// Its modes are one stretch of the frequencies.
+  Geometry geometry_;
+  std::shared_ptr<Fourier> fourier_;
+  int64_t sumsPerPass_;
+  double sumError_;
+};
+
+/// Lists every share as pending.
+void deferAll(Context& context, const Spectra& spectra);
+
+/// Sets some pending shares, from the entry `first` of the list on.
+void setPending(Context& context, const Spectra& spectra, int64_t first, const std::vector<double>& shares);
+
+/// Turns the shares into powers.
+void normalize(Context& context, const Spectra& spectra, Normalization normalization);
+
+/// Computes spectra in groups that fit the memory.
+class SpectrumMaker {
+ public:
+  struct Settings {
+    double tolerance;
+    Method method;
+    /// How many peaks of each spectrum there must be room to find.
+    int64_t peaks;
+    MemoryBudget budget;
+  };
+  using Visit = std::function<void(std::span<const int32_t> members, const Spectra& spectra)>;
+  /// Is told how many more curves are done, which may be a fraction.
+  using Advance = std::function<void(double curves)>;
+
+  SpectrumMaker(Context& context, Cache& cache, const Settings& settings)
+      : context_(context), cache_(cache), settings_(settings) {}
+
+  /// Calls `visit` with the spectra of each group of the `members`, in their order.
+  void run(const CurveBatch& batch, std::span<const int32_t> members, int64_t rowLength, const Visit& visit,
+           const Advance& advance);
+
+  /// The last transform that it used, and the number of groups so far.
+  std::optional<Geometry> geometry;
+  int64_t groups = 0;
+
+ private:
+  void fitPending(const CurveBatch& batch, std::span<const int32_t> members, const Spectra& spectra,
+                  const Advance& advance) const;
+
+  Context& context_;
+  Cache& cache_;
+  Settings settings_;
+};
+
+}  // namespace cunfft
