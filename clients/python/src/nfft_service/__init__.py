@@ -11,6 +11,7 @@ from .errors import (
     UnreachableError,
 )
 from .jobs import Batch, Job
+from .periods import PeriodTable
 from .plan import Plan
 from .progress import Progress
 from .radio import Observation
@@ -24,6 +25,7 @@ __all__ = [
     "FailedCurvesWarning",
     "Job",
     "Observation",
+    "PeriodTable",
     "Periodogram",
     "Plan",
     "Progress",

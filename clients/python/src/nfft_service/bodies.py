@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from numpy.typing import NDArray
 
@@ -49,12 +50,17 @@ def json_body(value: object) -> Body:
     return Body("application/json", [encode_json(value)])
 
 
-def form_body(spec: object, files: Mapping[str, NDArray[Any]]) -> Body:
+def form_of(spec: object, files: Mapping[str, Sequence[bytes | ArrayValues]], file_name: str | None = None) -> Body:
+    """A spec, and the bytes of its files. `file_name` is for a form with one."""
     # The longer the boundary, the further the server's search for it can skip.
     boundary = secrets.token_hex(34)
+    naming = f"; filename*=UTF-8''{quote(file_name, safe='', errors='replace')}" if file_name else ""
     parts: list[bytes | ArrayValues] = []
-    contents: dict[str, Sequence[bytes | ArrayValues]] = {"spec": [encode_json(spec)]}
-    contents |= {name: npy_file(array) for name, array in files.items()}
-    for name, content in contents.items():
-        parts += [f'\r\n--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'.encode(), *content]
+    for name, content in {"spec": [encode_json(spec)], **files}.items():
+        disposition = f'form-data; name="{name}"{"" if name == "spec" else naming}'
+        parts += [f"\r\n--{boundary}\r\nContent-Disposition: {disposition}\r\n\r\n".encode(), *content]
     return Body(f"multipart/form-data; boundary={boundary}", [*parts, f"\r\n--{boundary}--\r\n".encode()])
+
+
+def form_body(spec: object, files: Mapping[str, NDArray[Any]]) -> Body:
+    return form_of(spec, {name: npy_file(array) for name, array in files.items()})

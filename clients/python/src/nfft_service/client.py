@@ -28,6 +28,7 @@ from .options import (
     inputs_among,
     split_arguments,
 )
+from .periods import PeriodSearch, PeriodsOptions, PeriodTable
 from .plan import Plan
 from .progress import Listener, ProgressLine, ignore
 from .quantities import Measured, measure
@@ -181,11 +182,20 @@ class Client(RadioMethods):
         errors: Input | None = None,
         *,
         offsets: Input | None = None,
+        bands: Input | None = None,
         **options: Unpack[PeriodogramOptions],
     ) -> Periodogram:
-        """Lomb-Scargle, up to `max_frequency` or on `frequencies`. Curve i is the rows offsets[i]:offsets[i + 1]."""
-        inputs = {"times": times, "values": values, "errors": errors, "offsets": offsets}
+        """Lomb-Scargle, up to `max_frequency` or from `min_period`. Curve i is the rows offsets[i]:offsets[i + 1]."""
+        inputs = {"times": times, "values": values, "errors": errors, "offsets": offsets, "bands": bands}
         return cast(Periodogram, self.run("periodogram", **cast(Any, inputs), **options))
+
+    def periods(self, table: Any = None, *, keep: bool = True, **options: Unpack[PeriodsOptions]) -> PeriodTable:
+        """The period of each object in a file, a DataFrame or an astropy table, or in the arrays `times`, `values`…"""
+        search = PeriodSearch(self._transport, table, options)
+        with self._listening() as listener:
+            job = search.submit(listener)
+            with nullcontext() if keep else _deleted_afterwards(job.delete), _canceled_on_interrupt(job.cancel):
+                return search.result(job, listener)
 
     def plan(
         self,

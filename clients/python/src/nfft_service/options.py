@@ -8,6 +8,7 @@ import numpy as np
 
 from . import spec_generated
 from .quantities import Measured
+from .ranges import RangeOptions, gather_range
 from .spec_generated import INPUT_NAMES
 from .units import reconcile
 
@@ -16,8 +17,8 @@ Modes = int | Sequence[int]
 TransformOptions = spec_generated.ForwardOptions
 
 
-class PeriodogramOptions(spec_generated.PeriodogramOptions, total=False):
-    max_frequency: float
+class PeriodogramOptions(spec_generated.PeriodogramOptions, RangeOptions, total=False):
+    pass
 
 
 class SolverOptions(TypedDict, total=False):
@@ -53,9 +54,6 @@ def split_arguments(operation: str, arguments: Mapping[str, Any]) -> tuple[dict[
     spec = _camel_case({name: value for name, value in arguments.items() if name not in INPUT_NAMES})
     if "modes" in spec:
         spec["modes"] = np.atleast_1d(spec["modes"])
-    if "maxFrequency" in spec:
-        if "frequencies" in spec:
-            raise TypeError("expected max_frequency or frequencies, got both")
-        spec["frequencies"] = {"max": spec.pop("maxFrequency")}
+    gather_range(spec)
     spec, inputs = reconcile(spec, inputs_among(arguments))
     return {"operation": operation, **spec}, inputs

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
@@ -79,6 +79,9 @@ class Periodogram(_FromJob):
     power: NDArray[np.floating[Any]] | None
     job: Job
     failures: NDArray[Any] | None = None
+    window_function: NDArray[np.floating[Any]] | None = None
+    # The output `periods`, which a job of an earlier release lacks.
+    _best: NDArray[np.float64] | None = field(default=None, repr=False)
 
     @property
     def frequencies(self) -> NDArray[np.float64]:
@@ -87,8 +90,13 @@ class Periodogram(_FromJob):
 
     @property
     def periods(self) -> NDArray[np.floating[Any]]:
-        """Each curve's period at its highest peak."""
-        return 1 / self.peaks[:, 0, 0]
+        """Each curve's period at its highest peak, refined between the grid's points."""
+        return 1 / self.peaks[:, 0, 0] if self._best is None else self._best[:, 0]
+
+    @property
+    def false_alarm(self) -> NDArray[np.float64]:
+        """For each curve, the probability that noise alone gives so high a peak."""
+        return np.full(len(self.peaks), np.nan) if self._best is None else self._best[:, 2]
 
     @property
     def failed(self) -> NDArray[np.bool_]:
@@ -100,6 +108,10 @@ class Periodogram(_FromJob):
     @property
     def at_edge(self) -> NDArray[np.bool_]:
         """For each curve, whether its highest peak is at an end of the grid, beyond which the power may rise."""
+        if self.report.get("perCurve"):
+            # Each has a grid of its own, so only the report can tell, and it lists the first 100.
+            listed = [each["curve"] for each in self.report.get("edgePeaks", []) if each["peak"] == 0]
+            return np.isin(np.arange(len(self.peaks)), listed)
         grid = self.report["frequencies"]
         steps = np.rint((self.peaks[:, :1, 0].astype(np.float64) - grid["start"]) / grid["step"])
         return np.asarray(np.isin(steps, [0, grid["count"] - 1]).any(axis=1))
@@ -118,7 +130,8 @@ def result_of(job: Job, outputs: dict[str, NDArray[Any]], out: NDArray[Any] | No
     if "peaks" in outputs:
         if len(outputs["peaks"]) == 1 and (errors := job.report.get("curveErrors")):
             raise ServiceError({**errors[0], "status": 422, "jobId": job.id or None})
-        return Periodogram(outputs["peaks"], outputs.get("power"), job, outputs.get("failures"))
+        others = map(outputs.get, ("failures", "windowFunction", "periods"))
+        return Periodogram(outputs["peaks"], outputs.get("power"), job, *others)
     values = next(iter(outputs.values()))
     if out is not None and values is not out:
         if out.shape != values.shape:
