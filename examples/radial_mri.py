@@ -42,8 +42,8 @@ with Client().plan(trajectory, head.shape, sensitivities=sensitivities, units="p
         "Truth": head,
         "Gridding": plan.adjoint(scan),
         "CG-SENSE": plan.inverse(scan, regularization=0.01, residual=1e-3, iterations=50),
-        "Wavelets": plan.inverse(scan, penalty={"kind": "wavelet", "weight": 0.002}, residual=1e-4),
-        "Total variation": plan.inverse(scan, penalty={"kind": "tv", "weight": 0.002}, residual=1e-4),
+        "Wavelets": plan.inverse(scan, penalty={"kind": "wavelet", "weight": 0.002}),
+        "Total variation": plan.inverse(scan, penalty={"kind": "tv", "weight": 0.002}),
     }
 
 figure, panels = plt.subplots(1, len(images), figsize=(4 * len(images), 4.3), layout="constrained")

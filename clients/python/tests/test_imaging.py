@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from conftest import KEY, assert_close, is_stored, matrix, noise, wait_until
-from nfft_service import Client, ServiceError
+from nfft_service import Client, ConvergenceWarning, ServiceError
 from scipy.linalg import block_diag
 
 MODES, COILS, COUNT = (6, 5), 3, 70
@@ -123,3 +123,19 @@ def test_mismatches_name_the_input(client, nodes, factors):
             plan.normal(np.ones(MODES))
     with pytest.raises(ValueError, match="weights: a mask"):
         client.plan(nodes, MODES, weights=np.ma.masked_less(factors["weights"], 0.5))
+
+
+def test_a_penalty_warns_only_far_from_its_minimum_or_short_of_a_stated_goal(client, random, nodes, recwarn):
+    arguments = {"samples": noise(random, COUNT), "penalty": {"kind": "tv", "weight": 1}}
+    with client.plan(nodes, MODES) as plan:
+        assert not plan.inverse(**arguments, iterations=30).report["converged"] and not recwarn
+        for solver in ({"iterations": 2}, {"iterations": 30, "residual": 1e-12}):
+            with pytest.warns(ConvergenceWarning):
+                plan.inverse(**arguments, **solver)
+
+
+def test_a_long_run_has_the_objective_of_every_step(client, random):
+    nodes, penalty = random.normal(0, 0.05, 60), {"kind": "wavelet", "weight": 1e-6}
+    image = client.inverse(nodes, noise(random, 60), 32, penalty=penalty, iterations=1010, residual=0)
+    assert len(image.objectives) == len(image.residuals) == 1010
+    assert image.objectives[10:].tolist() == image.report["objectives"]

@@ -10,6 +10,9 @@ import numpy as np
 from .errors import ConvergenceWarning, EdgePeakWarning, FailedCurvesWarning, ResultWarning, warn
 from .results import Periodogram, Result
 
+# With a penalty, the default steps end an ordinary scan at a residual of 1e-4 to 3e-3.
+_ENOUGH_WITH_A_PENALTY = 1e-2
+
 
 def _concerns(result: object) -> Iterator[ResultWarning]:
     if isinstance(result, Periodogram):
@@ -26,15 +29,21 @@ def _concerns(result: object) -> Iterator[ResultWarning]:
                 f"The highest peak{which} is at an end of the frequency grid ({result.peaks[at_edge[0], 0, 0]:g}), "
                 "so the power may rise further beyond it. Widen the grid, or remove a trend from the values."
             )
-    # A `residual` of 0 asks for a number of steps, and sets no goal that could be missed.
-    elif isinstance(result, Result) and result.report.get("converged") is False:
-        if result.job.fields["spec"].get("residual") != 0:
-            residuals = result.report["residuals"]
-            reached = f", at a residual of {residuals[-1]:.2g}" if residuals else ""
-            yield ConvergenceWarning(
-                f"inverse has not converged after {result.report.get('steps', len(residuals))} steps{reached}. "
-                "Raise `iterations`, add `weights` or `regularization`, or state the `residual` that is enough."
-            )
+    elif isinstance(result, Result) and result.report.get("converged") is False and _fell_short(result):
+        residuals = result.report["residuals"]
+        reached = f", at a residual of {residuals[-1]:.2g}" if residuals else ""
+        yield ConvergenceWarning(
+            f"inverse has not converged after {result.report.get('steps', len(residuals))} steps{reached}. "
+            "Raise `iterations`, add `weights` or `regularization`, or state the `residual` that is enough."
+        )
+
+
+def _fell_short(unconverged: Result) -> bool:
+    spec, residuals = unconverged.job.fields["spec"], unconverged.report["residuals"]
+    if "residual" in spec:
+        # 0 asks for a number of steps, and sets no goal that could be missed.
+        return bool(spec["residual"] != 0)
+    return not ("penalty" in spec and residuals and residuals[-1] <= _ENOUGH_WITH_A_PENALTY)
 
 
 def warn_of(result: object) -> None:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
@@ -35,28 +36,33 @@ class _FromJob:
 class Result(_FromJob, np.ndarray[Any, np.dtype[Any]]):
     """A NumPy array that also has its `job`, `timings`, `report` and `via`. Arithmetic on it gives plain arrays."""
 
-    _residuals: NDArray[Any] | None
+    # The job's further outputs.
+    _others: Mapping[str, NDArray[Any]]
 
-    def __new__(cls, values: NDArray[Any], job: Job, residuals: NDArray[Any] | None = None) -> Result:
+    def __new__(cls, values: NDArray[Any], job: Job, others: Mapping[str, NDArray[Any]] | None = None) -> Result:
         result = values.view(cls)
-        result.job, result._residuals = job, residuals
+        result.job, result._others = job, others or {}
         return result
 
     @property
     def residuals(self) -> NDArray[np.float64]:
-        """An inverse's residual after every step. The report has only the last ones of a long run."""
-        if self._residuals is None:
-            return np.array(self.report.get("residuals", []), np.float64)
-        return np.asarray(self._residuals[: self.report["steps"]], np.float64)
+        """An inverse's residual after every step."""
+        return self._for_each_step("residuals")
 
     @property
     def objectives(self) -> NDArray[np.float64]:
-        """What an inverse minimises, summed over the batch, after each of its last 1,000 steps."""
-        return np.array(self.report.get("objectives", []), np.float64)
+        """What an inverse minimises, summed over the batch, after every step."""
+        return self._for_each_step("objectives")
+
+    def _for_each_step(self, name: str) -> NDArray[np.float64]:
+        # The report has only the last steps of a long run.
+        if name in self._others:
+            return np.asarray(self._others[name][: self.report["steps"]], np.float64)
+        return np.array(self.report.get(name, []), np.float64)
 
     def __array_finalize__(self, source: Any, /) -> None:
         if isinstance(source, Result) and hasattr(source, "job"):
-            self.job, self._residuals = source.job, source._residuals
+            self.job, self._others = source.job, source._others
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False, /) -> Any:
         if array is self:
@@ -132,11 +138,11 @@ def result_of(job: Job, outputs: dict[str, NDArray[Any]], out: NDArray[Any] | No
             raise ServiceError({**errors[0], "status": 422, "jobId": job.id or None})
         others = map(outputs.get, ("failures", "windowFunction", "periods"))
         return Periodogram(outputs["peaks"], outputs.get("power"), job, *others)
-    values = next(iter(outputs.values()))
+    (_, values), *rest = outputs.items()
     if out is not None and values is not out:
         if out.shape != values.shape:
             raise ValueError(f"out: expected the shape {values.shape}, got {out.shape}")
         if out.dtype != values.dtype:
             raise TypeError(f"out: expected the type {values.dtype}, got {out.dtype}")
         out[...] = values
-    return Result(values if out is None else out, job, outputs.get("residuals"))
+    return Result(values if out is None else out, job, dict(rest))
