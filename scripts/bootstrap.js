@@ -15,7 +15,7 @@ const modifiedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs 
 // `prepare` follows an install, except in a global install from a git URL, whose settings must not reach ours.
 const isPrepare = process.env.npm_lifecycle_event === 'prepare';
 const needsInstall = isPrepare
-  ? !existsSync('node_modules/typescript')
+  ? !existsSync('node_modules/rolldown')
   : modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.json');
 const here = ['--global=false', '--prefix=.'];
 if (needsInstall) run('npm', 'ci', ...here, '--include=dev', '--ignore-scripts');

@@ -7,7 +7,7 @@ import { optionalProgram, scratchFolder, until } from '../support/processes.js';
 
 export const desktop = { width: 1300, height: 900 };
 export const phone = { width: 390, height: 800 };
-const patienceMs = 90_000;
+export const patienceMs = Number(process.env.PAT ?? 90_000);
 
 /** Puppeteer turns off telemetry, updates and most background traffic. These turn off the rest, and all name look-ups. */
 const browsers: Record<string, LaunchOptions> = {
@@ -73,7 +73,10 @@ export class Tab {
   }
 
   async click(name: string, count = 1) {
-    await (await this.control(name)).click({ count });
+    const control = await this.control(name);
+    // At an edge of the window it may lie under a bar that stays there.
+    await control.evaluate((each) => each.scrollIntoView({ block: 'center' }));
+    await control.click({ count });
   }
 
   async fill(name: string, text: string) {
@@ -91,6 +94,48 @@ export class Tab {
 
   async valueOf(name: string) {
     return (await this.control(name)).evaluate((input) => input.value);
+  }
+
+  /** Hands files on disk to a file chooser. */
+  async choose(name: string, ...paths: string[]) {
+    await (await this.control(name)).uploadFile(...paths);
+  }
+
+  /** Drops files, given by name, on what `selector` matches. */
+  async drop(files: Record<string, string | Buffer>, selector = 'header') {
+    const encoded = Object.entries(files).map(([name, content]) => [name, Buffer.from(content).toString('base64')]);
+    await this.page.$eval(
+      selector,
+      (target, entries) => {
+        const dataTransfer = new DataTransfer();
+        for (const [name, text] of entries) {
+          dataTransfer.items.add(new File([Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0))], name));
+        }
+        target.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+      },
+      encoded,
+    );
+  }
+
+  /** Presses Tab until the control with this name has the focus. */
+  async tabTo(name: string) {
+    const control = await this.control(name);
+    for (let presses = 0; !(await control.evaluate((each) => each === document.activeElement)); presses++) {
+      if (presses > 100) throw new Error(`The keyboard does not reach "${name}"`);
+      await this.page.keyboard.press('Tab');
+    }
+  }
+
+  /** Waits until what `selector` matches lies wholly in the window, in a page that does not scroll sideways. */
+  async hasInView(selector: string) {
+    const isInView = (wanted: string) => {
+      const box = document.querySelector(wanted)?.getBoundingClientRect();
+      const { scrollWidth, clientWidth } = document.documentElement;
+      return box && box.height > 0 && box.top >= 0 && box.bottom <= innerHeight && scrollWidth <= clientWidth;
+    };
+    await expect
+      .poll(() => this.page.evaluate(isInView, selector), { timeout: patienceMs, message: selector })
+      .toBe(true);
   }
 
   /** Waits for a download whose name matches, and takes it out of the folder. */
