@@ -80,13 +80,13 @@ function checkAlike(file: Cfl | undefined, other: Cfl | undefined, names: Record
     if (got === expected) continue;
     throw cflError(
       file.path,
-      `expected ${expected} ${name} in dimension ${at}, like ${basename(other.path)}, got ${got}`,
+      `expected ${expected} in dimension ${at}, the ${name}, like ${basename(other.path)}, got ${got}`,
     );
   }
 }
 
 function checkFit({ nodes, samples, weights, sensitivities }: Record<string, Cfl | undefined>): void {
-  for (const file of [samples, weights]) checkAlike(file, nodes, { 1: 'points of the readout', 2: 'spokes' });
+  for (const file of [samples, weights]) checkAlike(file, nodes, { 1: 'readout', 2: 'spokes' });
   checkAlike(sensitivities, samples, { [dimension.coils]: 'coils' });
 }
 

@@ -19,6 +19,7 @@ type JobFlags = Flags & DeliveryFlags & { url?: string; backend?: string; wait: 
 
 function addCommonFlags(command: Command, otherwise: string): Command {
   return command
+    .configureHelp({ minWidthToWrap: 24 })
     .optionsGroup('Options:')
     .option('--url <url>', `The service (NFFT_URL), whose key is read from NFFT_API_KEY; otherwise ${otherwise}`)
     .option('--json', 'Print JSON')
