@@ -12,12 +12,20 @@ export function completed(job: BatchJob): Job {
   throw new ApiError({ ...problem, jobId: job.id });
 }
 
-export function convergenceWarning({
-  spec,
-  report: { converged, residuals = [], steps = residuals.length },
-}: Job): string | undefined {
+/** With a penalty, the default steps end an ordinary scan at a residual of 1e-4 to 3e-3. */
+const enoughWithPenalty = 1e-2;
+
+/** Whether an inverse used up its steps before it reached a goal that its caller would care about. */
+export function fellShort({ spec, report: { converged, residuals = [] } }: Job): boolean {
+  if (converged !== false) return false;
   // A `residual` of 0 asks for a number of steps, and sets no goal that could be missed.
-  if (converged !== false || ('residual' in spec && spec.residual === 0)) return undefined;
+  if ('residual' in spec) return spec.residual !== 0;
+  return !('penalty' in spec && (residuals.at(-1) ?? 1) <= enoughWithPenalty);
+}
+
+export function convergenceWarning(job: Job): string | undefined {
+  if (!fellShort(job)) return undefined;
+  const { residuals = [], steps = residuals.length } = job.report;
   const residual = residuals.at(-1)?.toExponential(2);
   return `The inverse has not converged after ${steps} steps, at a residual of ${residual}. Raise iterations, or state the residual that is enough.`;
 }
@@ -36,12 +44,16 @@ function checkReport(job: Job): void {
   process.emitWarning(warning, { code: 'NFFT_FAILED_CURVES' });
 }
 
-/** It goes by the peaks themselves, since the report lists only the first of those at the edge. */
-function warnOfEdgePeaks({ report: { frequencies: grid } }: Job, { shape: [curves, peaks], data }: NdArray): void {
+/** The report lists only the first of those at the edge, so where the curves share a grid it goes by the peaks too. */
+function warnOfEdgePeaks({ report }: Job, { shape: [curves, peaks], data }: NdArray): void {
+  const { frequencies: grid, perCurve, edgePeaks = [] } = report;
   if (!grid || peaks === 0) return;
+  const reported = new Set(edgePeaks.filter(({ peak }) => peak === 0).map(({ curve }) => curve));
   const highest = (curve: number): number => data[2 * peaks * curve];
-  const atEdge = Array.from({ length: curves }, (_, curve) => curve).filter((curve) =>
-    [0, grid.count - 1].includes(Math.round((highest(curve) - grid.start) / grid.step)),
+  const atEdge = Array.from({ length: curves }, (_, curve) => curve).filter(
+    (curve) =>
+      reported.has(curve) ||
+      (!perCurve && [0, grid.count - 1].includes(Math.round((highest(curve) - grid.start) / grid.step))),
   );
   if (atEdge.length === 0) return;
   const which = curves === 1 ? '' : ` of ${atEdge.length} of ${curves} curves, first of curve ${atEdge[0]},`;

@@ -23,10 +23,19 @@ test('failed curves are counted beyond those that the report lists', () => {
 });
 
 test('steps are counted beyond those that the report lists', () => {
-  expect(describeJob(jobWith({ residuals, steps: 2500 }))).toContain(
+  expect(describeJob(jobWith({ residuals, steps: 2500, converged: false }))).toContain(
     'not converged after 2500 steps: residual 1.00e-6',
   );
   expect(describeJob(jobWith({ residuals, converged: true }))).toContain('\nconverged after 1000 steps');
+});
+
+test.each([
+  [{ penalty: {} }, 1e-3, 'stopped'],
+  [{ penalty: {} }, 0.1, 'not converged'],
+  [{ penalty: {}, residual: 1e-4 }, 1e-3, 'not converged'],
+  [{ residual: 0 }, 0.1, 'stopped'],
+])('an inverse with %j that ends at %d has %s', (spec, residual, words) => {
+  expect(describeJob({ ...jobWith({ residuals: [residual], converged: false }), spec })).toContain(`\n${words} after`);
 });
 
 test('peaks at the edge are named', () => {

@@ -147,6 +147,8 @@ export function checkFields(operation: Operation, request: object): void {
   try {
     operation.check(JSON.parse(JSON.stringify({ operation: operation.name, ...Object.fromEntries(fields) })));
   } catch (error) {
-    throw new UsageError((error as Error).message.replace(/^(\w+)\.?/, (start, field) => flagOf(field) + (start === field ? '' : ' ')));
+    throw new UsageError(
+      (error as Error).message.replace(/^(\w+)\.?/, (start, field) => flagOf(field) + (start === field ? '' : ' ')),
+    );
   }
 }

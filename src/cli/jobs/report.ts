@@ -1,4 +1,5 @@
 /** A job, for people to read. */
+import { fellShort } from '../../client/outcome.js';
 import { describeReading } from '../../periods/reading.js';
 import { formatShape } from '../../spec/dtype.js';
 import { maxReportedCurves } from '../../spec/limits.js';
@@ -33,12 +34,12 @@ export function formatTime(ms: number, { settings }: Job): string {
   return inSeconds ? `${(ms / 1000).toFixed(5)} s` : `${ms.toFixed(2)} ms`;
 }
 
-function stepLines({ report: { residuals, steps, converged } }: Job): string[] {
+function stepLines(job: Job): string[] {
+  const { residuals, steps, converged } = job.report;
   if (!residuals) return [];
   const residual = (residuals.at(-1) ?? 0).toExponential(2);
-  return [
-    `${converged ? 'converged' : 'not converged'} after ${steps ?? residuals.length} steps: residual ${residual}`,
-  ];
+  const ending = converged ? 'converged' : fellShort(job) ? 'not converged' : 'stopped';
+  return [`${ending} after ${steps ?? residuals.length} steps: residual ${residual}`];
 }
 
 function objectiveLines({ report }: Job): string[] {
