@@ -61,9 +61,8 @@ export function pictureSource(reply: FastifyReply, job: Job): Source {
     if (count === 0) return;
     const { itemBytes } = dtypeOf(descr);
     const start = offset + first * itemBytes;
-    for await (const piece of await store
-      .read(id, { start, end: start + count * itemBytes - 1 })
-      .catch(throwStoreError)) {
+    const pieces = await store.read(id, { start, end: start + count * itemBytes - 1 }).catch(throwStoreError);
+    for await (const piece of pieces) {
       if (reply.raw.destroyed) throw new ServiceError('canceled', 'The caller hung up');
       yield piece;
     }
@@ -77,12 +76,8 @@ export function pictureSource(reply: FastifyReply, job: Job): Source {
 
     async idOf(curve) {
       if (!job.inputs?.ids) return undefined;
-      const rows = await periodRows(
-        { periods: await open(job.outputs.periods), ids: await open(job.inputs.ids) },
-        curve,
-        curve + 1,
-      ).next();
-      return rows.value?.[0].id;
+      const arrays = { periods: await open(job.outputs.periods), ids: await open(job.inputs.ids) };
+      return (await periodRows(arrays, curve, curve + 1).next()).value?.[0].id;
     },
 
     async spectrum(rows, visitorOf) {

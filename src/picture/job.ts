@@ -46,10 +46,8 @@ async function arrayFigure(
   );
   if (output === 'image') return { title, image: await skyImage(job, item, scan) };
   if (output !== 'coefficients') {
-    return {
-      title,
-      plots: [await indexLine(array, output === 'weights' ? 'weight' : 'magnitude', item * length, length, scan)],
-    };
+    const label = output === 'weights' ? 'weight' : 'magnitude';
+    return { title, plots: [await indexLine(array, label, item * length, length, scan)] };
   }
   if (settings.modes.length === 1) return { title, plots: [await modeLine(array, settings, item, scan)] };
   return { title, image: await modeImage(array, settings, part, scan) };
@@ -62,8 +60,8 @@ export async function figureOf(
 ): Promise<Figure> {
   const { label, operation } = job.spec;
   const titled = (...words: string[]): string => [label ?? operation, ...words].join(' · ');
-  if (view !== 'result')
-    return { title: titled(), plots: [(view === 'residuals' ? residualPlot : objectivePlot)(job.report)] };
+  if (view === 'residuals') return { title: titled(), plots: [residualPlot(job.report)] };
+  if (view === 'objective') return { title: titled(), plots: [objectivePlot(job.report)] };
   if (!job.outputs.peaks) return arrayFigure(job, part, source.scan, titled);
 
   const { item: curve = 0 } = part;

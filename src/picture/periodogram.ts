@@ -11,6 +11,12 @@ interface Spectrum {
   line: Envelope;
 }
 
+interface Best {
+  period: number;
+  power: number;
+  falseAlarm?: number;
+}
+
 /** A job outlives those of its inputs that were deleted or have expired. */
 export function unlessGone(error: unknown): undefined {
   if (codeOf(error) !== 'not_found') throw error;
@@ -65,15 +71,10 @@ async function bestOf(
   return period > 0 ? { period, power, falseAlarm } : peaks[0] && { period: 1 / peaks[0].x, power: peaks[0].y };
 }
 
-interface Best {
-  period: number;
-  power: number;
-  falseAlarm?: number;
-}
-
-function describeBest({ period, falseAlarm }: Best, unit: string | undefined): string {
+function bestMark({ period, power, falseAlarm }: Best, unit: string | undefined): Series {
   const chance = falseAlarm === undefined ? '' : `, false-alarm probability ${Number(falseAlarm.toPrecision(2))}`;
-  return `period ${Number(period.toPrecision(10))}${unit ? ` ${unit}` : ''}${chance}`;
+  const name = `period ${Number(period.toPrecision(10))}${unit ? ` ${unit}` : ''}${chance}`;
+  return { style: 'marks', name, points: [{ x: 1 / period, y: power }] };
 }
 
 export async function periodogramPlots(job: Job, curve: number, source: Source): Promise<Plot[]> {
@@ -91,8 +92,7 @@ export async function periodogramPlots(job: Job, curve: number, source: Source):
 
   const atEdge = peaks.filter((_, peak) => edgePeaks.some((edge) => edge.curve === curve && edge.peak === peak));
   const series: Series[] = [spectrum ? lineOf(spectrum) : { style: 'stems', points: peaks }];
-  if (best)
-    series.push({ style: 'marks', name: describeBest(best, unit), points: [{ x: 1 / best.period, y: best.power }] });
+  if (best) series.push(bestMark(best, unit));
   if (atEdge.length > 0) series.push({ style: 'marks', name: 'peak at the edge', points: atEdge });
   const failure = curveErrors.find((error) => error.curve === curve)?.detail;
   const plots: Plot[] = [{ title: failure, x, y: { label: spectrum ? 'power' : 'power of the peaks' }, series }];

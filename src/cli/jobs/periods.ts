@@ -104,7 +104,7 @@ export async function printTables(session: Session, job: Job, saved: string | un
     const peaks = await peaksOf(session, job);
     if (peaks.length > 0) session.print(`\n${describePeaks(peaks)}`);
   }
-  const unit = job.inputs?.times.unit;
+  const unit = job.inputs?.times?.unit;
   const header = ['id', unit ? `period (${unit})` : 'period', 'power', 'false alarm', 'points'];
   const shown = saved === 'periods' ? Math.min(curves, shownOfSaved) : curves;
   for await (const rows of periodPages(session, job, shown)) {
