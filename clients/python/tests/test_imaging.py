@@ -36,7 +36,7 @@ def test_a_plan_and_the_client_apply_maps_and_weights(url, random, nodes, factor
         assert_close(result := plan.normal(image, out=image.copy()), gram)
         assert result.via == {"auto": "shared", "relay": "relay", "off": "job"}[calls]
         assert_close(client.forward(nodes, image, sensitivities=factors["sensitivities"]), samples)
-        assert_close(client.adjoint(nodes, samples, MODES, **factors), gram)
+        assert_close(client.adjoint(nodes, samples, **factors), gram)
         assert_close(client.normal(nodes, image, **factors), gram)
 
 
@@ -84,7 +84,7 @@ def test_a_plan_borrows_stored_arrays(client, random, nodes, factors):
 def test_each_frame_has_its_own_nodes(client, random, maps_frames):
     nodes, maps = random.uniform(-0.5, 0.5, (4, 7, 10, 2)), noise(random, *maps_frames, COILS, *MODES)
     images, each_maps = noise(random, 4, 2, *MODES), np.broadcast_to(maps, (4, COILS, *MODES))
-    with client.plan(nodes, MODES, sensitivities=maps, per_item=True) as plan:
+    with client.plan(nodes, sensitivities=maps, per_item=True) as plan:
         plan.weights = weights = plan.density()
         samples = plan.forward(images)
         results = samples, plan.adjoint(samples), plan.normal(images), plan.inverse(samples, iterations=200)
@@ -121,6 +121,12 @@ def test_mismatches_name_the_input(client, nodes, factors):
     for name, wrong in {"sensitivities": np.ones((COILS, 6, 4)), "weights": np.ones(COUNT + 1)}.items():
         with pytest.raises(ServiceError, match=f"inputs.{name}"), client.plan(nodes, MODES, **{name: wrong}) as plan:
             plan.normal(np.ones(MODES))
+    with pytest.raises(TypeError, match="modes: required"):
+        client.plan(nodes)
+    with client.plan(nodes, MODES, unit="pixels") as plan:
+        for call in (lambda: plan.normal(np.ones(MODES)), lambda: plan.inverse(np.ones(COUNT)), plan.density):
+            with pytest.raises(ServiceError, match="unit"):
+                call()
     with pytest.raises(ValueError, match="weights: a mask"):
         client.plan(nodes, MODES, weights=np.ma.masked_less(factors["weights"], 0.5))
 

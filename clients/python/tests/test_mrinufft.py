@@ -49,6 +49,16 @@ def test_new_samples_and_mri_nuffts_own_solver(random):
     assert_close(solved.reshape(8, 8), image, 1e-4)
 
 
+def test_mri_nuffts_gradient_solver_takes_the_same_steps(random):
+    smaps, kspace = noise(random, 3, 8, 8) / 4, noise(random, 3, 400)
+    solved = []
+    for operator in both(random.uniform(-3, 3, (400, 2)), (8, 8), n_coils=3, smaps=smaps):
+        # Its estimate of the step starts from noise.
+        operator.get_lipschitz_cst = lambda: 10
+        solved.append(operator.pinv_solver(kspace, optim="cg", max_iter=8, progressbar=False))
+    assert_close(*solved, 2e-5)
+
+
 def test_density_makes_the_adjoint_an_inverse():
     angles, radii = np.arange(80) * np.pi / 80, np.arange(-48, 48) / 96
     trajectory = np.stack([np.outer(np.cos(angles), radii), np.outer(np.sin(angles), radii)], -1)

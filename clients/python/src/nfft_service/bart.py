@@ -164,7 +164,7 @@ def _read_whole(name: Name, kind: Kind) -> NDArray[Any]:
     if kind == "nodes":
         require(0, 3, "for a trajectory's coordinates")
     else:
-        require(0, 1, f"as in the {kind} of a trajectory")
+        require(0, 1, f"as in {kind} on a trajectory and not on a Cartesian grid")
         whole = whole[..., 0]
     if kind == "samples":
         return whole

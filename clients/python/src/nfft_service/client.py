@@ -122,7 +122,7 @@ class Client(RadioMethods):
         self,
         nodes: Input,
         samples: Input,
-        modes: Modes,
+        modes: Modes | None = None,
         *,
         weights: Input | None = None,
         sensitivities: Input | None = None,
@@ -200,16 +200,14 @@ class Client(RadioMethods):
     def plan(
         self,
         nodes: Input,
-        modes: Modes,
+        modes: Modes | None = None,
         *,
         weights: Input | None = None,
         sensitivities: Input | None = None,
         **options: Unpack[TransformOptions],
     ) -> Plan:
-        """For many transforms with the same nodes, weights and maps."""
-        plan = Plan(self, nodes, modes, options)
-        plan.weights, plan.sensitivities = weights, sensitivities
-        return plan
+        """For many transforms with the same nodes, weights and maps. Here and above, maps can stand for `modes`."""
+        return Plan(self, nodes, modes, options, weights=weights, sensitivities=sensitivities)
 
     def run(self, operation: str, *, keep: bool = True, out: NDArray[Any] | None = None, **arguments: Any) -> Any:
         """Any operation, by name, with its inputs and options. Without `keep` it is a call, of which nothing stays."""

@@ -41,8 +41,9 @@ def _camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def options_among(options: Mapping[str, Any], known: Any) -> dict[str, Any]:
-    """Those that are fields of the TypedDict `known`."""
-    return {name: value for name, value in options.items() if name in known.__optional_keys__}
+    """A transform's options, less those that the TypedDict `known` lacks. A misspelt one stays, and is refused."""
+    others = TransformOptions.__optional_keys__ - known.__optional_keys__
+    return {name: value for name, value in options.items() if name not in others}
 
 
 def inputs_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from .repeated import RepeatedOperation
 from .resident import ResidentArray
 from .results import Result
 from .spec_generated import DensityOptions, InverseOptions
-from .transforms import Transforms
+from .transforms import Transforms, modes_of
 from .units import reconcile
 
 if TYPE_CHECKING:
@@ -33,13 +33,26 @@ class Plan:
     are each other's adjoint.
     """
 
-    def __init__(self, client: Client, nodes: Input, modes: Modes, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        nodes: Input,
+        modes: Modes | None,
+        options: Mapping[str, Any],
+        *,
+        weights: Input | None = None,
+        sensitivities: Input | None = None,
+    ) -> None:
         self._client = client
         stated = {name: value for name, value in options.items() if value is not None}
         plain_options, inputs = reconcile(stated, {"nodes": nodes})
         self._nodes = self._resident(inputs["nodes"])
-        self._weights: ResidentArray | None = None
-        self._sensitivities: ResidentArray | None = None
+        self._weights: ResidentArray | None
+        self._sensitivities: ResidentArray | None
+        self.weights, self.sensitivities = weights, sensitivities
+        if modes is None:
+            maps_shape = None if self._sensitivities is None else self._sensitivities.values.shape
+            modes = modes_of(maps_shape, self._nodes.values.shape, per_item=bool(stated.get("per_item")))
         self.modes: tuple[int, ...] = tuple(np.atleast_1d(modes).tolist())
         self._transforms = Transforms(client, self.modes, plain_options)
 

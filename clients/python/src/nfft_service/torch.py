@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -22,7 +22,7 @@ from .plan import Plan
 from .quantities import plain_numbers
 from .resident import ResidentArray
 from .spec_generated import NormalOptions
-from .transforms import Direction, Transforms
+from .transforms import Direction, Transforms, modes_of
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -34,6 +34,15 @@ if TYPE_CHECKING:
     _Factor: TypeAlias = Tensor | ResidentArray | None
 
 
+_Function = TypeVar("_Function")
+
+
+def _never_compiled(function: _Function) -> _Function:
+    """`torch.compile` would try to turn the client's use of NumPy into tensors."""
+    return cast(_Function, torch.compiler.disable(function))
+
+
+@_never_compiled
 def forward(
     nodes: TensorLike | Plan,
     coefficients: TensorLike,
@@ -47,6 +56,7 @@ def forward(
     return _operator_for(nodes, data, None, sensitivities, None, client, options).apply("forward", data)
 
 
+@_never_compiled
 def adjoint(
     nodes: TensorLike | Plan,
     samples: TensorLike,
@@ -58,12 +68,13 @@ def adjoint(
     **options: Unpack[TransformOptions],
 ) -> Tensor:
     """Samples to coefficients. `modes` may be left out with a plan or with maps."""
-    if sign := options.get("sign"):
-        options["sign"] = -1 if sign == 1 else 1 if sign == -1 else sign
-    operator = _operator_for(nodes, None, modes, sensitivities, weights, client, options)
+    # An operator's sign is that of its `forward`.
+    sign = options.get("sign")
+    operator = _operator_for(nodes, None, modes, sensitivities, weights, client, {**options, "sign": sign and -sign})
     return operator.apply("adjoint", _tensor("samples", samples))
 
 
+@_never_compiled
 def normal(
     nodes: TensorLike | Plan,
     coefficients: TensorLike,
@@ -80,7 +91,10 @@ def normal(
 
 def _tensor(name: str, value: TensorLike) -> Tensor:
     """In a type that NumPy has too. The data and the maps are complex, so that their gradients may be."""
-    tensor = value if isinstance(value, Tensor) else torch.tensor(np.ascontiguousarray(plain_numbers(name, value)))
+    tensor: Tensor = value
+    if not isinstance(value, Tensor):
+        array = plain_numbers(name, value)
+        tensor = torch.from_numpy(array.astype(array.dtype.newbyteorder("="), order="C"))
     # As in the service, integers count as double precision.
     least = torch.float32 if tensor.is_floating_point() or tensor.is_complex() else torch.float64
     dtype = torch.promote_types(tensor.dtype, least)
@@ -108,10 +122,7 @@ def _operator_for(
     points = _tensor("nodes", nodes)
     if sizes is None:
         image = factors["sensitivities"] if coefficients is None else coefficients
-        if image is None:
-            raise TypeError("modes: adjoint requires it, unless there are sensitivities or a plan")
-        is_line = points.ndim <= 1 + bool(stated.get("per_item"))
-        sizes = tuple(image.shape[-1 if is_line else -points.shape[-1] :])
+        sizes = modes_of(None if image is None else image.shape, points.shape, per_item=bool(stated.get("per_item")))
     return _Operator(Transforms(client or default_client(), sizes, stated), points, **factors)
 
 
@@ -193,6 +204,7 @@ class _Transform(torch.autograd.Function):  # type: ignore[misc]
         ctx.save_for_backward(data if needs_data else None, *[x if isinstance(x, Tensor) else None for x in factors])
 
     @staticmethod
+    @_never_compiled
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         data, *tensors = ctx.saved_tensors
         factors = [constant if each is None else each for each, constant in zip(tensors, ctx.constants, strict=True)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from .client import Client
 
 Direction = Literal["forward", "adjoint", "normal"]
+
+
+def modes_of(image_shape: Sequence[int] | None, nodes_shape: Sequence[int], *, per_item: bool) -> tuple[int, ...]:
+    """The last axes of an image or of maps, one for each column of the nodes."""
+    if image_shape is None:
+        raise TypeError("modes: required, unless there are sensitivities")
+    dimensions = nodes_shape[-1] if len(nodes_shape) > 1 + per_item else 1
+    return tuple(image_shape[-dimensions:])
 
 
 class Transforms:

@@ -114,7 +114,7 @@ def test_a_plans_arrays_are_constants_unless_others_are_given(client, random, di
 
 def test_real_tensors_views_and_arrays_serve_as_inputs(random):
     nodes, image = random.uniform(-0.5, 0.5, (6, 2)), torch.tensor(random.random((3, 4)), requires_grad=True)
-    assert gradcheck(lambda image: nfft.forward(nodes[::-1], image.T), image)
+    assert gradcheck(lambda image: nfft.forward(nodes.astype(">f8")[::-1], image.T), image)
     conjugate = torch.tensor(noise(random, 6)).conj()
     expected = matrix(nodes, (3, 4)).conj().T @ conjugate.numpy(force=True)
     assert_close(nfft.adjoint(nodes.tolist(), conjugate, (3, 4)).numpy().ravel(), expected)
@@ -122,6 +122,24 @@ def test_real_tensors_views_and_arrays_serve_as_inputs(random):
     assert_close(
         torch.func.grad(lambda image: nfft.forward(nodes, image).real.sum())(image.detach()).numpy().ravel(),
         matrix(nodes, (3, 4)).sum(0).real,
+    )
+
+
+def test_a_compiled_model_gets_the_same_gradient(random):
+    inputs = problem(random, "normal", (4, 3), coils=2)
+
+    def loss():
+        return nfft.normal(**inputs).abs().sum()
+
+    found = [torch.autograd.grad(each(), inputs["nodes"])[0] for each in (loss, torch.compile(loss, backend="eager"))]
+    assert_close(*(each.numpy() for each in found))
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_adjoints_sign_is_the_clients(client, random, sign):
+    nodes, samples = random.uniform(-0.5, 0.5, (9, 2)), noise(random, 9)
+    assert_close(
+        nfft.adjoint(nodes, samples, (3, 4), sign=sign).numpy(), client.adjoint(nodes, samples, (3, 4), sign=sign)
     )
 
 
@@ -142,10 +160,12 @@ def test_a_trajectory_is_learned(random):
 
 def test_mistakes_are_named(client):
     nodes, samples = torch.zeros(5, 2), torch.ones(5)
-    with pytest.raises(TypeError, match="modes: adjoint requires it"):
+    with pytest.raises(TypeError, match="modes: required"):
         nfft.adjoint(nodes, samples)
     with pytest.raises(TypeError, match="units, modes: a plan has its own"):
         nfft.adjoint(client.plan(nodes.numpy(), (4, 4)), samples, (4, 5), units="pixels")
+    with pytest.raises(ServiceError, match="unit"):
+        nfft.normal(nodes, torch.ones(4, 4), unit="radians")
     with pytest.raises(ServiceError, match="inputs.sensitivities"):
         nfft.forward(nodes, torch.ones(4, 4), sensitivities=torch.ones(2, 4, 5))
     with pytest.raises(ServiceError, match="inputs.nodes"):
