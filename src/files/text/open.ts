@@ -13,11 +13,19 @@ function endOfLines(bytes: Buffer): number {
   return afterFeed + bytes.subarray(afterFeed, -1).lastIndexOf('\r') + 1;
 }
 
-/** Where a piece may end, or 0 if nowhere. Near a quotation mark, a line may end within a cell. */
+function hasOpenQuote(lines: Buffer): boolean {
+  if (!lines.includes('"')) return false;
+  return lines
+    .toString('latin1')
+    .replace(/"[^"\r\n]*"/g, '')
+    .includes('"');
+}
+
+/** Where a piece may end, or 0 if nowhere. After an open quotation mark, a line may end within a cell. */
 function endOfRows(bytes: Buffer, dialect: Dialect): number {
   const end = endOfLines(bytes);
   const surelySeen = end - longestQuotedCell;
-  if (!bytes.includes('"', Math.max(surelySeen, 0))) return end;
+  if (!hasOpenQuote(bytes.subarray(endOfLines(bytes.subarray(0, Math.max(surelySeen, 0))), end))) return end;
   const rows = new TextRows({ bytes: bytes.subarray(0, end), dialect });
   let lastEnd = 0;
   try {
