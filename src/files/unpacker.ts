@@ -1,5 +1,5 @@
 /** Takes in a request's files, and turns them into arrays. What a table or a .npz file holds depends on a spec that may come later. */
-import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { chunkBytes } from '../runtime/lend.js';
 import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
@@ -61,7 +61,8 @@ async function peek(chunks: AsyncIterator<Buffer>): Promise<{ start: Buffer; all
 
 async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   try {
-    yield* Readable.from(chunks).compose(createGunzip({ chunkSize: chunkBytes }));
+    // The last stream of a pipeline fails with it, so the callback has nothing to do.
+    yield* pipeline(chunks, createGunzip({ chunkSize: chunkBytes }), () => {});
   } catch (error) {
     throw error instanceof ServiceError ? error : invalid(`the gzip file is damaged or cut short: ${messageOf(error)}`);
   }
