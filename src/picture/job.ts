@@ -59,7 +59,8 @@ export async function figureOf(
   source: Source,
 ): Promise<Figure> {
   const { label, operation } = job.spec;
-  const titled = (...words: string[]): string => [label ?? operation, ...words].join(' · ');
+  const { name } = job.inputs?.times ?? {};
+  const titled = (...words: string[]): string => [label ?? name ?? operation, ...words].join(' · ');
   if (view === 'residuals') return { title: titled(), plots: [residualPlot(job.report)] };
   if (view === 'objective') return { title: titled(), plots: [objectivePlot(job.report)] };
   if (!job.outputs.peaks) return arrayFigure(job, part, source.scan, titled);

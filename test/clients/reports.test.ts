@@ -38,6 +38,14 @@ test.each([
   expect(describeJob({ ...jobWith({ residuals: [residual], converged: false }), spec })).toContain(`\n${words} after`);
 });
 
+test('of many curves, only a highest peak at the edge is named, by its id', () => {
+  const job = jobWith(
+    { edgePeaks: listOf(2, (curve) => ({ curve, peak: 1 - curve })) },
+    { periods: { shape: [2, 4] } },
+  );
+  expect(describeJob(job, { names: new Map([[1, 'RR Lyr']]) }).match(/^curve .*?:/gm)).toEqual(['curve RR Lyr:']);
+});
+
 test('peaks at the edge are named', () => {
   const text = describeJob(jobWith({ edgePeaks: listOf(100, (curve) => ({ curve, peak: curve % 3 })) }));
   expect(text).toContain('curve 0: the highest peak is at the edge');

@@ -5,7 +5,7 @@ import type { PeriodRow } from '../../periods/schema.js';
 import type { Job } from '../../spec/resources.js';
 import { UsageError } from './exit.js';
 import { valuesOf } from './outputs.js';
-import { type CurveNames, formatTable, namedCurves } from './report.js';
+import { type CurveNames, formatTable, namedCurves, showsPeaks } from './report.js';
 import type { Session } from './session.js';
 
 /** Which output `--out` is to get. */
@@ -97,18 +97,18 @@ function periodCells({ id, period, power, falseAlarm, points }: PeriodRow): stri
   return [id, ...numbers.map((text) => text ?? '-'), String(points)];
 }
 
-/** The peaks of a lone curve, or if they were asked for; then a row for each curve, unless a file has them all. */
+/** Any peaks, and then a row for each curve, unless a file has them all. */
 export async function printTables(session: Session, job: Job, saved: string | undefined): Promise<void> {
   const curves = curveCount(job);
-  if (curves === 1 || 'peaks' in job.spec || !job.outputs.periods) {
+  if (showsPeaks(job)) {
     const peaks = await peaksOf(session, job);
-    if (peaks.length > 0) session.print(`\n${describePeaks(peaks)}`);
+    if (peaks.length > 0) session.print(`\nHighest peaks:\n${describePeaks(peaks)}`);
   }
   const unit = job.inputs?.times?.unit;
   const header = ['id', unit ? `period (${unit})` : 'period', 'power', 'false alarm', 'points'];
   const shown = saved === 'periods' ? Math.min(curves, shownOfSaved) : curves;
   for await (const rows of periodPages(session, job, shown)) {
-    session.print(`\n${formatTable([header, ...rows.map(periodCells)])}`);
+    session.print(`\nBest periods, refined:\n${formatTable([header, ...rows.map(periodCells)])}`);
   }
   if (shown < curves) session.print(`and ${curves - shown} more in the file`);
 }

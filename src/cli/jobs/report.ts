@@ -15,9 +15,22 @@ const printable = (text: string): string => text.replace(/\p{Cc}/gu, '\uFFFD');
 
 const nameOf = (curve: number, names?: CurveNames): string => printable(`curve ${names?.get(curve) ?? curve}`);
 
+/** Of many curves, only the best periods are printed, unless peaks were asked for. */
+export function showsPeaks({ spec, outputs }: Job): boolean {
+  return !outputs.periods || outputs.periods.shape[0] === 1 || 'peaks' in spec;
+}
+
+function shownEdgePeaks(job: Job): { curve: number; peak: number }[] {
+  return (job.report.edgePeaks ?? []).filter(({ peak }) => peak === 0 || showsPeaks(job));
+}
+
 /** The curves that the lines below speak of. */
-export function namedCurves({ report: { edgePeaks = [], curveErrors = [] } }: Job): Set<number> {
-  return new Set([edgePeaks, curveErrors].flatMap((list) => list.slice(0, shownCurves).map(({ curve }) => curve)));
+export function namedCurves(job: Job): Set<number> {
+  return new Set(
+    [shownEdgePeaks(job), job.report.curveErrors ?? []].flatMap((list) =>
+      list.slice(0, shownCurves).map(({ curve }) => curve),
+    ),
+  );
 }
 
 export function formatTable(cells: string[][], alignRight = true): string {
@@ -56,13 +69,14 @@ function radioLines({ report, settings }: Job): string[] {
   ];
 }
 
-function edgePeakLines({ report: { edgePeaks = [] } }: Job, names?: CurveNames): string[] {
+function edgePeakLines(job: Job, names?: CurveNames): string[] {
+  const edgePeaks = shownEdgePeaks(job);
   const lines = edgePeaks.slice(0, shownCurves).map(({ curve, peak }) => {
     const which = peak === 0 ? 'the highest peak' : `peak ${peak + 1} from the top`;
     return `${nameOf(curve, names)}: ${which} is at the edge of the grid, and the power may rise beyond it`;
   });
   const more = edgePeaks.length - lines.length;
-  const isCut = edgePeaks.length >= maxReportedCurves;
+  const isCut = (job.report.edgePeaks?.length ?? 0) >= maxReportedCurves;
   return more > 0 ? [...lines, `and ${isCut ? 'at least ' : ''}${more} more peaks at the edge`] : lines;
 }
 
