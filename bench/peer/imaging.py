@@ -3,13 +3,15 @@
 With a service running:  python bench/peer/imaging.py [--backend cuda] [normal:320x320:32 wavelets:64x64x64:8 …]
 
 A case is its kind, its modes and its coils, and for `frames` also the number of frames. Our nodes, maps and weights are
-stored, and a rival's are on its device. On a GPU, the rival's `normal` neither starts nor ends in NumPy.
+stored, and a rival's are on its device. On a GPU, the rival's `normal` neither starts nor ends in NumPy. BART's time
+includes its start and its files.
 """
 
 import argparse
 import importlib.util
 import math
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -18,7 +20,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from imaging_rivals import Rivals, Scan, Work
+import pywt
+from imaging_rivals import WAVELET, Rivals, Scan, Work
+from libraries import GpuMemory
 from nfft_service import Client, Plan
 from problem import Array
 from solvers import Solvers, relative_error
@@ -63,9 +67,8 @@ def simulate(client: Client, modes: tuple[int, ...], coils: int, frames: int, **
     plan = client.plan(nodes, modes, sensitivities=maps, per_item=bool(frames), precision="single", **options)
     plan.weights = weights = np.array(plan.density())
     samples = np.array(plan.forward(image))
-    samples += (
-        NOISE * math.sqrt(math.prod(modes)) * random.standard_normal((*samples.shape, 2), "f4").view("c8")[..., 0]
-    )
+    noise = random.standard_normal((*samples.shape, 2), "f4").view("c8")[..., 0]
+    samples += NOISE * math.sqrt(math.prod(modes)) * noise
     return plan, Scan(nodes, np.ascontiguousarray(maps), weights, image, samples)
 
 
@@ -115,23 +118,35 @@ def run_case(client: Client, timer: Solvers, case: str, arguments: argparse.Name
             if kind == "wavelets":
                 error = relative_error(np, result, scan.image)
                 check = f"objective {rivals.objective(result, PENALTY):.6g}, {error:.3f} from the truth"
+            elif name == "ours":
+                check = f"via {result.via}"
             else:
                 check = f"{relative_error(timer.xp, timer.xp.asarray(result), ours):.1e} from ours"
-            print(
-                f"| {case} | {name} | {milliseconds:.4g} | {milliseconds / our_milliseconds:.2f}× | {check} |",
-                flush=True,
-            )
+            ratio = milliseconds / our_milliseconds
+            print(f"| {case} | {name} | {milliseconds:,.2f} | {ratio:.2f}× | {check} |", flush=True)
+
+
+def checked_case(case: str) -> str:
+    found = re.fullmatch(r"(?:normal|wavelets|(frames)):(\d+)(?:x\2){1,2}:\d+(?(1):\d+)", case)
+    if not found:
+        raise argparse.ArgumentTypeError(f"expected a square or a cube, as in normal:96x96:8 or {FRAMES_CASE}")
+    if case.startswith("wavelets") and int(found[2]) % 2 ** pywt.dwt_max_level(int(found[2]), WAVELET):
+        raise argparse.ArgumentTypeError("the rivals' wavelets need a side that stays even at every level")
+    return case
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*")
+    parser.add_argument("cases", nargs="*", type=checked_case)
     parser.add_argument("--backend", choices=CASES, default="cpu")
     parser.add_argument("--tolerance", type=float, default=1e-4)
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--rival", default="", help="time only the rivals whose names hold this text")
     arguments = parser.parse_args()
     timer = Solvers(arguments.backend, len(os.sched_getaffinity(0)), arguments.repeats)
+    if timer.on_gpu:
+        # This has CUDA's pool keep what the rival frees, as ours does.
+        GpuMemory(timer.xp.cuda.runtime)
     print("| Case | Side | ms | Its time over ours | Result |\n|---|---|---|---|---|")
     # Threads of BLAS that spin after a product would take cores from the transforms.
     with Client(progress=False) as client, threadpool_limits(1, "blas"):

@@ -57,7 +57,7 @@ class Wavelets:
             block = values[corner]
             # Each product transforms the first axis and makes it the last.
             for _ in range(image.ndim):
-                block = self.xp.tensordot(block, matrix.T if not inverse else matrix, (0, 0))
+                block = self.xp.tensordot(block, matrix if inverse else matrix.T, (0, 0))
             values[corner] = self.xp.moveaxis(block, 0, -1)
         return values.view(image.dtype)[..., 0]
 

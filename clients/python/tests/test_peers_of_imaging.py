@@ -1,9 +1,11 @@
 """Reconstructions beside `bart pics`, by the rules of docs/migrating.md, and objectives beside PyWavelets."""
 
+import re
+
 import numpy as np
 import pytest
 import pywt
-from conftest import assert_close, matrix, noise
+from conftest import ROOT, assert_close, matrix, noise
 from nfft_service import bart
 
 SIDE = 64
@@ -84,3 +86,13 @@ def test_the_wavelet_solution_is_a_fixed_point_of_pywavelets_shrinkage(client, r
     shrunk = [{name: pywt.threshold(band, step * 500) for name, band in level.items()} for level in levels]
     assert 0.1 < np.mean(shrunk[-1]["dd"] == 0) < 0.9
     assert_close(pywt.waverecn([coarse, *shrunk], "db4", "periodization"), image, 1e-7)
+
+
+def test_the_benchmarks_rivals_solve_the_same_problems(run_python):
+    cases = ["normal:16x16x16:2", "frames:16x16:2:3", "wavelets:32x32:2"]
+    process = run_python(ROOT / "bench/peer/imaging.py", *cases, "--repeats=1", OMP_WAIT_POLICY="passive")
+    assert process.returncode == 0, process.stderr
+    differences = [float(each) for each in re.findall(r"(\S+) from ours", process.stdout)]
+    assert len(differences) == 3 and max(differences) < 1e-3
+    ours, *same = map(float, re.findall(r"\| (?:ours|FISTA).*objective ([\d.]+)", process.stdout))
+    assert same == pytest.approx([ours] * 3, rel=1e-3)
