@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
+import { expect } from 'vitest';
 import { projectRoot } from '../../src/setup/paths.js';
 import { Caller } from '../support/caller.js';
 import { type Program, until } from '../support/processes.js';
@@ -43,6 +44,13 @@ export async function snapshot(folder: string) {
 export async function untilReady(program: Program) {
   await until(() => !program.running || program.output.includes('"msg":"Ready'), buildTimeoutMs);
   return (await program.printed(/"msg":"Ready(?: at ([^"]+))?"/))[1];
+}
+
+/** The console's libraries are not installed with the service, so its bundle must have come along. */
+export async function expectConsole(url: string) {
+  for (const name of ['main.js', 'drawing.js', 'styles.css']) {
+    expect((await fetch(`${url}/console/${name}`, { method: 'HEAD' })).status, name).toBe(200);
+  }
 }
 
 export async function expectRightJob(url: string, secret?: string) {

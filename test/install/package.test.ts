@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { Program, scratchFolder } from '../support/processes.js';
-import { expectRightJob, outsidePath, run, snapshot, untilReady } from './outside.js';
+import { expectConsole, expectRightJob, outsidePath, run, snapshot, untilReady } from './outside.js';
 
 /** Both installs put the package at one path, so that ccache compiles it once. */
 const home = join(scratchFolder(), 'home');
@@ -16,7 +16,9 @@ function emptyHome() {
 async function expectServes(command: string[], cwd: string) {
   const settings = { PATH: outsidePath, NFFT_PREBUILT: '', NFFT_PORT: 0, NFFT_DATA_DIR: scratchFolder() };
   const server = new Program(command, settings, cwd);
-  await expectRightJob(await untilReady(server));
+  const url = await untilReady(server);
+  await expectRightJob(url);
+  await expectConsole(url);
   expect(await server.kill('SIGTERM')).toBe(0);
   return server.output;
 }

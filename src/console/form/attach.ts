@@ -23,7 +23,7 @@ let lastChange: Promise<void> = Promise.resolve();
 
 /** Files take their places in the order in which they came, however long each takes to inspect. */
 function inTurn(act: () => Promise<void>): void {
-  lastChange = lastChange.then(act).finally(() => {
+  lastChange = lastChange.then(act, act).finally(() => {
     inspection.value = undefined;
   });
 }

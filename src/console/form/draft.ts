@@ -73,6 +73,8 @@ export function startFrom({ spec: { inputs = {}, ...spec }, inputs: described }:
     return newAttachment({ role, name, storedId: id, summary });
   });
   const texts = textsOf(operationOf(spec).schema, spec);
+  // One curve's spectrum is kept anyway, and the next table may have too many curves for that.
+  if (texts.power === 'true' && !('offsets' in inputs)) delete texts.power;
   draft.value = { ...emptyDraft, operation: spec.operation, texts, attachments };
 }
 

@@ -1,5 +1,5 @@
 /** Which input a file is likely to be, and for which operation. The form shows each guess, and the user can change it. */
-import { type Attachment, arrayOf, givenBy, inputNames, operations, severalInputs } from './draft.js';
+import { type Attachment, arrayOf, givenBy, inputNames, operations, severalInputs, takesCurves } from './draft.js';
 import { formatPicks, type Picks } from './picks.js';
 import type { Operation } from './schema.js';
 import { inputAliases } from './wording.js';
@@ -40,8 +40,20 @@ function inputOf(array: Described, others: Described[]): string | undefined {
   return named === 'image' && (nodes || isComplex(array)) ? 'coefficients' : (named ?? shaped);
 }
 
-/** The picks for those arrays of a .npz file that are not named as inputs are. */
+/** For a table of complex samples at nodes, such as `x,y,re,im`. */
+function pickOfColumns(names: string[]): string {
+  const [nodes, samples] = [
+    [/^k?x$/i, /^k?y$/i, /^k?z$/i],
+    [/^re(al)?$/i, /^im(ag)?$/i],
+  ].map((patterns) => patterns.flatMap((pattern) => names.find((name) => pattern.test(name)) ?? []));
+  return nodes.length > 0 && samples.length === 2
+    ? formatPicks({ nodes: nodes.join(':'), samples: samples.join(':') })
+    : '';
+}
+
+/** The picks for the columns or arrays that the service would not find by itself. */
 export function guessPick({ summary }: Attachment): string {
+  if (summary?.table) return pickOfColumns(summary.table.columns.map(({ name }) => name));
   const arrays = summary?.format === 'npz' ? (summary.arrays ?? []) : [];
   const picks: Picks = {};
   for (const array of arrays) {
@@ -81,6 +93,6 @@ export function guessOperation(current: Operation, arrived: Attachment[], all: A
   if (taken(best, arrived).size > taken(current, arrived).size) return best;
   // A table whose columns have yet to be picked is most often a curve.
   const isTable = arrived.some(({ role, summary }) => role === severalInputs && summary?.format !== 'npz');
-  const forCurves = operations.value.find(({ inputs }) => 'times' in inputs) ?? current;
+  const forCurves = operations.value.find(takesCurves) ?? current;
   return isTable && taken(current, arrived).size === 0 ? forCurves : current;
 }

@@ -1,7 +1,7 @@
 /** Settings that the files suggest. A wrong unit gives a wrong result in silence, so none is taken unasked. */
 import type { VNode } from 'preact';
 import { formatNumber } from '../parts/format.js';
-import { changeTexts, type Draft, operationOf, sourceOf } from './draft.js';
+import { changeTexts, type Draft, operationOf, sourceOf, takesCurves } from './draft.js';
 import { reachOf, samplesOf } from './samples.js';
 import type { Texts } from './schema.js';
 
@@ -29,7 +29,7 @@ function unitsOffer(current: Draft): Offer | undefined {
 
 function frequencyOffer(current: Draft): Offer | undefined {
   const [times] = samplesOf(current, 'times');
-  if (!times || times.max === times.min || !('times' in operationOf(current).inputs)) return undefined;
+  if (!times || times.max === times.min || !takesCurves(operationOf(current))) return undefined;
   const summary = sourceOf(current, 'times')?.attachment.summary;
   const [unit, span] = [summary?.curve?.unit, times.max - times.min];
   const upTo = (max: string): Texts => ({ frequencies: 'FrequencyRange', 'frequencies.max': max });

@@ -57,7 +57,8 @@ export function Preview({ current }: { current: Draft }): VNode | null {
   if (!figure || !title) return null;
   const sources = [input, 'values'].map((name) => sourceOf(current, name));
   const key = JSON.stringify(sources.map((source) => [source?.attachment.key, source?.part, source?.attachment.pick]));
-  const note = 'Of a long file, up to 2,000 points are drawn.';
+  const points = figure.traces[0].x?.length ?? 0;
+  const note = points > 1000 ? `A sample of ${counted(points, 'point')}.` : undefined;
   return (
     <Plot key={key} title={title} fileStem={input} size="small" inputs={[key]} load={() => ({ ...figure, note })} />
   );

@@ -90,7 +90,7 @@ export function JobPage({ id }: { id: string }): VNode {
         {[job.spec.operation, formatTime(job.createdAt), job.device?.name].filter(Boolean).join(' · ')}{' '}
         {job.batchId && <a href={`#batches/${job.batchId}`}>Its batch</a>}
       </p>
-      {describeReading(job).length > 0 && <p class="quiet">{describeReading(job).join(' ')}</p>}
+      {describeReading(job).length > 0 && <p class="quiet">{describeReading(job).join(' · ')}</p>}
       <Result job={job} />
       <Inputs job={job} />
       <Timings job={job} />

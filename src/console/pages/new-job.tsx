@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { attach } from '../form/attach.js';
 import { change, draft, emptyDraft, operationOf, operations } from '../form/draft.js';
 import { type Example, examples } from '../form/examples.js';
@@ -64,12 +65,14 @@ function RunBar(): VNode {
 export function NewJob(): VNode {
   const current = draft.value;
   const faulty = fieldOf(failure.value);
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [failure.value]);
   const onSubmit = (event: Event): void => {
     event.preventDefault();
     void submit();
   };
   return (
-    <form onSubmit={onSubmit} noValidate>
+    <form ref={form} onSubmit={onSubmit} noValidate>
       <Heading title="New job" />
       <div class="pair">
         <section>

@@ -5,13 +5,14 @@ import { type Block, blockLength, collect, run, storedLength, storedValues, type
 import { post } from '../service/api.js';
 import type { Line } from './line.js';
 
+const goldenRatio = (1 + Math.sqrt(5)) / 2;
 const columnNames = ['times', 'values', 'errors', 'bands'] as const;
 type Columns = Partial<Record<(typeof columnNames)[number], Float64Array>>;
 
 /** An accepted job names all its inputs by id. */
 const inputsOf = ({ spec }: Job): Record<string, { id: string }> => spec.inputs as Record<string, { id: string }>;
 
-/** A curve's points, of which at most `most` are read, evenly spread. */
+/** A curve's points, of which at most `most` are read, from all along it. */
 export async function readCurve(
   job: Job,
   curve: number,
@@ -23,7 +24,9 @@ export async function readCurve(
     : [0, await storedLength(inputs.times)];
   const total = end - start;
   const count = Math.min(total, most);
-  const positionOf = (index: number): number => start + Math.floor((index * total) / count);
+  // Rows that are equally far apart could keep step with the period, and show only a few of its phases.
+  const offsetOf = (index: number): number => (count < total ? (index * goldenRatio) % 1 : 0);
+  const positionOf = (index: number): number => start + Math.floor(((index + offsetOf(index)) * total) / count);
   const columns: Columns = {};
   for (const name of columnNames) {
     if (inputs[name]) columns[name] = await collect({ values: storedValues(inputs[name]), count, positionOf });
@@ -77,7 +80,7 @@ async function inline(job: Job, curve: number): Promise<object> {
   return Object.fromEntries(Object.entries(columns).map(([name, real]) => [name, { shape: [total], real: [...real] }]));
 }
 
-export const mostRecomputed = 2 ** 23;
+const mostRecomputed = 2 ** 23;
 
 /** A curve's row of the output `power` or `windowFunction`. */
 export function spectrumOf(job: Job, curve: number, output: 'power' | 'windowFunction'): Line | undefined {

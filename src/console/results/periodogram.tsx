@@ -100,7 +100,7 @@ function CurveView({ job, curve }: { job: Job; curve: Curve }): VNode {
       </div>
       {rows.length > 0 && (
         <>
-          <h3>Highest peaks</h3>
+          <h3>Highest peaks{job.settings?.refine ? '' : ' on the grid'}</h3>
           <Table name="Peaks" heads={[units.frequency, units.period, 'power', '']} rows={rows} />
         </>
       )}

@@ -1,7 +1,7 @@
 /** What a job says of itself: its cautions, its timings, and its settings. */
 import type { VNode } from 'preact';
 import type { Job } from '../../spec/resources.js';
-import { counted, formatMs } from '../parts/format.js';
+import { counted, formatMs, formatNumber } from '../parts/format.js';
 
 /** Parts of the report that change how the result should be read. */
 export function Cautions({ job: { report, spec } }: { job: Job }): VNode {
@@ -67,12 +67,13 @@ export function Timings({ job }: { job: Job }): VNode | null {
 const mostListed = 20;
 
 function textOf(value: unknown): string {
+  if (typeof value === 'number') return formatNumber(value, 10);
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value))
     return value.slice(0, mostListed).map(textOf).join(', ') + (value.length > mostListed ? ' …' : '');
   return Object.entries(value)
     .map(([name, each]) => `${name} ${textOf(each)}`)
-    .join(', ');
+    .join('\n');
 }
 
 export function Settings({ job }: { job: Job }): VNode {
@@ -86,7 +87,7 @@ export function Settings({ job }: { job: Job }): VNode {
         {Object.entries({ id: job.id, ...asked, ...used, ...found }).map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>
-            <dd>{textOf(value)}</dd>
+            <dd class="lines">{textOf(value)}</dd>
           </div>
         ))}
       </dl>
