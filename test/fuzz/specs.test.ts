@@ -1,72 +1,57 @@
-/** Specs whose shapes agree, which schemathesis hardly ever draws, so that odd values reach the engine. */
+/** Odd values that reach the engine. */
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { elementCount } from '../../src/spec/dtype.js';
-import { wait } from '../support/caller.js';
-import { start } from '../support/processes.js';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { jobFields } from '../../src/spec/fields.js';
+import { operations } from '../../src/spec/operations/index.js';
+import { expectStatus, wait } from '../support/caller.js';
+import { type Service, start } from '../support/processes.js';
+import { agreeingSpecs } from './agreeing-specs.js';
 
-const plain = fc.double({ min: -0.5, max: 0.5, noNaN: true });
-const anyFinite = fc.double({ noNaN: true, noDefaultInfinity: true });
+const numRuns = 3 * Number(process.env.NFFT_FUZZ_EXAMPLES ?? 30);
 
-const inline = (shape: number[], values: fc.Arbitrary<number>) =>
-  fc.record({
-    shape: fc.constant(shape),
-    real: fc.array(values, { minLength: elementCount(shape), maxLength: elementCount(shape) }),
-  });
-
-const window = fc.record({
-  kind: fc.constant('gaussian'),
-  cutOff: fc.integer({ min: 1, max: 16 }),
-  fastGaussian: fc.boolean(),
-  oversampling: fc.double({ min: 1.25, max: 4, noNaN: true }),
+let service: Service;
+beforeAll(async () => {
+  // A range of frequencies over huge times then meets a limit while it is still cheap.
+  service = await start('serve', { NFFT_MAX_ARRAY_BYTES: '10MB' });
 });
 
-const options = fc.record(
-  {
-    precision: fc.constantFrom('single', 'double'),
-    units: fc.constantFrom('cycles', 'radians', 'pixels'),
-    sign: fc.constantFrom(-1, 1),
-    modeOrder: fc.constantFrom('centered', 'fft'),
-    verify: fc.constantFrom(0, 1, 1_000_000),
-  },
-  { requiredKeys: [] },
-);
-const accuracy = fc.oneof(
-  fc.record({ window }),
-  fc.record({ tolerance: fc.constantFrom(0.1, 1e-7, 1e-13), method: fc.constantFrom('fast', 'direct') }),
-);
+async function expectFinite(job) {
+  const { real, imag = [] } = await service.caller.output(job);
+  expect([...real, ...imag].filter((value) => !Number.isFinite(value))).toEqual([]);
+}
 
-const specs = fc
-  .record({
-    forward: fc.boolean(),
-    modes: fc.array(fc.integer({ min: 1, max: 7 }), { minLength: 1, maxLength: 3 }),
-    axes: fc.array(fc.nat(4), { minLength: 1, maxLength: 2 }),
-    batch: fc.array(fc.integer({ min: 1, max: 2 }), { maxLength: 2 }),
-    positions: fc.constantFrom(plain, plain, anyFinite),
-    values: fc.constantFrom(plain, plain, anyFinite),
-  })
-  .chain(({ forward, modes, axes, batch, positions, values }) => {
-    const nodes = inline([...axes, modes.length], positions);
-    const inputs = forward
-      ? fc.record({ nodes, coefficients: inline([...batch, ...modes], values) })
-      : fc.record({ nodes, samples: inline([...batch, ...axes], values), weights: inline(axes, values) });
-    return fc.tuple(
-      fc.record({ operation: fc.constant(forward ? 'forward' : 'adjoint'), modes: fc.constant(modes), inputs }),
-      options,
-      accuracy,
-    );
-  })
-  .map((parts) => Object.assign({}, ...parts));
+/** A curve that failed, or that has no peak, has NaN. */
+async function expectPlausiblePeriods({ outputs }) {
+  const { real } = await service.caller.output({ status: 'completed', error: null, outputs: [outputs.periods] } as any);
+  for (let row = 0; row < real.length; row += 4) {
+    if (Number.isNaN(real[row])) continue;
+    expect(real[row]).toBeGreaterThan(0);
+    expect(real[row + 1]).toBeGreaterThanOrEqual(0);
+    expect(Math.abs(real[row + 2] - 0.5)).toBeLessThanOrEqual(0.5);
+  }
+}
 
-test('each gets a finite result or a 422, from one worker', async () => {
-  const service = await start('serve');
-  const property = fc.asyncProperty(specs, async (spec) => {
-    const { status, body } = await service.caller.submit(spec, undefined, wait);
-    if (status === 422) return;
-    const { real, imag = [] } = await service.caller.output(body);
-    expect([...real, ...imag].filter((value) => !Number.isFinite(value))).toEqual([]);
-    expect(body.report.measuredError).not.toBeNull();
+describe.each(operations)('$name', ({ name: operation, schema, inputs }) => {
+  test('has all its fields and inputs drawn', () => {
+    const drawn = fc.sample<any>(agreeingSpecs[operation], { seed: 1, numRuns: 100 });
+    const names = new Set(drawn.flatMap((spec) => [...Object.keys(spec), ...Object.keys(spec.inputs)]));
+    const wanted = Object.keys({ ...schema.properties, ...inputs });
+    expect(wanted.filter((name) => !names.has(name) && name !== 'operation' && !(name in jobFields))).toEqual([]);
   });
-  await fc.assert(property, { seed: 1, numRuns: 10 * Number(process.env.NFFT_FUZZ_EXAMPLES ?? 30) });
-  expect(service.records.filter(({ level }) => level >= 50)).toEqual([]);
+
+  test('gives a finite result or a 422, from one worker', async () => {
+    let completed = 0;
+    const property = fc.asyncProperty(agreeingSpecs[operation], async (spec) => {
+      const answer = await service.caller.submit({ operation, ...spec }, undefined, wait);
+      if (answer.status === 422) return;
+      const job = expectStatus(answer, 200);
+      completed++;
+      await (operation === 'periodogram' ? expectPlausiblePeriods : expectFinite)(job);
+      // JSON has null for NaN and infinity.
+      expect(JSON.stringify(job.report)).not.toMatch(/\bnull\b/);
+    });
+    await fc.assert(property, { seed: 1, numRuns, endOnFailure: true });
+    expect(completed).toBeGreaterThan(numRuns / 10);
+    expect(service.records.filter(({ level }) => level >= 50)).toEqual([]);
+  });
 });
