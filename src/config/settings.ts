@@ -52,7 +52,7 @@ export const placeSettings = {
 export const commonSettings = {
   ...placeSettings,
   minFreeBytes: setting(bytes, 256 * 2 ** 20, 'disk space that arrays leave free'),
-  maxArrayBytes: setting(bytes, defaultLimits.maxArrayBytes, 'largest input or output'),
+  maxArrayBytes: setting(bytes, defaultLimits.maxArrayBytes, 'largest input, output or table'),
   maxDirectTerms: setting(positive, defaultLimits.maxDirectTerms, "most terms in a job's exact sums"),
   leaseSeconds: setting(seconds(1, 3600), 15, "silence after which a worker's jobs go to another"),
   drainSeconds: setting(timerSeconds, 60, 'time that running work gets to end after SIGTERM'),
@@ -63,7 +63,7 @@ export const apiSettings = {
   host: setting(text, '127.0.0.1', 'address to listen on; any but loopback needs NFFT_API_KEYS'),
   port: setting(integer(0, 65_535), 8080, 'port to listen on; 0 takes a free one'),
   apiKeys: secret(apiKeys, 'name:secret,name:secret'),
-  maxJsonBytes: setting(bytes, defaultLimits.maxJsonBytes, 'largest JSON body or text table'),
+  maxJsonBytes: setting(bytes, defaultLimits.maxJsonBytes, 'largest JSON body'),
   maxBatchJobs: setting(integer(1), defaultLimits.maxBatchJobs, 'most jobs in a batch'),
   maxQueuedJobs: setting(integer(1), defaultQuotas.maxQueuedJobs, 'most unfinished jobs of one key'),
   maxStoredBytes: setting(bytes, defaultQuotas.maxStoredBytes, 'most stored bytes of one key'),
