@@ -42,7 +42,7 @@ inline constexpr int lockedRows = 32;
 
 /// The FFT reads this much of each row when it gathers columns, unless the columns would then pass `columnBlockBytes`.
 inline constexpr int64_t columnRunBytes = 256;
-inline constexpr int64_t columnBlockBytes = 512 << 10;
+inline constexpr int64_t columnBlockBytes = 2048 << 10;
 /// A longer 1D grid is folded into rows and columns.
 inline constexpr int64_t longestLine = 2048;
 

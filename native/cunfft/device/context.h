@@ -49,6 +49,9 @@ class Context {
   /// throws out_of_memory.
   Buffer allocate(size_t bytes);
 
+  /// Hands memory that was freed, and is kept for reuse, back to the system. For work whose next sizes will differ.
+  virtual void releaseSpares() {}
+
   virtual void clear(void* target, size_t bytes) = 0;
   /// Small, untimed copies. Each is done with the host's memory when it returns.
   virtual void write(void* target, const void* host, size_t bytes) = 0;

@@ -22,6 +22,8 @@ class CpuContext final : public Context {
  public:
   CpuContext(Device& device, BlockPool& pool) : Context(device), pool_(pool) {}
 
+  void releaseSpares() override { pool_.releaseSpares(); }
+
   void clear(void* target, size_t bytes) override {
     const double seconds = tuning::seconds::copyByte * static_cast<double>(bytes);
     runInRanges(*this, static_cast<int64_t>(bytes), seconds, 0, [&](Range range, std::byte* /*scratch*/) {

@@ -70,6 +70,11 @@ void BlockPool::release(void* data, size_t bytes) noexcept {
   trimTo(spareLimitBytes_);
 }
 
+void BlockPool::releaseSpares() {
+  const std::lock_guard lock(mutex_);
+  trimTo(0);
+}
+
 void BlockPool::trimTo(size_t bytes) noexcept {
   while (spareBytes_ > bytes || spares_.size() > maxSpareBlocks) {
     munmap(spares_.front().data, spares_.front().bytes);

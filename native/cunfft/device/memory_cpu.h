@@ -16,6 +16,7 @@ class BlockPool {
   /// Returns null when the memory is not there. Spare blocks past `roomBytes` are freed before a new one is made.
   void* acquire(size_t bytes, size_t roomBytes);
   void release(void* data, size_t bytes) noexcept;
+  void releaseSpares();
 
  private:
   struct Block {

@@ -42,6 +42,7 @@ class Axis {
         fft_(cells) {}
 
   void rowToModes(const Value* row, Value* target, Convention convention, Value* scratch) const {
+    if (isLong()) row = static_cast<Value*>(std::memcpy(scratch + block.pitch, row, cells * sizeof(Value)));
     fft_(row, scratch, convention.sign);
     for (const Run& run : runs(convention)) moves_.scale(target + run.mode, scratch + run.cell, run.factors, run.count);
   }
@@ -49,7 +50,8 @@ class Axis {
   void rowToCells(const Value* source, Value* row, Convention convention, Value* scratch) const {
     for (const Run& run : runs(convention)) moves_.scale(scratch + run.cell, source + run.mode, run.factors, run.count);
     clearUnusedCells(scratch);
-    fft_(scratch, row, convention.sign);
+    fft_(scratch, isLong() ? scratch + block.pitch : row, convention.sign);
+    if (isLong()) std::memcpy(row, scratch + block.pitch, cells * sizeof(Value));
   }
 
   /// At most `block.lines` columns.
@@ -95,6 +97,9 @@ class Axis {
                 rollOff_ ? rollOff_ + negatives : nullptr},
             Run{indexOfFrequency(-negatives, modes, convention.order), cells - negatives, negatives, rollOff_}};
   }
+
+  /// A row that is too long to prefetch passes through the scratch, so that memory sees it in order.
+  bool isLong() const { return cells > 2 * tuning::longestLine; }
 
   void clearUnusedCells(Value* line) const { std::memset(line + (modes + 1) / 2, 0, (cells - modes) * sizeof(Value)); }
 

@@ -17,6 +17,16 @@ class Fourier {
   /// May destroy the grids.
   virtual void toModes(Context& context, void* grids, void* modes, int vectors, Convention convention) = 0;
   virtual void toGrids(Context& context, const void* modes, void* grids, int vectors, Convention convention) = 0;
+  /// The same for one 2D grid of which only some rows count: the others hold zeros, or will not be read.
+  /// A back end may skip them.
+  virtual void usedRowsToModes(Context& context, void* grid, void* modes, Convention convention,
+                               const std::vector<bool>& /*isUsed*/) {
+    toModes(context, grid, modes, 1, convention);
+  }
+  virtual void toUsedRows(Context& context, const void* modes, void* grid, Convention convention,
+                          const std::vector<bool>& /*isUsed*/) {
+    toGrids(context, modes, grid, 1, convention);
+  }
   /// The device's memory that it keeps between calls.
   virtual size_t bytes() const = 0;
 };

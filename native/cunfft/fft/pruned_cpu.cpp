@@ -48,6 +48,19 @@ class PrunedFourier final : public Fourier {
     });
   }
 
+  void usedRowsToModes(Context& context, void* grid, void* modes, Convention convention,
+                       const std::vector<bool>& isUsed) override {
+    const Call call{static_cast<Value*>(grid), static_cast<Value*>(modes), 1, convention, true, &isUsed};
+    context.time(Step::fft, [&] { withinPlanes(context, call); });
+  }
+
+  void toUsedRows(Context& context, const void* modes, void* grid, Convention convention,
+                  const std::vector<bool>& isUsed) override {
+    const Call call{
+        static_cast<Value*>(grid), static_cast<Value*>(const_cast<void*>(modes)), 1, convention, false, &isUsed};
+    context.time(Step::fft, [&] { withinPlanes(context, call); });
+  }
+
  private:
   using Value = Complex<Real>;
 
@@ -57,6 +70,8 @@ class PrunedFourier final : public Fourier {
     int vectors;
     Convention convention;
     bool towardsModes;
+    /// By row. Null if all are.
+    const std::vector<bool>* isUsed = nullptr;
   };
 
   int64_t rowModes() const { return axes_[cellAxis]->modes; }
@@ -122,6 +137,7 @@ class PrunedFourier final : public Fourier {
   }
 
   void transformRow(const Call& call, int64_t plane, int64_t row, Value* scratch) const {
+    if (call.isUsed && !(*call.isUsed)[row]) return;
     Value* cells = call.grids + plane * layout_.planePitch + row * layout_.rowPitch;
     prefetchRow(cells + layout_.rowPitch, layout_.rowCells);
     if (call.towardsModes) return axes_[cellAxis]->rowToModes(cells, cells, call.convention, scratch);
