@@ -59,6 +59,15 @@ def test_mri_nuffts_gradient_solver_takes_the_same_steps(random):
     assert_close(*solved, 2e-5)
 
 
+def test_a_wrappers_gram_operator_includes_its_correction(random):
+    interpolator, image = (noise(random, 300, 2), noise(random, 2, 8, 8)), noise(random, 8, 8)
+    ours, theirs = (
+        operator.with_off_resonance_correction(np.zeros(300), np.zeros((8, 8)), interpolator=interpolator)
+        for operator in both(random.uniform(-3, 3, (300, 2)), (8, 8), n_coils=2, smaps=noise(random, 2, 8, 8))
+    )
+    assert_close(ours.gram_op(image), theirs.adj_op(theirs.op(image)), 2e-5)
+
+
 def test_density_makes_the_adjoint_an_inverse():
     angles, radii = np.arange(80) * np.pi / 80, np.arange(-48, 48) / 96
     trajectory = np.stack([np.outer(np.cos(angles), radii), np.outer(np.sin(angles), radii)], -1)

@@ -41,6 +41,16 @@ class _BackendName(str):
         return name
 
 
+def _gram_by_transforms(operator: Any, data: Array, img: Array | None = None, toeplitz: bool = True) -> Any:
+    return operator.adj_op(operator.op(data), *[img] * (img is not None))
+
+
+# A wrapper, such as the off-resonance correction, hands what it lacks to the operator within. Without a `gram_op` of
+# its own it would give ours, which knows nothing of the correction.
+if not hasattr(FourierOperatorBase, "gram_op"):
+    FourierOperatorBase.gram_op = _gram_by_transforms
+
+
 class _Scan(NamedTuple):
     """K-space and its `adj_op`, with the plan, maps and weights that gave it."""
 
@@ -168,7 +178,7 @@ class MRINfftService(FourierOperatorBase):  # type: ignore[misc]
 
     def _gram(self, data: Array, out: Array | None, residents: dict[str, Any]) -> Array:
         if self._isign is not None:
-            return np.asarray(self.adj_op(self.op(data), out))
+            return np.asarray(_gram_by_transforms(self, data, out))
         images = self._plan.normal(self._images(data), **residents)
         return self._finish(images.reshape(self.img_full_shape), out, transforms=2)
 
