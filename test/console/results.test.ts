@@ -37,6 +37,12 @@ inEachBrowser((open) => {
     expect((await tab.downloaded(/spectrum\.svg$/)).toString()).toContain('frequency (');
     await tab.click('Folded curve: save as PNG');
     expect((await tab.downloaded(/folded\.png$/)).toString('latin1', 1, 4)).toBe('PNG');
+    await tab.click('Against the period');
+    const byPeriod = await drawn(tab, 'Spectrum', ({ top }) => Math.abs(top.x - 1 / frequency) < 1e-3);
+    await tab.click('Spectrum: zoom in');
+    const middle = ([from, to]: number[]) => (from + to) / 2;
+    const closer = await drawn(tab, 'Spectrum', ({ range }) => range[1] < byPeriod.range[1]);
+    expect(middle(closer.range)).toBeCloseTo(middle(byPeriod.range));
     await tab.click('Save the spectrum as CSV');
     const spectrum = csvOf(await tab.downloaded(/spectrum\.csv$/));
     expect([spectrum.header, spectrum.rows.length]).toEqual(['frequency,power', frequencies.count]);
@@ -106,10 +112,28 @@ inEachBrowser((open) => {
     const tab = await user.visit(`jobs/${job.id}`);
     const whole = await drawn(tab, 'Coefficients');
     expect([whole.points, whole.top.z]).toEqual([350 * 350, expect.closeTo(400, 2)]);
-    await tab.click('Coefficients: zoom in');
+    const { x, y, width, height } = (await (await tab.page.$('.nsewdrag'))!.boundingBox())!;
+    await tab.page.mouse.move(x + 0.4 * width, y + 0.4 * height);
+    await tab.page.mouse.down();
+    await tab.page.mouse.move(x + 0.6 * width, y + 0.6 * height, { steps: 3 });
+    await tab.page.mouse.up();
     await drawn(tab, 'Coefficients', ({ top }) => top.x === -33 && top.y === 21);
     await tab.click('Coefficients: reset the zoom');
     await drawn(tab, 'Coefficients', ({ range }) => range[1] - range[0] >= 700);
+  });
+
+  test("an output is the next job's input", async () => {
+    const user = newUser(open);
+    const job = await user.caller.run({ operation: 'adjoint', modes: [16, 16] }, planeWaves([[3, -5]]));
+    const tab = await user.visit(`jobs/${job.id}`);
+    await tab.click('Run again with changes');
+    await tab.page.goBack();
+    await tab.click('Use coefficients in a new job');
+    await tab.select('Operation', 'forward');
+    await tab.click('Run');
+    await drawn(tab, 'Samples', ({ points }) => points === 400);
+    const inputs = { nodes: job.spec.inputs.nodes, coefficients: { id: job.outputs.coefficients.id } };
+    expect((await user.jobs())[0].spec.inputs).toEqual(inputs);
   });
 
   test('the examples give what they were made from', async () => {

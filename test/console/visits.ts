@@ -94,7 +94,7 @@ export interface Drawn {
 /** What the plot with this title has drawn, as Plotly holds it. */
 function readPlot(title: string): Drawn | undefined {
   const plot = document.querySelector<any>(`figure[aria-label="${title}"] .plot`);
-  if (!plot?.data) return undefined;
+  if (!plot?.layout?.xaxis?.range) return undefined;
   const [{ x = [], y = [], z, x0, dx, y0, dy, transpose }] = plot.data;
   const heights: number[] = z?.flat() ?? y;
   const at = heights.indexOf(heights.reduce((a, b) => Math.max(a, b)));

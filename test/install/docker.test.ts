@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { findProgram, thisHost } from '../../src/setup/host.js';
 import { projectRoot } from '../../src/setup/paths.js';
 import { freePort, optionalProgram, Program, scratchFolder } from '../support/processes.js';
-import { expectRightJob, outsidePath, run, untilReady } from './outside.js';
+import { expectConsole, expectRightJob, outsidePath, run, untilReady } from './outside.js';
 
 const remote = { NFFT_REDIS_URL: 'redis://queue:6379', NFFT_STORE_DIR: '/mnt/arrays' };
 const compose = optionalProgram('docker-compose');
@@ -170,6 +170,7 @@ describe.skipIf(!compose)('Docker', () => {
       [inImage('api', ['api']), inImage('cpu-worker', services['cpu-worker'].command)].map(untilReady),
     );
     await expectRightJob(url, secrets.NFFT_API_KEYS.split(':')[1]);
+    await expectConsole(url);
     for (const name of ['api', 'cpu-worker'])
       expect(await inImage(name, services[name].healthcheck.test.slice(2)).exited).toBe(0);
   });

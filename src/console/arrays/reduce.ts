@@ -1,8 +1,14 @@
 /** Bringing any number of values down to what a screen can show, without losing a peak. */
 import { type Selection, visit } from './values.js';
 
-export const parts = {
-  magnitude: (real: number, imag: number) => Math.hypot(real, imag),
+/** `Math.hypot` is several times slower, and needed only where the squares leave a double's range. */
+function magnitude(real: number, imag: number): number {
+  const root = Math.sqrt(real * real + imag * imag);
+  return root > 1e-150 && root < 1e150 ? root : Math.hypot(real, imag);
+}
+
+const parts = {
+  magnitude,
   real: (real: number) => real,
   imaginary: (_real: number, imag: number) => imag,
   phase: (real: number, imag: number) => Math.atan2(imag, real),

@@ -1,5 +1,6 @@
 /** Taking files into the draft. What a new file stands for replaces the old, so no job mixes the two unseen. */
 import { signal } from '@preact/signals';
+import type { JobInput } from '../../spec/resources.js';
 import { counted } from '../parts/format.js';
 import {
   type Attachment,
@@ -10,6 +11,7 @@ import {
   newAttachment,
   operationOf,
   severalInputs,
+  storedAttachment,
   takesCurves,
 } from './draft.js';
 import { guessOperation, guessPick, guessRole } from './guess.js';
@@ -99,6 +101,10 @@ export function attach(files: File[], role?: string, keep?: Pick<Attachment, 'pi
     const current = operationOf(draft.value);
     place(arrived, role ? current : guessOperation(current, arrived, [...arrived, ...draft.value.attachments]));
   });
+}
+
+export function attachStored(role: string, array: JobInput): void {
+  inTurn(async () => place([storedAttachment(role, array)], operationOf(draft.value)));
 }
 
 export function reassign(attachment: Attachment, role: string): void {

@@ -1,7 +1,7 @@
 /** The job that is being put together. It lives outside the form, and so outlasts a visit to another page. */
 import { signal } from '@preact/signals';
 import type { FileSummary } from '../../files/summary-schema.js';
-import type { Job } from '../../spec/resources.js';
+import type { Job, JobInput } from '../../spec/resources.js';
 import { parsePicks } from './picks.js';
 import { type Operation, type Texts, textsOf } from './schema.js';
 
@@ -65,13 +65,18 @@ export function newAttachment(given: Pick<Attachment, 'name'> & Partial<Attachme
   return { key: ++lastKey, role: '', files: [], pick: '', where: '', ...given };
 }
 
-/** Starts from a job's settings and its stored inputs, which a job of an earlier release does not describe. */
+/** A job of an earlier release tells only the ids of its inputs. */
+export function storedAttachment(role: string, array: Pick<JobInput, 'id'> & Partial<JobInput>): Attachment {
+  const { id, shape, dtype, name = 'a stored array', columns } = array;
+  const summary: FileSummary | undefined = shape && dtype && { format: 'npy', arrays: [{ name: '', shape, dtype }] };
+  return newAttachment({ role, name: columns ? `${name}: ${columns.join(', ')}` : name, storedId: id, summary });
+}
+
+/** Starts from a job's settings and its stored inputs. */
 export function startFrom({ spec: { inputs = {}, ...spec }, inputs: described }: Job): void {
-  const attachments = Object.entries(inputs as Record<string, { id: string }>).map(([role, { id }]) => {
-    const { name = 'a stored array', shape, dtype } = described?.[role] ?? {};
-    const summary: FileSummary | undefined = shape && dtype && { format: 'npy', arrays: [{ name: '', shape, dtype }] };
-    return newAttachment({ role, name, storedId: id, summary });
-  });
+  const attachments = Object.entries(inputs as Record<string, { id: string }>).map(([role, input]) =>
+    storedAttachment(role, described?.[role] ?? input),
+  );
   const texts = textsOf(operationOf(spec).schema, spec);
   // One curve's spectrum is kept anyway, and the next table may have too many curves for that.
   if (texts.power === 'true' && !('offsets' in inputs)) delete texts.power;

@@ -15,7 +15,8 @@ const darkScheme = matchMedia('(prefers-color-scheme: dark)');
 export class Drawing {
   readonly #element: PlotlyHTMLElement;
   readonly #listeners: Listeners;
-  readonly #resizing = new ResizeObserver(() => this.#draw());
+  readonly #resizing = new ResizeObserver(() => this.#resize());
+  #revision = 0;
   #shown?: { figure: Figure; view: View };
 
   constructor(element: HTMLElement, listeners: Listeners) {
@@ -30,7 +31,10 @@ export class Drawing {
     this.#shown = { figure, view };
     this.#draw();
     if (!isFirst) return;
-    this.#element.on('plotly_relayout', () => this.#listeners.onView(this.#viewAfter((range) => range)));
+    this.#element.on('plotly_relayout', (changes) => {
+      // An empty one follows a double click.
+      if (Object.keys(changes).length > 0) this.#listeners.onView(this.#viewAfter((range) => range));
+    });
     this.#element.on('plotly_doubleclick', () => this.#listeners.onView({}));
     this.#element.on('plotly_click', ({ points }) => this.#listeners.onPoint(Number(points[0].x)));
   }
@@ -59,11 +63,18 @@ export class Drawing {
     Plotly.purge(this.#element);
   }
 
+  #resize(): void {
+    const { layout, clientWidth, clientHeight } = this.#element;
+    if (this.#shown && (layout.width !== clientWidth || layout.height !== clientHeight)) this.#draw();
+  }
+
   readonly #draw = (): void => {
     const { clientWidth: width, clientHeight: height } = this.#element;
     if (!this.#shown) return;
     const { figure, view } = this.#shown;
-    const layout = { ...layoutOf(figure, view, darkScheme.matches ? themes.dark : themes.light), width, height };
+    const theme = darkScheme.matches ? themes.dark : themes.light;
+    // Without a new revision, Plotly would keep the picture but forget the ranges that it chose for the axes.
+    const layout = { ...layoutOf(figure, view, theme), width, height, datarevision: ++this.#revision };
     void Plotly.react(this.#element, figure.traces, layout, {
       displayModeBar: false,
       doubleClick: false,

@@ -2,9 +2,13 @@
 import type { VNode } from 'preact';
 import { elementCount, formatShape } from '../../spec/dtype.js';
 import type { ArrayReference, Job } from '../../spec/resources.js';
+import { attachStored } from '../form/attach.js';
+import { inputNames } from '../form/draft.js';
 import { Action } from '../parts/actions.js';
+import { titleOf } from '../parts/format.js';
 import { fileStem, saveAnswer } from '../parts/save.js';
 import { Table } from '../parts/table.js';
+import { go } from '../service/route.js';
 
 /** The API's limit for JSON and CSV. */
 const mostTextElements = 2 ** 20;
@@ -26,6 +30,10 @@ function formatsOf(job: Job, name: string, { id, shape }: ArrayReference): Recor
 const describe = ({ shape, dtype }: ArrayReference): string => `${formatShape(shape)} ${dtype}`;
 
 export function Outputs({ job }: { job: Job }): VNode {
+  const use = (name: string, array: ArrayReference): void => {
+    attachStored(name, { ...array, name: `${name} of ${titleOf(job)}` });
+    go('new');
+  };
   const rows = Object.entries(job.outputs).map(([name, array]) => ({
     key: name,
     cells: [
@@ -38,12 +46,23 @@ export function Outputs({ job }: { job: Job }): VNode {
           </Action>
         ))}
       </div>,
+      inputNames().includes(name) && (
+        <button
+          key="use"
+          type="button"
+          class="link"
+          aria-label={`Use ${name} in a new job`}
+          onClick={() => use(name, array)}
+        >
+          Use in a new job
+        </button>
+      ),
     ],
   }));
   return (
     <section>
       <h2>Outputs</h2>
-      <Table name="Outputs" heads={['output', 'shape and type', 'save as']} rows={rows} stacks />
+      <Table name="Outputs" heads={['output', 'shape and type', 'save as', '']} rows={rows} stacks />
     </section>
   );
 }

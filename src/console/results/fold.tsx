@@ -35,7 +35,7 @@ async function foldedFigure(job: Job, curve: number, period: number, isReversed:
     traces: codes.length > 1 && codes.length <= mostBands ? codes.map(bandTrace) : [traceOf(rows)],
     x: { title: `phase at a period of ${foldedAt}`, extent: [0, 1] },
     y: { title: job.inputs?.values?.columns?.[0] ?? 'value', isReversed },
-    note: `Phase 0 is at time ${epoch}. ${rows.length < total ? `${rows.length} of ${counted(total, 'point')} are drawn.` : ''}`,
+    note: `Phase 0 is at time ${formatNumber(epoch, 13)}. ${rows.length < total ? `${rows.length} of ${counted(total, 'point')} are drawn.` : ''}`,
   };
 }
 

@@ -19,6 +19,8 @@ export interface Item extends Arrangement {
   /** The position of its first value. */
   start: number;
   part: Part;
+  /** What that part is called. */
+  quantity: string;
 }
 
 const colourScales = { grey: 'Greys', viridis: 'Viridis', hot: 'Hot', 'blue to red': 'RdBu' };
@@ -37,12 +39,12 @@ function spanOf({ title, start, step, count }: ArrayAxis): Axis {
   return { title, extent: [start - step / 2, start + (count - 0.5) * step] };
 }
 
-function colouring(cells: Float64Array[], part: Part, { colours, isLogarithmic, least, most }: Look): Trace {
+function colouring(cells: Float64Array[], quantity: string, { colours, isLogarithmic, least, most }: Look): Trace {
   const z = cells.map((row) => Array.from(row, (cell) => (isLogarithmic ? Math.log10(Math.abs(cell)) : cell)));
   const finite = z.flat().filter(Number.isFinite);
   const bound = (typed: string, further: (a: number, b: number) => number): number =>
     typed && Number.isFinite(Number(typed)) ? Number(typed) : finite.reduce((a, b) => further(a, b), finite[0]);
-  const text = isLogarithmic ? `log₁₀ |${part}|` : part === 'phase' ? 'phase (radians)' : part;
+  const text = isLogarithmic ? `log₁₀ |${quantity}|` : quantity;
   return {
     z,
     zmin: bound(least, Math.min),
@@ -75,7 +77,9 @@ async function imageFigure(item: Item, look: Look, view: View, signal: AbortSign
   const firstCell = ({ axis, first }: typeof x): number => axis.start + (first + (factor - 1) / 2) * axis.step;
   const places = { x0: firstCell(x), dx: x.axis.step * factor, y0: firstCell(y), dy: y.axis.step * factor };
   return {
-    traces: [{ type: 'heatmap', transpose: isSky, hoverinfo: 'x+y+z', ...places, ...colouring(cells, part, look) }],
+    traces: [
+      { type: 'heatmap', transpose: isSky, hoverinfo: 'x+y+z', ...places, ...colouring(cells, item.quantity, look) },
+    ],
     x: { ...spanOf(x.axis), isReversed: isSky },
     y: { ...spanOf(y.axis), isReversed: !isSky },
     isSquare: true,

@@ -13,10 +13,15 @@ import { arrange } from './axes.js';
 import { ImageView, type Item } from './image.js';
 import { lineTrace } from './line.js';
 
-const partCaptions = { magnitude: 'magnitude', phase: 'phase', real: 'real part', imaginary: 'imaginary part' };
+const partCaptions = {
+  magnitude: 'magnitude',
+  phase: 'phase (radians)',
+  real: 'real part',
+  imaginary: 'imaginary part',
+};
 
 async function lineFigure(
-  { values, axes: [grid], start, part }: Item,
+  { values, axes: [grid], start, part, quantity }: Item,
   view: View,
   signal: AbortSignal,
 ): Promise<Figure> {
@@ -24,7 +29,7 @@ async function lineFigure(
   return {
     traces: [await lineTrace(line, view.x, signal)],
     x: { title: grid.title },
-    y: { title: partCaptions[part] },
+    y: { title: quantity },
   };
 }
 
@@ -45,6 +50,7 @@ export function OutputView({ job }: { job: Job }): VNode {
     values: storedValues(array),
     start: itemIndex * elementCount(axes.map(({ count }) => count)),
     part,
+    quantity: isComplex ? partCaptions[part] : 'value',
   };
   const controls = (
     <>
