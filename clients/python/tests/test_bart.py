@@ -66,6 +66,12 @@ def test_one_coil_keeps_its_axis_beside_a_map(client, run_bart):
     assert client.adjoint(**bart.read_scan("traj", "kspace", modes=(20, 24, 2))).shape == (20, 24, 2)
 
 
+def test_a_trajectory_far_beyond_the_maps_is_refused(run_bart):
+    run_bart("traj -r -x 32 -y 9 traj", "phantom -k -t traj kspace", "ones 2 16 16 map")
+    with pytest.raises(ValueError, match=r"traj: kx reaches 15.\d+, but an image of \(16, 16\) ends at 8"):
+        bart.read_scan("traj", "kspace", "map")
+
+
 def test_a_header_may_be_short_or_come_from_windows(tmp_path):
     np.arange(6, dtype="c8").tofile(tmp_path / "a.cfl")
     (tmp_path / "a.hdr").write_bytes(b"# Dimensions\r\n2 3 \r\n# Command\r\nones \xe9\r\n")

@@ -177,5 +177,5 @@ def test_the_listener_hears_of_both_transfers_in_the_callers_thread(url, way):
 
 
 def test_an_input_among_a_plans_options_is_refused(client):
-    with pytest.raises(TypeError, match="weights: expected with each transform"):
-        client.plan([0.0], 1, weights=[2])
+    with pytest.raises(TypeError, match="samples: expected with each transform"):
+        client.plan([0.0], 1, samples=[2])

@@ -23,6 +23,8 @@ _COILS, _SETS_OF_MAPS, _TIME = 3, 4, 10
 _FRAME_AXES = _DIMENSIONS - 1 - _SETS_OF_MAPS
 _IMAGES = ("coefficients", "sensitivities")
 _OF_COILS = ("samples", "sensitivities")
+# In image sizes. Gradient delays take nodes a little past 0.5; those far beyond would fold onto others.
+_FURTHEST_REACH = 0.6
 # The most axes that each kind has after frames and coils.
 _LAST_AXES = {
     "nodes": (3, "(spokes, readout, d), with d at most 3,"),
@@ -79,15 +81,15 @@ def read_scan(
     `modes` defaults to the size of the maps, or else to the smallest even size that holds the trajectory, as in BART.
     `pattern` is the file of `-p`, whose squares are the weights.
     """
-    names: dict[Kind, Name | None]
-    names = {"nodes": trajectory, "samples": kspace, "sensitivities": sensitivities, "weights": pattern}
+    names: dict[Kind, Name | None] = {"nodes": trajectory, "samples": kspace}
+    names |= {"sensitivities": sensitivities, "weights": pattern}
     files = {kind: _read_whole(name, kind) for kind, name in names.items() if name is not None}
     per_item = any(_frames_of(values) for kind, values in files.items() if kind != "samples")
     scan: dict[str, Any] = {}
     for kind, values in files.items():
         # Where the trajectory changes, the service wants nodes and weights for every frame.
         if _frames_of(values) or (per_item and kind != "sensitivities"):
-            values = _with_frames_of(files["samples"], values, f"{names[kind]}")
+            values = _with_frames_of(files["samples"], values, names[kind])
         scan[kind] = _with_leading_axes(values, keeps_coil=sensitivities is not None and kind in _OF_COILS)
     if pattern is not None:
         scan["weights"] = scan["weights"] ** 2
@@ -97,9 +99,14 @@ def read_scan(
         dimensions = max(dimensions, _dimensions_of_images(scan["sensitivities"]), len(modes or ()))
         scan["sensitivities"] = _in_dimensions(scan["sensitivities"], dimensions)
         modes = modes or scan["sensitivities"].shape[-dimensions:]
-    if not modes:
-        reaches = np.abs(scan["nodes"]).reshape(-1, 3).max(axis=0, initial=0)
-        modes = [max(2 * math.ceil(reach), 1) for reach in reaches[:dimensions]]
+    reaches = np.abs(scan["nodes"]).reshape(-1, 3).max(axis=0, initial=0)
+    modes = modes or [max(2 * math.ceil(reach), 1) for reach in reaches[:dimensions]]
+    for axis, reach, size in zip("xyz", reaches, modes, strict=False):
+        if reach > _FURTHEST_REACH * size:
+            raise ValueError(
+                f"{trajectory}: k{axis} reaches {reach:g}, but an image of {tuple(modes)} ends at {size / 2:g}; "
+                "scale it with `bart scale`, or enlarge the image"
+            )
     scan["nodes"] = scan["nodes"][..., : max(dimensions, len(modes))]
     return {**scan, "modes": tuple(modes), "units": "pixels", "per_item": per_item}
 
@@ -179,7 +186,7 @@ def _frames_of(whole: NDArray[Any]) -> dict[int, int]:
     return {_DIMENSIONS - 1 - axis: size for axis, size in enumerate(whole.shape[:_FRAME_AXES]) if size > 1}
 
 
-def _with_frames_of(samples: NDArray[Any], whole: NDArray[Any], name: str) -> NDArray[Any]:
+def _with_frames_of(samples: NDArray[Any], whole: NDArray[Any], name: Name | None) -> NDArray[Any]:
     """As BART does, repeats an input along the dimensions in which it has one frame."""
     for dimension, size in _frames_of(whole).items():
         if size != (expected := _frames_of(samples).get(dimension, 1)):
