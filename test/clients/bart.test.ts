@@ -118,10 +118,7 @@ describe.skipIf(!program)("BART's files", () => {
 
   test.each([
     ['--nodes ksp --samples traj', 'ksp.cfl: for nodes, expected a trajectory of 3 × readout × spokes'],
-    [
-      '--nodes traj3 --samples ksp',
-      'ksp.cfl: expected 12 in dimension 1, the readout, like traj3.cfl, got 32',
-    ],
+    ['--nodes traj3 --samples ksp', 'ksp.cfl: expected 12 in dimension 1, the readout, like traj3.cfl, got 32'],
     ['--nodes traj --samples ksp --sensitivities sens', 'sens.cfl: expected 1 in dimension 3, the coils'],
     ['--nodes traj --samples coils --sensitivities sets', 'one set of maps in dimension 4'],
     ['--nodes traj --samples ksp --modes 16x16', 'kx reaches 15.'],
