@@ -113,8 +113,7 @@ const listScript = script(
   local found, index = {}, key('batches', args.owner)
   local entries = call('ZREVRANGEBYSCORE', index, args.before, '-inf', 'WITHSCORES', 'LIMIT', 0, args.count)
   for i = 1, #entries, 2 do
-    local batch = loadBatch(entries[i])
-    if batch then found[#found + 1] = { batch = batch, cursor = string.format('%.0f', entries[i + 1]) } end
+    found[#found + 1] = { batch = loadBatch(entries[i]), cursor = string.format('%.0f', entries[i + 1]) }
   end
   return found`,
 );
@@ -129,9 +128,9 @@ export async function listBatches(
     // Other callers get in between the shares.
   }
   const args = { owner, before: cursor === undefined ? '+inf' : `(${cursor}`, count: limit + 1 };
-  const found = list(await ledger.run<{ batch: BatchFields; cursor: string }[]>(listScript, args));
+  const found = list(await ledger.run<{ batch?: BatchFields; cursor: string }[]>(listScript, args));
   return {
-    batches: found.slice(0, limit).map(({ batch }) => decodeSummary(batch)),
+    batches: found.slice(0, limit).flatMap(({ batch }) => (batch ? decodeSummary(batch) : [])),
     next: found.length > limit ? found[limit - 1].cursor : null,
   };
 }

@@ -86,7 +86,7 @@ end
 -- An input that came with a deleted job is left to the other jobs that name it, its borrowers, and goes with the last.
 local function deleteOwnArrays(job)
   for id in words(job.ownArrays) do
-    local isInput = string.find(job.inputs, id, 1, true)
+    local isInput = string.find(job.inputs or '', id, 1, true)
     if isInput and tonumber(call('HGET', key('array', id), 'borrowers') or 0) > 0 then
       call('HSET', key('array', id), 'leftToBorrowers', 1)
     else

@@ -145,13 +145,13 @@ const ranges = merged(
   some({ samplesPerPeak }),
 );
 const grids = fc.record({ start: oneOf(0, 0.1, 1e9), step: oneOf(0.01, 1e-300, 1e3), count: oneOf(200, 2, 1) });
-/** Whole spectra need one grid for all curves. */
+/** Whole spectra and the exact sum need one grid for all curves. */
 const searches = fc.oneof(
   merged(
     fc.record({ frequencies: fc.oneof(grids, ranges) }),
     some({ power: fc.boolean(), windowFunction: fc.boolean() }),
   ),
-  fc.record({ frequencies: merged(ranges, fc.record({ perCurve: fc.boolean() })) }),
+  fc.record({ frequencies: merged(ranges, fc.record({ perCurve: fc.boolean() })), method: oneOf('fast') }),
 );
 
 /** Without their `operation`. */
@@ -183,8 +183,8 @@ export const agreeingSpecs: Record<string, Part> = {
   ),
   periodogram: merged(
     curves,
-    searches,
     accuracy,
+    searches,
     some({
       harmonics: oneOf(1, 2, 8),
       normalization: oneOf('standard', 'model', 'log', 'psd'),

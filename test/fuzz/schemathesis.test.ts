@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { examples } from '../../src/api/reference/examples.js';
 import { projectRoot } from '../../src/setup/paths.js';
 import { Caller } from '../support/caller.js';
 import { optionalProgram, Program, scratchFolder, start } from '../support/processes.js';
@@ -22,11 +23,14 @@ test.skipIf(!schemathesis)(
     const service = await start('serve', { NFFT_API_KEYS: 'fuzz:secret', NFFT_MAX_ARRAY_BYTES: '10MB' });
     // Random ids find nothing, so the reading routes get real ones too.
     const caller = new Caller(service.url, 'secret');
-    const batch = await caller.acceptBatch([transform().inline, { ...transform().inline, deadlineMs: 1 }]);
-    const [job] = (await caller.endedBatch(batch.id)).jobs;
+    const late = { ...transform().inline, deadlineMs: 1 };
+    const batch = await caller.acceptBatch([transform().inline, examples.periodogram.value, late]);
+    const [job, search] = (await caller.endedBatch(batch.id)).jobs;
     const real = {
       getJob: job.id,
       followJob: job.id,
+      getPicture: search.id,
+      getPeriods: search.id,
       getBatch: batch.id,
       cancelBatch: batch.id,
       getArray: job.outputs.coefficients.id,

@@ -8,6 +8,8 @@ import { type Service, start } from '../support/processes.js';
 import { agreeingSpecs } from './agreeing-specs.js';
 
 const numRuns = 3 * Number(process.env.NFFT_FUZZ_EXAMPLES ?? 30);
+/** `ids` are integers, which inline values are not. */
+const notDrawn = ['operation', 'ids', ...Object.keys(jobFields)];
 
 let service: Service;
 beforeAll(async () => {
@@ -36,7 +38,7 @@ describe.each(operations)('$name', ({ name: operation, schema, inputs }) => {
     const drawn = fc.sample<any>(agreeingSpecs[operation], { seed: 1, numRuns: 100 });
     const names = new Set(drawn.flatMap((spec) => [...Object.keys(spec), ...Object.keys(spec.inputs)]));
     const wanted = Object.keys({ ...schema.properties, ...inputs });
-    expect(wanted.filter((name) => !names.has(name) && name !== 'operation' && !(name in jobFields))).toEqual([]);
+    expect(wanted.filter((name) => !names.has(name) && !notDrawn.includes(name))).toEqual([]);
   });
 
   test('gives a finite result or a 422, from one worker', async () => {
