@@ -261,12 +261,12 @@ __device__ Complex<typename Kind::Real> addParts(const Sweep<Kind>& sweep, const
 }
 
 template <class Kind>
-__global__ void __maxnreg__(Kind::registersFor(Kind::layers + 1))
+__global__ void CUNFFT_MOST_REGISTERS(Kind::registersFor(Kind::layers + 1))
     interpolateSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Real> parameters) {
   if constexpr (Kind::compiled) {
     using Value = Complex<typename Kind::Real>;
     const auto& [tiling, layout, nodes, arrays, taps] = parameters;
-    const Lane lane;
+    const Lane lane{};
     const Sweep<Kind> sweep(parameters, lane.member, lane.group);
 
     for (int64_t index = blockIndex(); index < Task<Kind::vectors>::count(nodes, arrays); index += blockCount()) {

@@ -197,12 +197,12 @@ class SumRing {
 };
 
 template <class Kind>
-__global__ void __maxnreg__(Kind::registersFor(Kind::layers))
+__global__ void CUNFFT_MOST_REGISTERS(Kind::registersFor(Kind::layers))
     spreadSweepKernel(const __grid_constant__ SweepParameters<typename Kind::Real> parameters) {
   if constexpr (Kind::compiled) {
     using Real = typename Kind::Real;
     const auto& [tiling, layout, nodes, arrays, taps] = parameters;
-    const Lane lane;
+    const Lane lane{};
     const Sweep<Kind> sweep(parameters, Kind::tensor ? lane.group : 2 * lane.member,
                             lane.group >> (tiling.realsPerCell - 1));
 

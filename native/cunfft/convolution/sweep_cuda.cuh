@@ -14,6 +14,13 @@
 #include "cunfft/convolution/sweep_layout_cuda.h"
 #include "cunfft/sort/position_cuda.cuh"
 
+/// Caps a kernel's registers. Before CUDA 12.4 that takes the bound of one block that fills the register file.
+#if CUDART_VERSION >= 12040
+#define CUNFFT_MOST_REGISTERS(count) __maxnreg__(count)
+#else
+#define CUNFFT_MOST_REGISTERS(count) __launch_bounds__(65536 / (count) / 128 * 128, 1)
+#endif
+
 namespace cunfft {
 
 template <class StoredReal, bool OnTensorCores, int DimCount, int LayerCount, int PatchCount, int VectorCount>
