@@ -20,7 +20,7 @@ function usesIn(folder: string, pattern: RegExp, resolve: (name: string, file: s
     join(folder, name),
   );
   return files
-    .filter((file) => /\.(h|cuh|cpp|cu|ts)$/.test(file))
+    .filter((file) => /\.(h|cuh|cpp|cu|tsx?)$/.test(file))
     .flatMap((file) => {
       const text = readFileSync(join(root, file), 'utf8');
       return [...text.matchAll(pattern)].flatMap((match) => {

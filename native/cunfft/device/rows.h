@@ -35,6 +35,14 @@ struct ValueTable {
   CUNFFT_PORTABLE Value operator()(int64_t row, int64_t index) const { return values[row * rowLength + index]; }
 };
 
+/// For a body that goes over several rows: how many neighbouring indices one thread should take. A GPU's threads are
+/// neighbours themselves. A CPU's would thrash its cache by going down the rows one index at a time.
+#ifdef __CUDACC__
+inline constexpr int64_t runLength = 1;
+#else
+inline constexpr int64_t runLength = 512;
+#endif
+
 #ifdef __CUDACC__
 
 inline int rowThreads(Context& context, int64_t length) {

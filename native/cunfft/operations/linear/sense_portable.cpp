@@ -1,4 +1,4 @@
-// A thread owns one cell of one image, and loops over the group's coils.
+// A thread owns a run of cells of one image, and loops over the group's coils.
 
 #include "cunfft/core/numbers.h"
 #include "cunfft/core/split.h"
@@ -8,8 +8,8 @@
 namespace cunfft {
 namespace {
 
-/// Few enough cells that a CPU thread keeps a line of each coil in its cache, and a GPU thread takes one.
-constexpr int64_t cellGrain = 4096;
+/// A run of all its coils is work enough for a thread.
+constexpr int64_t runGrain = 8;
 
 /// Some coils of some images.
 struct CoilGroup {
@@ -41,42 +41,58 @@ struct Maps {
   CoilGroup group;
 };
 
+CUNFFT_PORTABLE inline Range cellsOfRun(int64_t run, int64_t cells) {
+  const int64_t first = run * runLength;
+  return {first, runLength == 1 || first + runLength < cells ? runLength : cells - first};
+}
+
 template <class Real, class Other>
 void expandImages(Context& context, Maps<Real> maps, const Complex<Real>* images, Complex<Other>* products) {
   const int64_t cells = maps.cells;
   const int64_t coils = maps.group.coils.count;
-  const auto expand = [=] CUNFFT_PORTABLE(int64_t image, int64_t cell) {
-    const Complex<Other> value = convertedTo<Other>(images[image * cells + cell]);
-    Complex<Other>* __restrict__ target = products + image * coils * cells + cell;
-    if (maps.values == nullptr) {
-      *target = value;
+  const auto expand = [=] CUNFFT_PORTABLE(int64_t image, int64_t run) {
+    const Range own = cellsOfRun(run, cells);
+    const Complex<Real>* __restrict__ values = images + image * cells + own.first;
+    const Complex<Real>* __restrict__ map = maps.values ? maps.of(image) + own.first : nullptr;
+    Complex<Other>* __restrict__ target = products + image * coils * cells + own.first;
+    if (map == nullptr) {
+      for (int64_t cell = 0; cell < own.count; ++cell) target[cell] = convertedTo<Other>(values[cell]);
       return;
     }
-    const Complex<Real>* __restrict__ map = maps.of(image) + cell;
-    for (int64_t coil = 0; coil < coils; ++coil) target[coil * cells] = convertedTo<Other>(map[coil * cells]) * value;
+    for (int64_t row = 0; row < coils * cells; row += cells) {
+      for (int64_t cell = 0; cell < own.count; ++cell) {
+        target[row + cell] = convertedTo<Other>(map[row + cell]) * convertedTo<Other>(values[cell]);
+      }
+    }
   };
-  forEachInRows(context, "expandCoils", maps.group.images.count, cells, expand, cellGrain);
+  forEachInRows(context, "expandCoils", maps.group.images.count, ceilDiv(cells, runLength), expand, runGrain);
 }
 
 template <class Real, class Other>
 void combineProducts(Context& context, Maps<Real> maps, const Complex<Other>* products, Complex<Real>* images) {
   const int64_t cells = maps.cells;
   const int64_t coils = maps.group.coils.count;
-  const auto combine = [=] CUNFFT_PORTABLE(int64_t image, int64_t cell) {
-    Complex<Real>& target = images[image * cells + cell];
-    const Complex<Other>* source = products + image * coils * cells + cell;
+  const auto combine = [=] CUNFFT_PORTABLE(int64_t image, int64_t run) {
+    const Range own = cellsOfRun(run, cells);
+    Complex<Real>* __restrict__ target = images + image * cells + own.first;
+    const Complex<Other>* __restrict__ source = products + image * coils * cells + own.first;
     if (maps.values == nullptr) {
-      target = convertedTo<Real>(*source);
+      for (int64_t cell = 0; cell < own.count; ++cell) target[cell] = convertedTo<Real>(source[cell]);
       return;
     }
-    const Complex<Real>* map = maps.of(image) + cell;
-    Complex<Other> total = maps.group.coils.first == 0 ? Complex<Other>{0, 0} : convertedTo<Other>(target);
-    for (int64_t coil = 0; coil < coils; ++coil) {
-      total += convertedTo<Other>(map[coil * cells]).conjugate() * source[coil * cells];
+    const Complex<Real>* __restrict__ map = maps.of(image) + own.first;
+    Complex<Other> totals[runLength];
+    for (int64_t cell = 0; cell < own.count; ++cell) {
+      totals[cell] = maps.group.coils.first == 0 ? Complex<Other>{0, 0} : convertedTo<Other>(target[cell]);
     }
-    target = convertedTo<Real>(total);
+    for (int64_t row = 0; row < coils * cells; row += cells) {
+      for (int64_t cell = 0; cell < own.count; ++cell) {
+        totals[cell] += convertedTo<Other>(map[row + cell]).conjugate() * source[row + cell];
+      }
+    }
+    for (int64_t cell = 0; cell < own.count; ++cell) target[cell] = convertedTo<Real>(totals[cell]);
   };
-  forEachInRows(context, "combineCoils", maps.group.images.count, cells, combine, cellGrain);
+  forEachInRows(context, "combineCoils", maps.group.images.count, ceilDiv(cells, runLength), combine, runGrain);
 }
 
 template <class Real>
