@@ -71,22 +71,43 @@ Buffer uploadInPieces(Context& context, Range range, const Fill& fill) {
   return buffer;
 }
 
-/// The same for values of `Parts` reals, which `read(piece, values)` gives as doubles.
+bool isSafeInFloat(double peak) { return peak <= safePeak && peak >= 1 / safePeak; }
+
+/// The same for values of `Parts` reals. `read(piece, values)` gives them as doubles, or more quickly as floats, which
+/// are tried first if its sources `fitFloat`.
 template <int Parts, class Read>
-Buffer uploadNarrowed(Context& context, Range range, Precision precision, const Read& read) {
-  RowPeaks peaks(Block::ofRow({0, range.count}));
-  Buffer buffer = withReal(precision, [&]<class Real>(Real) {
-    return uploadInPieces<std::array<Real, Parts>>(context, range, [&](Range piece, std::array<Real, Parts>* target) {
-      double values[Parts * pieceLength];
-      read(piece, values);
-      peaks.scan({piece.first - range.first, piece.count}, values, Parts);
-      std::copy_n(values, Parts * piece.count, target->data());
-    });
-  });
-  for (const double peak : peaks.values()) {
-    if (precision == Precision::float32 && peak > 0 && (peak > safePeak || peak < 1 / safePeak)) throw NeedsDouble{};
+Buffer uploadValues(Context& context, Range range, Precision precision, bool fitFloat, const Read& read) {
+  if (precision == Precision::float64) {
+    return uploadInPieces<std::array<double, Parts>>(context, range,
+                                                     [&](Range piece, auto* target) { read(piece, target->data()); });
   }
+  std::atomic<bool> hasSafePeak = false;
+  std::atomic<bool> hasTinyPeak = false;
+  Buffer buffer = uploadInPieces<std::array<float, Parts>>(context, range, [&](Range piece, auto* target) {
+    const int64_t count = Parts * piece.count;
+    if (fitFloat) read(piece, target->data());
+    double peak = fitFloat ? peakOf(target->data(), count) : 0;
+    if (!isSafeInFloat(peak)) {
+      double wide[Parts * pieceLength];
+      read(piece, wide);
+      peak = peakOf(wide, count);
+      if (peak > safePeak) throw NeedsDouble{};
+      std::copy_n(wide, count, target->data());
+    }
+    std::atomic<bool>& found = isSafeInFloat(peak) ? hasSafePeak : hasTinyPeak;
+    if (peak > 0 && !found) found = true;
+  });
+  if (hasTinyPeak && !hasSafePeak) throw NeedsDouble{};
   return buffer;
+}
+
+/// Throws for the first of some values that is not finite. They are from `elements` of an array, `parts` for each.
+template <class Real>
+void checkFinite(const ArrayReader& array, Range elements, const Real* values, int parts, const char* advice) {
+  const int64_t count = parts * elements.count;
+  if (std::isfinite(peakOf(values, count))) return;
+  const Real* offender = std::find_if_not(values, values + count, [](Real value) { return std::isfinite(value); });
+  refuseNonFinite(array, elements.first + (offender - values) / parts, *offender, advice);
 }
 
 }  // namespace
@@ -126,6 +147,11 @@ int64_t Observation::weightedItems() const {
   return (weights_ && weights_->size() > count()) || (flags_ && flags_->size() > count()) ? batch_ : 1;
 }
 
+Precision Observation::weightPrecision() const {
+  return (!weights_ || weights_->fitsFloat()) && (!flags_ || flags_->fitsFloat()) ? Precision::float32
+                                                                                  : Precision::float64;
+}
+
 Range Observation::placeIn(const ArrayReader& array, int64_t item, Range visibilities) const {
   return {(array.size() > count() ? item * count() : 0) + visibilities.first, visibilities.count};
 }
@@ -136,9 +162,7 @@ void Observation::forEachBaseline(Range visibilities, const Visit& visit) const 
   const int64_t rows = ceilDiv(visibilities.first + visibilities.count, channels()) - firstRow;
   double metres[3 * pieceLength];
   uvw_.read({3 * firstRow, 3 * rows}, Values::real, metres);
-  for (int64_t index = 0; index < 3 * rows; ++index) {
-    if (!std::isfinite(metres[index])) refuseNonFinite(uvw_, 3 * firstRow + index, metres[index]);
-  }
+  checkFinite(uvw_, {3 * firstRow, 3 * rows}, metres, 1, "");
   const Baselines baselines{metres, wavenumbers_.data(), rows, channels()};
   int64_t channel = visibilities.first % channels();
   for (int64_t row = 0, index = 0; row < rows; ++row, channel = 0) {
@@ -152,25 +176,25 @@ double Observation::cyclesPerPixel(const Uvw& uvw) const {
                   sky_.pixels[1] > 1 ? std::fabs(uvw.v) * sky_.pixelSize[1] : 0);
 }
 
-void Observation::readStatedWeights(int64_t item, Range visibilities, double* weights) const {
+template <class Real>
+void Observation::readStatedWeights(int64_t item, Range visibilities, Real* weights) const {
   if (weights_) {
     weights_->read(placeIn(*weights_, item, visibilities), Values::real, weights);
   } else {
     std::fill_n(weights, visibilities.count, 1);
   }
   if (flags_) {
-    double flags[pieceLength];
+    Real flags[pieceLength];
     flags_->read(placeIn(*flags_, item, visibilities), Values::real, flags);
     for (int64_t index = 0; index < visibilities.count; ++index) weights[index] = flags[index] ? 0 : weights[index];
   }
-  if (std::isfinite(peakOf(weights, visibilities.count))) return;
-  const double* offender =
-      std::find_if_not(weights, weights + visibilities.count, [](double weight) { return std::isfinite(weight); });
-  refuseNonFinite(*weights_, placeIn(*weights_, item, visibilities).first + (offender - weights), *offender,
-                  "; flag its visibility to leave it out");
+  if (weights_) {
+    checkFinite(*weights_, placeIn(*weights_, item, visibilities), weights, 1, "; flag its visibility to leave it out");
+  }
 }
 
-void Observation::readWeights(int64_t item, Range visibilities, double* weights) const {
+template <class Real>
+void Observation::readWeights(int64_t item, Range visibilities, Real* weights) const {
   readStatedWeights(item, visibilities, weights);
   if (longBaselines_ != LongBaselines::omit) return;
   forEachBaseline(visibilities, [&](int64_t index, const Uvw& uvw) {
@@ -178,14 +202,36 @@ void Observation::readWeights(int64_t item, Range visibilities, double* weights)
   });
 }
 
+template <class Real>
+void Observation::readWeighted(int64_t item, Range visibilities, Real* values) const {
+  Real weights[pieceLength];
+  readWeights(item, visibilities, weights);
+  if (!visibilities_) {
+    for (int64_t index = 0; index < 2 * visibilities.count; ++index) values[index] = index % 2 ? 0 : weights[index / 2];
+    return;
+  }
+  const Range elements = placeIn(*visibilities_, item, visibilities);
+  visibilities_->read(elements, Values::complex, values);
+  if (!std::isfinite(peakOf(values, 2 * elements.count))) {
+    for (int64_t index = 0; index < 2 * elements.count; ++index) values[index] = weights[index / 2] ? values[index] : 0;
+    checkFinite(*visibilities_, elements, values, 2, "; flag it, or give it the weight 0, to leave it out");
+  }
+  for (int64_t index = 0; index < elements.count; ++index) {
+    values[2 * index] *= weights[index];
+    values[2 * index + 1] *= weights[index];
+  }
+}
+
+template <class Real>
 void Observation::surveyPiece(Range visibilities, Survey& survey) const {
-  double weights[pieceLength];
-  bool isUsed[pieceLength] = {};
+  Real weights[pieceLength];
+  uint8_t isUsed[pieceLength] = {};
   for (int64_t item = 0; item < weightedItems(); ++item) {
     readStatedWeights(item, visibilities, weights);
     for (int64_t index = 0; index < visibilities.count; ++index) isUsed[index] |= weights[index] != 0;
     if (longBaselines_ == LongBaselines::omit) readWeights(item, visibilities, weights);
-    survey.weightSums[item] += std::reduce(weights, weights + visibilities.count);
+    survey.weightSums[item] += std::transform_reduce(weights, weights + visibilities.count, 0.0, std::plus(),
+                                                     [](double weight) { return weight; });
   }
   // A copy, which can stay in registers.
   Survey found = std::move(survey);
@@ -212,7 +258,7 @@ Survey Observation::survey(Context& context) const {
     context.threads().run(tasks.parts(), [&](int64_t task, int /*thread*/) {
       forEachPiece(tasks[task], [&](Range piece) {
         context.checkCanceled();
-        surveyPiece(piece, parts[task]);
+        withReal(weightPrecision(), [&]<class Real>(Real) { surveyPiece<Real>(piece, parts[task]); });
       });
     });
   });
@@ -226,6 +272,7 @@ Survey Observation::survey(Context& context) const {
     whole.mostW = std::max(whole.mostW, part.mostW);
     for (int64_t item = 0; item < weightedItems(); ++item) whole.weightSums[item] += part.weightSums[item];
   }
+  whole.unused = count() - whole.used;
   whole.weightSums.resize(batch_, double{whole.weightSums.front()});
   if (const double longest = std::max({whole.longestU, whole.longestV, whole.mostW}); longest > mostWavelengths) {
     throw Error(code::invalidInput,
@@ -264,35 +311,27 @@ LoadedBaselines Observation::loadBaselines(Context& context, Range rows) const {
 
 Buffer Observation::loadUsage(Context& context, Range visibilities) const {
   return uploadInPieces<uint8_t>(context, visibilities, [&](Range piece, uint8_t* isUsed) {
-    double weights[pieceLength];
     std::fill_n(isUsed, piece.count, 0);
-    for (int64_t item = 0; item < weightedItems(); ++item) {
-      readWeights(item, piece, weights);
-      for (int64_t index = 0; index < piece.count; ++index) isUsed[index] |= weights[index] != 0;
-    }
+    withReal(weightPrecision(), [&]<class Real>(Real) {
+      Real weights[pieceLength];
+      for (int64_t item = 0; item < weightedItems(); ++item) {
+        readWeights(item, piece, weights);
+        std::transform(weights, weights + piece.count, isUsed, isUsed,
+                       [](Real weight, uint8_t used) { return used | (weight != 0); });
+      }
+    });
   });
 }
 
 Buffer Observation::loadWeights(Context& context, int64_t item, Range visibilities, Precision precision) const {
-  return uploadNarrowed<1>(context, visibilities, precision,
-                           [&](Range piece, double* weights) { readWeights(item, piece, weights); });
+  return uploadValues<1>(context, visibilities, precision, weightPrecision() == Precision::float32,
+                         [&](Range piece, auto* weights) { readWeights(item, piece, weights); });
 }
 
 Buffer Observation::loadWeighted(Context& context, int64_t item, Range visibilities, Precision precision) const {
-  return uploadNarrowed<2>(context, visibilities, precision, [&](Range piece, double* values) {
-    double weights[pieceLength];
-    readWeights(item, piece, weights);
-    if (visibilities_) visibilities_->read(placeIn(*visibilities_, item, piece), Values::complex, values);
-    for (int64_t index = 0; index < 2 * piece.count; ++index) {
-      const double weight = weights[index / 2];
-      const double value = weight == 0 ? 0 : visibilities_ ? values[index] : index % 2 == 0;
-      if (!std::isfinite(value)) {
-        refuseNonFinite(*visibilities_, placeIn(*visibilities_, item, piece).first + index / 2, value,
-                        "; flag it, or give it the weight 0, to leave it out");
-      }
-      values[index] = value * weight;
-    }
-  });
+  const bool fitFloat = weightPrecision() == Precision::float32 && (!visibilities_ || visibilities_->fitsFloat());
+  return uploadValues<2>(context, visibilities, precision, fitFloat,
+                         [&](Range piece, auto* values) { readWeighted(item, piece, values); });
 }
 
 }  // namespace cunfft

@@ -22,6 +22,7 @@ struct ObservationSources {
 /// What one look at all rows finds. Only the visibilities in use count: those with a weight in some item.
 struct Survey {
   int64_t used = 0;
+  int64_t unused = 0;
   /// In wavelengths, without their signs.
   double longestU = 0;
   double longestV = 0;
@@ -80,9 +81,16 @@ class Observation {
   template <class Visit>
   void forEachBaseline(Range visibilities, const Visit& visit) const;
   double cyclesPerPixel(const Uvw& uvw) const;
+  /// The narrower one that holds the weights and the flags exactly.
+  Precision weightPrecision() const;
   /// Before long baselines are omitted.
-  void readStatedWeights(int64_t item, Range visibilities, double* weights) const;
-  void readWeights(int64_t item, Range visibilities, double* weights) const;
+  template <class Real>
+  void readStatedWeights(int64_t item, Range visibilities, Real* weights) const;
+  template <class Real>
+  void readWeights(int64_t item, Range visibilities, Real* weights) const;
+  template <class Real>
+  void readWeighted(int64_t item, Range visibilities, Real* values) const;
+  template <class Real>
   void surveyPiece(Range visibilities, Survey& survey) const;
   [[noreturn]] void refuseLongBaselines(const Survey& survey) const;
 

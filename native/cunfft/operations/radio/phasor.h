@@ -4,14 +4,15 @@
 
 namespace cunfft {
 
-/// Taylor's series of cos(πx) if `Power` is 0, and of sin(πx) / πx if it is 1, up to the power `Last`.
+/// Taylor's series of cos(πx) for an even `Power`, and of sin(πx) for an odd one: its terms from that power up to
+/// `Last`, divided by the first one's power of x. `factor` is the first one's coefficient, and a constant.
 template <int Power, int Last, class Real>
-CUNFFT_PORTABLE inline Real taylorTail(Real square) {
+[[gnu::always_inline]] inline Real taylorSeries(Real square, double factor) {
   if constexpr (Power + 2 > Last) {
-    return 1;
+    return static_cast<Real>(factor);
   } else {
-    constexpr auto ratio = static_cast<Real>(pi * pi / ((Power + 1) * (Power + 2)));
-    return 1 - ratio * square * taylorTail<Power + 2, Last>(square);
+    const double next = -factor * pi * pi / ((Power + 1) * (Power + 2));
+    return static_cast<Real>(factor) + square * taylorSeries<Power + 2, Last>(square, next);
   }
 }
 
@@ -34,8 +35,8 @@ CUNFFT_PORTABLE inline Complex<Real> quickPhasor(double cycles) {
   constexpr int last = sizeof(Real) == 4 ? 13 : 21;
   const auto x = static_cast<Real>(cycles - ((cycles + rounder) - rounder));
   // Of half the angle, where the series are short.
-  const Real cosine = taylorTail<0, last>(x * x);
-  const Real sine = static_cast<Real>(pi) * x * taylorTail<1, last>(x * x);
+  const Real cosine = taylorSeries<0, last>(x * x, 1);
+  const Real sine = x * taylorSeries<1, last>(x * x, pi);
   return {(cosine - sine) * (cosine + sine), 2 * sine * cosine};
 #endif
 }

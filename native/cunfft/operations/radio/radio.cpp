@@ -34,16 +34,20 @@ Record reportOf(const Survey& survey, const SkyExtent& extent) {
   return report;
 }
 
-/// What is remembered of an observation whose arrays have ids.
-struct Known {
-  Survey survey;
-  /// The most that a design has met, so that the next job need not find it out again.
-  Crowding crowding;
-};
+/// The result where no visibility is in use.
+void storeZeros(Context& context, const RadioTask& task) {
+  const Split pieces{task.batch * task.outputs(), 1 << 16};
+  const Buffer values = zeros(context, pieces.each * complexBytes(task.output.precision));
+  for (const Range piece : pieces)
+    storeValues(context, values.data(), task.output.precision, Block::ofRow(piece), task.output);
+}
 
 /// Nothing where the exact sum is the quicker way.
-std::optional<Result> runFast(Context& context, Cache& cache, const RadioTask& task, StackProblem& problem,
+std::optional<Result> runFast(Context& context, Cache& cache, const RadioTask& task, StackProblem problem,
                               bool isRepeated) {
+  // What an earlier job found, on what is most likely the same coverage, saves this one a false start.
+  const std::string name = key("crowding", problem.key());
+  if (const auto known = cache.find<Crowding>(name)) problem.crowding = *known;
   while (true) {
     std::optional<StackDesign> design;
     context.timeOnHost(Step::plan, [&] { design = designStack(context.device, cache, problem); });
@@ -54,6 +58,8 @@ std::optional<Result> runFast(Context& context, Cache& cache, const RadioTask& t
       // Growth ends the loop: double arithmetic bears any crowding.
       problem.crowding = {std::max(crowded.found.nodes, problem.crowding.nodes),
                           std::max(crowded.found.additions, problem.crowding.additions) * 5 / 4 + 1};
+
+      cache.keep(name, std::make_shared<Crowding>(problem.crowding), 0);
     }
   }
 }
@@ -65,13 +71,12 @@ Result runTask(Context& context, Cache& cache, const RadioTask& task, const Radi
       {.output = request.precision, .tolerance = tolerance, .direct = request.method == Method::direct});
   const SkyExtent extent = extentOf(task.sky);
   const std::string name = task.observation.key();
-  const auto known = cache.find<Known>(key("observation", name));
+  const auto known = cache.find<Survey>(key("survey", name));
   StackProblem problem{.sky = task.sky,
                        .extent = extent,
-                       .survey = known ? known->survey : task.observation.survey(context),
+                       .survey = known ? *known : task.observation.survey(context),
                        .output = request.precision,
-                       .tolerance = tolerance,
-                       .crowding = known ? known->crowding : Crowding{}};
+                       .tolerance = tolerance};
 
   std::optional<Result> fast;
   if (request.method == Method::fast) {
@@ -80,9 +85,13 @@ Result runTask(Context& context, Cache& cache, const RadioTask& task, const Radi
       return runFast(context, cache, task, problem, known != nullptr);
     });
   }
-  Result result = fast ? *fast : Result{.plan = {.parts = runExactly(context, task)}};
-  if (!name.empty())
-    cache.keep(key("observation", name), std::make_shared<Known>(Known{problem.survey, problem.crowding}), 0);
+  Result result = fast.value_or(Result{});
+  if (problem.survey.used == 0) {
+    storeZeros(context, task);
+  } else if (!fast) {
+    result.plan.parts = runExactly(context, task);
+  }
+  if (!name.empty()) cache.keep(key("survey", name), std::make_shared<Survey>(problem.survey), 0);
   result.report = reportOf(problem.survey, extent);
   if (request.verify > 0) {
     context.unrecorded(

@@ -15,13 +15,15 @@ class Slab {
   Range slots() const { return slots_; }
   /// Those that its visibilities reach, ascending.
   const std::vector<int64_t>& planes() const { return planes_; }
+  /// For each row of a plane's grid, whether its visibilities may reach it.
+  std::vector<bool> usedRows(int64_t plane, const Geometry& geometry) const;
   /// That of its busiest plane.
   Crowding crowding() const;
   const char* kernel() const { return runs_.front().gridder->name(); }
   size_t bytes() const;
 
   /// What `spread` and `interpolate` need for their `scratch`.
-  size_t scratchBytes() const;
+  size_t scratchBytes() const { return longestRun_ * complexBytes(arithmetic_); }
   /// Overwrites the grid.
   void spread(Context& context, int64_t plane, const Buffer& samples, const Buffer& scratch, void* grid) const;
   /// Adds the plane's share to the samples.
@@ -36,6 +38,8 @@ class Slab {
     int64_t bin;
     Range slots;
     std::unique_ptr<Gridder> gridder;
+    /// A bit for each band of the grid's rows that has one of its nodes.
+    uint64_t bands = 0;
   };
 
   std::span<const Run> runsOf(int64_t plane) const;
@@ -45,6 +49,7 @@ class Slab {
   std::shared_ptr<const Window> wWindow_;
   Range slots_;
   std::vector<Run> runs_;
+  int64_t longestRun_ = 0;
   std::vector<int64_t> planes_;
   /// Each slot's w, from the middle of its bin.
   Buffer offsets_;

@@ -1,6 +1,8 @@
 // The window is a product, so a visibility's share of a plane is a 2D transform's, with one tap in w for its weight.
 // All of a bin's visibilities reach the same planes. They are so sorted once, and gridded once for each tap.
 
+#include <cstring>
+
 #include "cunfft/device/rows.h"
 #include "cunfft/operations/radio/slab.h"
 
@@ -41,17 +43,32 @@ struct Tap {
   Real odd[terms] = {};
 };
 
-/// Gives each of a bin's visibilities its node, in cycles a pixel, and its offset in w.
+/// The grid's rows fall into equal bands. Each has a bit, which is set if a node lies in it.
+struct Bands {
+  static constexpr int count = 64;
+  uint64_t bits = 0;
+
+  CUNFFT_PORTABLE Bands merged(Bands other) const { return {bits | other.bits}; }
+};
+
+/// Gives each of a bin's visibilities its node, in cycles a pixel, and its offset in w. The offset takes the place of
+/// the visibility's index, which `offsets` holds until then.
 template <class Real>
-void placeVisibilities(Context& context, Sky sky, WAxis axis, Baselines baselines, int64_t bin,
-                       const uint32_t* visibilities, int64_t count, double* nodes, Real* offsets) {
+Bands placeVisibilities(Context& context, Sky sky, WAxis axis, Baselines baselines, int64_t bin, int64_t count,
+                        double* nodes, Real* offsets) {
   const double middle = static_cast<double>(bin) + 0.5;
-  forEachInRows(context, "placeVisibilities", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
-    const Uvw uvw = baselines.at(visibilities[node]);
-    nodes[2 * node] = uvw.orientation() * uvw.u * sky.pixelSize[0];
+  const auto place = [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
+    uint32_t visibility;
+    memcpy(&visibility, offsets + node, sizeof visibility);
+    const Uvw uvw = baselines.at(visibility);
+    const double cycles = uvw.orientation() * uvw.u * sky.pixelSize[0];
+    nodes[2 * node] = cycles;
     nodes[2 * node + 1] = uvw.orientation() * uvw.v * sky.pixelSize[1];
     offsets[node] = static_cast<Real>(axis.positionOf(uvw.w) - middle);
-  });
+    const auto band = static_cast<int64_t>(cycles * Bands::count) - (cycles < 0);
+    return Bands{uint64_t{1} << (band & (Bands::count - 1))};
+  };
+  return rowTotals<Bands>(context, "placeVisibilities", 1, count, place).front();
 }
 
 template <class Real>
@@ -93,27 +110,35 @@ Slab::Slab(Context& context, const StackDesign& design, const Sky& sky, const WO
     const int64_t first = std::max<int64_t>(starts[bin] - slots.first, 0);
     const int64_t count = std::min(starts[bin + 1] - slots.first, slots.count) - first;
     if (count <= 0) continue;
-    for (const Range run : Split{count, ceilDiv(count, ceilDiv(count, longestRun))}) {
+    for (const Range run : Split{count, longestRun}) {
       runs_.push_back({bin, {first + run.first, run.count}, nullptr});
+      longestRun_ = std::max(longestRun_, run.count);
     }
     for (int64_t plane = planes_.empty() ? bin : std::max(bin, planes_.back() + 1); plane < bin + width_; ++plane) {
       planes_.push_back(plane);
     }
   }
 
-  Buffer visibilities;
-  context.time(Step::sort, [&] { visibilities = order.listVisibilities(context, slots); });
+  context.time(Step::sort, [&] {
+    order.listVisibilities(context, slots, offsets_.data<uint32_t>(), realBytes(arithmetic_) / sizeof(uint32_t));
+  });
+  std::shared_ptr<Buffer> nodes;
   for (Run& run : runs_) {
     context.checkCanceled();
     const int64_t count = run.slots.count;
     context.timeOnHost(Step::plan,
                        [&] { run.gridder = makeGridder(context, design.geometry, design.workloadOf(count)); });
-    const auto nodes = std::make_shared<Buffer>(context.allocate(2 * count * sizeof(double)));
+    // A gridder that does not sort keeps its nodes. The others share one buffer.
+    if (nodes.use_count() != 1 || !run.gridder->sorts() || nodes->bytes() < 2 * count * sizeof(double)) {
+      nodes = nullptr;
+      nodes =
+          std::make_shared<Buffer>(context.allocate(2 * (run.gridder->sorts() ? longestRun_ : count) * sizeof(double)));
+    }
     context.time(Step::sort, [&] {
       withReal(arithmetic_, [&]<class Real>(Real) {
-        placeVisibilities(context, sky, design.axis, order.baselines(), run.bin,
-                          visibilities.data<uint32_t>() + run.slots.first, count, nodes->data<double>(),
-                          offsets_.template data<Real>() + run.slots.first);
+        run.bands = placeVisibilities(context, sky, design.axis, order.baselines(), run.bin, count,
+                                      nodes->data<double>(), offsets_.template data<Real>() + run.slots.first)
+                        .bits;
       });
       run.gridder->setNodes(context, {{.values = nodes->data(), .count = count, .rowLength = 2}, nodes});
     });
@@ -125,15 +150,35 @@ std::span<const Slab::Run> Slab::runsOf(int64_t plane) const {
           std::ranges::upper_bound(runs_, plane, {}, &Run::bin)};
 }
 
+std::vector<bool> Slab::usedRows(int64_t plane, const Geometry& geometry) const {
+  uint64_t bands = 0;
+  for (const Run& run : runsOf(plane)) bands |= run.bands;
+  const int64_t rows = geometry.grid[0];
+  const int64_t reach = geometry.width() / 2 + 2;
+  std::vector<bool> isUsed(rows);
+  for (int band = 0; band < Bands::count; ++band) {
+    if ((bands >> band & 1) == 0) continue;
+    for (int64_t row = band * rows / Bands::count - reach; row <= (band + 1) * rows / Bands::count + reach; ++row) {
+      isUsed[(row + rows) % rows] = true;
+    }
+  }
+  return isUsed;
+}
+
 Crowding Slab::crowding() const {
   Crowding most;
   for (const int64_t plane : planes_) {
-    Crowding sum;
+    int64_t nodes = 0;
+    int64_t longestPiece = 0;
+    int64_t pieces = 0;
     for (const Run& run : runsOf(plane)) {
+      // A gridder that sorts sums its nodes in pieces, each apart from the grid. Only their totals form one chain.
       const Crowding own = run.gridder->crowding();
-      sum = {sum.nodes + own.nodes, sum.additions + own.additions};
+      nodes += own.nodes;
+      longestPiece = std::max(longestPiece, own.additions);
+      pieces += run.gridder->sorts() ? 2 * ceilDiv(own.nodes, std::max<int64_t>(own.additions, 1)) : own.nodes;
     }
-    most = {std::max(most.nodes, sum.nodes), std::max(most.additions, sum.additions)};
+    most = {std::max(most.nodes, nodes), std::max(most.additions, std::min(nodes, longestPiece + pieces))};
   }
   return most;
 }
@@ -142,12 +187,6 @@ size_t Slab::bytes() const {
   size_t bytes = offsets_.bytes();
   for (const Run& run : runs_) bytes += run.gridder->bytes();
   return bytes;
-}
-
-size_t Slab::scratchBytes() const {
-  int64_t longest = 0;
-  for (const Run& run : runs_) longest = std::max(longest, run.slots.count);
-  return longest * complexBytes(arithmetic_);
 }
 
 void Slab::spread(Context& context, int64_t plane, const Buffer& samples, const Buffer& scratch, void* grid) const {

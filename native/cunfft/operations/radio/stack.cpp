@@ -35,7 +35,9 @@ class StackRunner {
         layout_(layOutStack(context.device, task, design, used,
                             observation_.key().empty() ? 0 : static_cast<double>(cache.budgetBytes()), isRepeated)),
         screens_(context, task.sky, design),
-        fourier_(cachedFourier(context, cache, design.geometry)) {}
+        fourier_(cachedFourier(context, cache, design.geometry)),
+        grid_(context.allocate(fourier_->gridBytes(1))),
+        modes_(context.allocate(task.sky.count() * complexBytes(arithmetic_))) {}
 
   Result run() {
     const int64_t parts = layout_.items.parts() * layout_.rows.parts();
@@ -107,6 +109,8 @@ class StackRunner {
     const int64_t slots = order.binStarts().back();
     if (slots == 0) return;
     for (const Range slab : Split{slots, ceilDiv(slots, ceilDiv(slots, layout_.slabSlots))}) {
+      // The last slab's gridders were of other sizes than this one's.
+      if (slab.first > 0) context_.releaseSpares();
       runSlab({rows, order, sortSlab(order, slab)}, items);
     }
   }
@@ -149,6 +153,7 @@ class StackRunner {
           place.order.scatterSamples(context_, slab.slots(), predicted, item.result, arithmetic_, phaseCenter());
         });
       }
+      doneInSlab_ = 0;
       context_.progress(done_ += slab.slots().count, task_.batch * used_);
     }
   }
@@ -205,34 +210,35 @@ class StackRunner {
     return sorted;
   }
 
-  /// Calls `body(plane, grid, modes, scratch)` for each of a slab's planes.
-  template <class Body>
-  void forEachPlane(const Slab& slab, const Body& body) const {
-    const Buffer grid = context_.allocate(fourier_->gridBytes(1));
-    const Buffer modes = context_.allocate(task_.sky.count() * complexBytes(arithmetic_));
-    const Buffer scratch = context_.allocate(slab.scratchBytes());
-    for (const int64_t plane : slab.planes()) {
-      context_.checkCanceled();
-      body(plane, grid.data(), modes.data(), scratch);
-    }
+  /// A step of the progress is a visibility of one item, and each plane takes its share of a slab's.
+  void startPlane(const Slab& slab) {
+    context_.checkCanceled(doneInSlab_);
+    const int passes = task_.makesImages() + task_.model.has_value();
+    doneInSlab_ += static_cast<double>(slab.slots().count) / static_cast<double>(passes * slab.planes().size());
   }
 
-  Buffer predict(const Slab& slab, const Buffer& model) const {
+  Buffer predict(const Slab& slab, const Buffer& model) {
     Buffer samples = zeros(context_, slab.slots().count * complexBytes(arithmetic_));
-    forEachPlane(slab, [&](int64_t plane, void* grid, void* modes, const Buffer& scratch) {
-      screens_.makePlane(plane, model.data(), modes);
-      fourier_->toGrids(context_, modes, grid, 1, towardsImage.opposite());
-      context_.time(Step::convolution, [&] { slab.interpolate(context_, plane, grid, scratch, samples); });
-    });
+    const Buffer scratch = context_.allocate(slab.scratchBytes());
+    for (const int64_t plane : slab.planes()) {
+      startPlane(slab);
+      screens_.makePlane(plane, model.data(), modes_.data());
+      fourier_->toUsedRows(context_, modes_.data(), grid_.data(), towardsImage.opposite(),
+                           slab.usedRows(plane, design_.geometry));
+      context_.time(Step::convolution, [&] { slab.interpolate(context_, plane, grid_.data(), scratch, samples); });
+    }
     return samples;
   }
 
-  void addImage(const Slab& slab, const Buffer& samples, const Buffer& image) const {
-    forEachPlane(slab, [&](int64_t plane, void* grid, void* modes, const Buffer& scratch) {
-      context_.time(Step::convolution, [&] { slab.spread(context_, plane, samples, scratch, grid); });
-      fourier_->toModes(context_, grid, modes, 1, towardsImage);
-      screens_.addPlane(plane, modes, image.data());
-    });
+  void addImage(const Slab& slab, const Buffer& samples, const Buffer& image) {
+    const Buffer scratch = context_.allocate(slab.scratchBytes());
+    for (const int64_t plane : slab.planes()) {
+      startPlane(slab);
+      context_.time(Step::convolution, [&] { slab.spread(context_, plane, samples, scratch, grid_.data()); });
+      fourier_->usedRowsToModes(context_, grid_.data(), modes_.data(), towardsImage,
+                                slab.usedRows(plane, design_.geometry));
+      screens_.addPlane(plane, modes_.data(), image.data());
+    }
   }
 
   /// The cache has only so many entries.
@@ -248,6 +254,9 @@ class StackRunner {
   StackLayout layout_;
   Screens screens_;
   std::shared_ptr<Fourier> fourier_;
+  /// Of the current plane.
+  Buffer grid_;
+  Buffer modes_;
 
   size_t keptBytes_ = 0;
   bool cached_ = false;
@@ -255,6 +264,7 @@ class StackRunner {
   int64_t planes_ = 0;
   int64_t slabs_ = 0;
   int64_t done_ = 0;
+  double doneInSlab_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cunfft/operations/radio/stack_design.h"
 
+#include "cunfft/operations/radio/screens.h"
 #include "cunfft/plan/error_model.h"
 
 namespace cunfft {
@@ -7,6 +8,8 @@ namespace {
 
 /// The exact sum stands in for planes that cannot be had if it takes no longer than this.
 constexpr double fallbackSeconds = 30;
+/// The exact sum still passes the visibilities that are not in use, each at this share of the cost.
+constexpr double skippedTermCost = 0.05;
 /// Each bin has counters, whether or not it has visibilities.
 constexpr double mostBins = 1 << 22;
 /// Finer grids take much memory, and save little.
@@ -16,8 +19,8 @@ constexpr double planeSurcharge = 1.5;
 /// About what share of the grid the visibilities of one bin cover.
 constexpr double binCoverage = 0.25;
 
-/// The rest is for the images and the visibilities.
-MemoryBudget planeBudget(const Device& device) { return MemoryBudget(device, 0.55); }
+/// For a plane and what goes with it. The rest is for the visibilities.
+MemoryBudget planeBudget(const Device& device) { return MemoryBudget(device, 0.75); }
 
 /// What one axis adds to the error.
 struct AxisError {
@@ -119,8 +122,10 @@ class Designer {
         geometry.grid = {sizes[0][rank], sizes[1][rank], 1};
         const Cost cost = estimateCost(device_, geometry, {.nodes = 1, .safeAdditions = 1});
         const auto bytes = static_cast<double>(cost.vectorBytes + problem_.sky.count() * complexBytes(arithmetic));
-        if (!planeBudget(device_).holds(bytes)) {
-          leastBytes = std::min(leastBytes, bytes);
+        const double imageBytes = 2 * static_cast<double>(problem_.sky.count() * realBytes(arithmetic));
+        const double needed = bytes + Screens::bytesFor(problem_.sky, arithmetic) + imageBytes;
+        if (!planeBudget(device_).holds(needed)) {
+          leastBytes = std::min(leastBytes, needed);
           continue;
         }
         for (const WChoice& w : wChoices_) offer({geometry, bytes, cost.seconds}, w);
@@ -182,10 +187,15 @@ void checkPhaseRounding(const StackProblem& problem) {
 std::optional<StackDesign> design(const Device& device, const StackProblem& problem) {
   const Sky& sky = problem.sky;
   const int64_t used = problem.survey.used;
+  const double terms = static_cast<double>(used) + skippedTermCost * static_cast<double>(problem.survey.unused);
+  const double exactSeconds = terms * static_cast<double>(sky.count()) * device.secondsPerTerm();
   // A grid needs two modes on each axis.
-  if (sky.pixels[0] == 1 || sky.pixels[1] == 1) return std::nullopt;
-
-  const double exactSeconds = countOf({used, sky.count(), 1}) * device.secondsPerTerm();
+  if (sky.pixels[0] == 1 || sky.pixels[1] == 1) {
+    if (exactSeconds <= fallbackSeconds) return std::nullopt;
+    throw Error(code::invalidInput,
+                "modes: expected at least 2 pixels on each axis for so many visibilities, or the method `direct`",
+                "modes");
+  }
   const double target = errorTarget({.modes = {sky.pixels[0], sky.pixels[1], 1},
                                      .nodes = used,
                                      .output = problem.output,
@@ -211,24 +221,26 @@ std::optional<StackDesign> design(const Device& device, const StackProblem& prob
 
 }  // namespace
 
+std::string StackProblem::key() const {
+  return cunfft::key(sky.pixels[0], sky.pixels[1], extent.lowest, extent.highest, survey.used, survey.unused,
+                     survey.longestU, survey.leastW, survey.mostW, int(output), int(arithmetic), tolerance,
+                     crowding.nodes, crowding.additions);
+}
+
 std::string StackDesign::key() const {
   return cunfft::key(geometry.grid[0], geometry.grid[1], geometry.width(), geometry.window->oversampling,
                      int(arithmetic()), axis.width, axis.spacing, rounding.target);
 }
 
 Workload StackDesign::workloadOf(int64_t nodes) const {
-  // The bins of a plane add to the same cells.
-  return {.nodes = nodes, .safeAdditions = rounding.safeAdditions() / axis.width, .coverage = binCoverage};
+  // Half of what is safe is left for the other bins of a plane, which add to the same cells.
+  return {.nodes = nodes, .safeAdditions = rounding.safeAdditions() / 2, .coverage = binCoverage};
 }
 
 std::optional<StackDesign> designStack(const Device& device, Cache& cache, const StackProblem& problem) {
-  const Survey& survey = problem.survey;
-  if (survey.used == 0) return std::nullopt;
+  if (problem.survey.used == 0) return std::nullopt;
   checkPhaseRounding(problem);
-  const std::string name =
-      key("stackDesign", problem.sky.pixels[0], problem.sky.pixels[1], problem.extent.lowest, problem.extent.highest,
-          survey.used, survey.leastW, survey.mostW, int(problem.output), int(problem.arithmetic), problem.tolerance,
-          problem.crowding.nodes, problem.crowding.additions);
+  const std::string name = key("stackDesign", problem.key());
   auto known = cache.find<std::optional<StackDesign>>(name);
   if (!known) {
     known = std::make_shared<std::optional<StackDesign>>(design(device, problem));

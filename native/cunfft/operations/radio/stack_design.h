@@ -31,6 +31,9 @@ struct StackProblem {
   double tolerance;
   /// That of a plane, where an earlier design found more than it could bear.
   Crowding crowding;
+
+  /// Names all that the design depends on.
+  std::string key() const;
 };
 
 struct StackDesign {

@@ -25,9 +25,7 @@ StackLayout layOutStack(const Device& device, const RadioTask& task, const Stack
   const double imageBytes =
       (task.makesImages() + task.model.has_value()) * real * static_cast<double>(task.sky.count());
   const double fixedBytes = design.planeBytes + Screens::bytesFor(task.sky, design.arithmetic()) + imageBytes;
-  MemoryBudget budget(device);
-  budget.require(1.05 * fixedBytes, "modes", "one plane of this image");
-  budget = budget.less(fixedBytes);
+  MemoryBudget budget = MemoryBudget(device).less(fixedBytes);
 
   StackLayout layout;
   const auto channels = static_cast<double>(observation.channels());
@@ -59,7 +57,7 @@ StackLayout layOutStack(const Device& device, const RadioTask& task, const Stack
   const int64_t cells = volume(design.geometry.grid);
   if (isSparing && !layout.keepsSlab) layout.slabSlots = std::min(layout.slabSlots, std::max(cells, shortestSlab));
   layout.runSlots = std::max(ceilDiv(layout.slabSlots, 4), std::min(shortestRun, layout.slabSlots));
-  if (isSparing) layout.runSlots = std::min(layout.runSlots, std::max(cells / 4, shortestRun));
+  if (isSparing) layout.runSlots = std::min(layout.runSlots, std::max(cells / 8, shortestRun));
   return layout;
 }
 

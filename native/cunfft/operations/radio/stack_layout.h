@@ -11,14 +11,14 @@ namespace cunfft {
 struct StackLayout {
   Split items;
   Split rows;
-  /// The most visibilities in a slab, in one gridder, and in one transfer.
+  /// The most visibilities in a slab, and in one gridder or one transfer.
   int64_t slabSlots;
   int64_t runSlots;
   /// Whether the visibilities make one slab, which is to stay in the cache.
   bool keepsSlab = false;
 };
 
-/// `cacheBytes` is what the cache could keep of this observation.
+/// `cacheBytes` is what the cache could keep of this observation. The rest is as for `runStack`.
 StackLayout layOutStack(const Device& device, const RadioTask& task, const StackDesign& design, int64_t used,
                         double cacheBytes, bool isRepeated);
 

@@ -26,8 +26,8 @@ class WOrder {
   const std::vector<int64_t>& binStarts() const { return binStarts_; }
   size_t bytes() const { return slots_.bytes() + baselines_.metres.bytes(); }
 
-  /// The visibility in each of some slots, as uint32.
-  Buffer listVisibilities(Context& context, Range slots) const;
+  /// Writes the visibility in each of some slots, `stride` apart.
+  void listVisibilities(Context& context, Range slots, uint32_t* list, int64_t stride) const;
 
   // Each of these moves values between some visibilities, counted from the first row, and those of their slots that
   // lie in a range. Both arrays start at the start of their range.

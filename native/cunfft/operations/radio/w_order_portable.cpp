@@ -150,13 +150,11 @@ WOrder::WOrder(Context& context, const Observation& observation, Range rows, con
   });
 }
 
-Buffer WOrder::listVisibilities(Context& context, Range slots) const {
-  Buffer buffer = context.allocate(slots.count * sizeof(uint32_t));
-  uint32_t* list = buffer.data<uint32_t>();
-  forEachInSlots(
-      context, "listVisibilities", slots_.data<uint32_t>(), {0, baselines().count()}, slots,
-      [=] CUNFFT_PORTABLE(int64_t visibility, int64_t slot) { list[slot] = static_cast<uint32_t>(visibility); });
-  return buffer;
+void WOrder::listVisibilities(Context& context, Range slots, uint32_t* list, int64_t stride) const {
+  forEachInSlots(context, "listVisibilities", slots_.data<uint32_t>(), {0, baselines().count()}, slots,
+                 [=] CUNFFT_PORTABLE(int64_t visibility, int64_t slot) {
+                   list[slot * stride] = static_cast<uint32_t>(visibility);
+                 });
 }
 
 void WOrder::gatherWeights(Context& context, Range visibilities, const Buffer& weights, Range slots,
