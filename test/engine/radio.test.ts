@@ -287,6 +287,7 @@ describe('bad input', () => {
     ['non_finite_input', /weights\[3, 0\].*infinity/, {}, { weights: spoiled(weights, 9, Number.POSITIVE_INFINITY) }],
     ['non_finite_input', /uvw\[1, 2\]/, {}, { uvw: spoiled(coverage.uvw, 5, Number.NaN) }],
     ['non_finite_input', /model\[0, 4\]/, {}, { model: spoiled(model, 4, Number.NaN) }],
+    ['result_overflow', /inputs.weights: their sum/, {}, { weights: mapValues(weights, () => 1e308) }],
     ['invalid_input', /channels\[1\].*above 0 Hz/, {}, { channels: spoiled(coverage.channels, 1, 0) }],
     ['invalid_input', /uvw is in metres/, {}, { uvw: spoiled(coverage.uvw, 5, 1e300) }],
     ['invalid_input', /center: expected a direction on the sky/, { center: [0.8, 0.8] }, {}],

@@ -272,6 +272,10 @@ Survey Observation::survey(Context& context) const {
     whole.mostW = std::max(whole.mostW, part.mostW);
     for (int64_t item = 0; item < weightedItems(); ++item) whole.weightSums[item] += part.weightSums[item];
   }
+  if (!std::isfinite(peakOf(whole.weightSums.data(), weightedItems()))) {
+    throw Error(code::resultOverflow, "inputs.weights: their sum is too large for double precision; scale them",
+                "inputs.weights");
+  }
   whole.unused = count() - whole.used;
   whole.weightSums.resize(batch_, double{whole.weightSums.front()});
   if (const double longest = std::max({whole.longestU, whole.longestV, whole.mostW}); longest > mostWavelengths) {

@@ -195,9 +195,12 @@ void Slab::spread(Context& context, int64_t plane, const Buffer& samples, const 
     for (const Run& run : runs) {
       evaluateTap(context, Tap<Real>(wWindow_.get(), static_cast<int>(plane - run.bin)),
                   offsets_.template data<Real>() + run.slots.first, run.slots.count, scratch.template data<Real>());
-      const auto spread = &run == &runs.front() ? &Gridder::spread : &Gridder::spreadOnto;
-      (*run.gridder.*spread)(context, samples.template data<Complex<Real>>() + run.slots.first, scratch.data(), grid,
-                             1);
+      const void* own = samples.template data<Complex<Real>>() + run.slots.first;
+      if (&run == &runs.front()) {
+        run.gridder->spread(context, own, scratch.data(), grid, 1);
+      } else {
+        run.gridder->spreadOnto(context, own, scratch.data(), grid, 1);
+      }
     }
   });
 }
