@@ -7,7 +7,7 @@ import { optionalProgram, scratchFolder, until } from '../support/processes.js';
 
 export const desktop = { width: 1300, height: 900 };
 export const phone = { width: 390, height: 800 };
-export const patienceMs = Number(process.env.PAT ?? 90_000);
+export const patienceMs = 90_000;
 
 /** Puppeteer turns off telemetry, updates and most background traffic. These turn off the rest, and all name look-ups. */
 const browsers: Record<string, LaunchOptions> = {

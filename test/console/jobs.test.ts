@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort, startCluster } from '../support/processes.js';
-import { inEachBrowser, phone } from './browser.js';
+import { inEachBrowser, patienceMs, phone } from './browser.js';
 import { drawn, npy, onDisk, planeWaves, signIn, useService } from './visits.js';
 
 const newUser = useService();
@@ -73,7 +73,7 @@ inEachBrowser((open) => {
     const tab = await user.visit(`jobs/${id}`);
     await tab.tabTo('Cancel job');
     const progress = () => tab.page.$eval('main progress', (bar) => bar.value);
-    await expect.poll(progress, { timeout: 90_000 }).toBeGreaterThan(await progress());
+    await expect.poll(progress, { timeout: patienceMs }).toBeGreaterThan(await progress());
     await tab.page.keyboard.press('Enter');
     await tab.sees('canceled', '.byline');
     expect(await tab.page.evaluate(() => document.activeElement?.tagName)).toBe('H1');

@@ -8,6 +8,7 @@ import {
   changeAttachment,
   draft,
   givenBy,
+  isTable,
   newAttachment,
   operationOf,
   severalInputs,
@@ -44,16 +45,17 @@ function inspectWatched(attachment: Attachment): ReturnType<typeof inspect> {
 function replaces(newer: Attachment, older: Attachment, operation: Operation): boolean {
   if (!newer.role || !older.role) return newer.name === older.name;
   if (newer.role === older.role) return true;
-  if (newer.role === severalInputs)
+  if (newer.role === severalInputs) {
     return older.role in (takesCurves(operation) ? operation.inputs : givenBy(newer, operation));
-  const isCurveTable = older.role === severalInputs && takesCurves(operation) && older.summary?.format !== 'npz';
+  }
+  const isCurveTable = older.role === severalInputs && takesCurves(operation) && isTable(older);
   return isCurveTable && newer.role in operation.inputs;
 }
 
 function place(arrived: Attachment[], operation: Operation): void {
   const before = draft.value;
   const isSwitch = operation.name !== before.operation;
-  const older = before.attachments.filter(({ key }) => !arrived.some((each) => each.key === key));
+  const older = before.attachments;
   const gone = older.filter(
     (each) =>
       arrived.some((newer) => replaces(newer, each, operation)) ||
@@ -85,10 +87,10 @@ function grouped(attachments: Attachment[]): Attachment[] {
   return [...groups.values()];
 }
 
-/** Without a `role`, the role of each file and the operation are guessed. `keep` carries picks over from a file's older self. */
-export function attach(files: File[], role?: string, keep?: Pick<Attachment, 'pick' | 'where'>): void {
+/** Without a `role`, each file's is guessed. `keep` has the picks of a file that is chosen again. */
+export function attach(files: File[], role = '', keep?: Pick<Attachment, 'pick' | 'where'>): void {
   inTurn(async () => {
-    const fresh = files.map((file) => newAttachment({ name: file.name, files: [file], role: role ?? '', ...keep }));
+    const fresh = files.map((file) => newAttachment({ name: file.name, files: [file], role, ...keep }));
     const inspected: Attachment[] = [];
     for (const each of role ? grouped(fresh) : fresh) inspected.push({ ...each, ...(await inspectWatched(each)) });
     const all = [...inspected, ...draft.value.attachments];
@@ -99,7 +101,11 @@ export function attach(files: File[], role?: string, keep?: Pick<Attachment, 'pi
       }),
     );
     const current = operationOf(draft.value);
-    place(arrived, role ? current : guessOperation(current, arrived, [...arrived, ...draft.value.attachments]));
+    const isForOneInput = role && role !== severalInputs;
+    place(
+      arrived,
+      isForOneInput ? current : guessOperation(current, arrived, [...arrived, ...draft.value.attachments]),
+    );
   });
 }
 
@@ -109,14 +115,11 @@ export function attachStored(role: string, array: JobInput): void {
 
 export function reassign(attachment: Attachment, role: string): void {
   const moved = { ...attachment, role, pick: role === severalInputs ? guessPick(attachment) : '' };
-  // The file that had this role is kept, since the two may only have been mixed up.
-  const attachments = draft.value.attachments.map((each) =>
-    each.key === moved.key
-      ? moved
-      : role && replaces(moved, each, operationOf(draft.value))
-        ? { ...each, role: '' }
-        : each,
-  );
+  const attachments = draft.value.attachments.map((each) => {
+    if (each.key === moved.key) return moved;
+    // The file that had this role is kept, since the two may only have been mixed up.
+    return role && replaces(moved, each, operationOf(draft.value)) ? { ...each, role: '' } : each;
+  });
   change({ attachments, notice: undefined });
 }
 

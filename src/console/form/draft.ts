@@ -88,6 +88,11 @@ export function arrayOf({ name, summary }: Attachment): { name: string; shape: n
   return summary?.format === 'npy' && summary.arrays ? { ...summary.arrays[0], name } : undefined;
 }
 
+/** Of a file that was too large to inspect, only the name tells. */
+export function isTable({ name, files, summary }: Attachment): boolean {
+  return summary ? summary.table !== undefined : !/\.np[yz]$/i.test(files[0]?.name ?? name);
+}
+
 /** Its inputs are the columns of one table, whose rows belong together. */
 export const takesCurves = ({ inputs }: Operation): boolean => 'times' in inputs;
 

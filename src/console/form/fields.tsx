@@ -1,6 +1,6 @@
 /** The settings of the form, which follow the operation's schema. */
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Choice } from '../parts/controls.js';
 import { Prose } from '../parts/notices.js';
 import { change, changeTexts, type Draft, operationOf, sourceOf } from './draft.js';
@@ -139,7 +139,7 @@ export function Fields(props: FieldsProps): VNode {
   const setOthers = others.filter((field) => isSet(field, current.texts)).map(({ path }) => captionOf(path));
   const more = useRef<HTMLDetailsElement>(null);
   const hidesFault = others.some((field) => isNamed(field, faulty));
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (hidesFault && more.current) more.current.open = true;
   }, [hidesFault]);
   return (

@@ -1,5 +1,14 @@
 /** Which input a file is likely to be, and for which operation. The form shows each guess, and the user can change it. */
-import { type Attachment, arrayOf, givenBy, inputNames, operations, severalInputs, takesCurves } from './draft.js';
+import {
+  type Attachment,
+  arrayOf,
+  givenBy,
+  inputNames,
+  isTable,
+  operations,
+  severalInputs,
+  takesCurves,
+} from './draft.js';
 import { formatPicks, type Picks } from './picks.js';
 import type { Operation } from './schema.js';
 import { inputAliases } from './wording.js';
@@ -73,10 +82,10 @@ export function guessRole(attachment: Attachment, others: Attachment[]): string 
       ) ?? ''
     );
   const named = inputNamed(attachment.name);
-  const { table, curve, format } = attachment.summary ?? {};
-  if (table?.columns.length === 1) return named ?? '';
+  const { table, curve } = attachment.summary ?? {};
+  if (table?.columns.length === 1 || (/\.npy$/i.test(attachment.name) && !table)) return named ?? '';
   // flux.csv with two or three columns is a curve, and not just its values.
-  const isOneInput = named && format !== 'npz' && !(curve && named in curve.columns);
+  const isOneInput = named && isTable(attachment) && !(curve && named in curve.columns);
   return isOneInput ? named : severalInputs;
 }
 
@@ -92,7 +101,7 @@ export function guessOperation(current: Operation, arrived: Attachment[], all: A
   );
   if (taken(best, arrived).size > taken(current, arrived).size) return best;
   // A table whose columns have yet to be picked is most often a curve.
-  const isTable = arrived.some(({ role, summary }) => role === severalInputs && summary?.format !== 'npz');
+  const hasTable = arrived.some((each) => each.role === severalInputs && isTable(each) && !each.problem);
   const forCurves = operations.value.find(takesCurves) ?? current;
-  return isTable && taken(current, arrived).size === 0 ? forCurves : current;
+  return hasTable && taken(current, arrived).size === 0 ? forCurves : current;
 }

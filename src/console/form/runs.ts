@@ -43,22 +43,23 @@ export function isNeeded(current: Draft, path: string): boolean {
   return impliedBy[path]?.some(mayGive) === false;
 }
 
-/** Only the service will know what a file gives that was too large to inspect. */
-const isUnread = ({ attachments }: Draft): boolean =>
-  attachments.some(({ role, summary }) => role === severalInputs && !summary);
+/** Only the service can say what a file gives that was too large to inspect, or whose columns it would not take. */
+function isUnread(current: Draft): boolean {
+  const isCurve = takesCurves(operationOf(current));
+  return current.attachments.some(
+    ({ role, summary }) => role === severalInputs && (!summary || (isCurve && summary.refusal)),
+  );
+}
 
 function checkInputs(current: Draft): void {
   const operation = operationOf(current);
-  for (const attachment of current.attachments) {
-    const { name, role, summary } = attachment;
-    if (!role) throw new Error(`Say which input ${name} is, or remove it.`);
-    if (role === severalInputs && summary && Object.keys(givenBy(attachment, operation)).length === 0) {
-      const refusal = takesCurves(operation) && summary.refusal?.detail;
-      throw new Error(`${name}: ${refusal || `it gives ${operation.name} nothing. Pick from it, or remove it.`}`);
-    }
-  }
+  const unplaced = current.attachments.find(({ role }) => !role);
+  if (unplaced) throw new Error(`Say which input ${unplaced.name} is, or remove it.`);
+  if (isUnread(current)) return;
+  const idle = usedAttachments(current).find((each) => Object.keys(givenBy(each, operation)).length === 0);
+  if (idle) throw new Error(`${idle.name} gives ${operation.name} nothing. Pick from it, or remove it.`);
   for (const [input, { optional }] of Object.entries(operation.inputs)) {
-    if (optional || sourceOf(current, input) || isUnread(current)) continue;
+    if (optional || sourceOf(current, input)) continue;
     throw new FieldError(`inputs.${input}`, `${operation.name} needs ${input}. Choose a file for it.`);
   }
 }
@@ -78,6 +79,12 @@ function sweptTexts(current: Draft): Texts[] {
   return texts.map((text) => ({ [path]: text }));
 }
 
+/** The user's label, and what tells this job from the others of its batch. */
+function labelOf({ label }: Texts, file: File | undefined, swept: Texts): string | undefined {
+  const words = [label?.trim(), file?.name, ...Object.entries(swept).map((pair) => pair.join(' '))];
+  return Array.from(words.filter(Boolean).join(', ')).slice(0, mostLabelCharacters).join('') || undefined;
+}
+
 export function runsOf(current: Draft): Run[] {
   checkInputs(current);
   const operation = operationOf(current);
@@ -95,12 +102,7 @@ export function runsOf(current: Draft): Run[] {
         ...field,
         isRequired: field.isRequired || isNeeded(current, field.path),
       }));
-      const words = [
-        texts.label?.trim(),
-        many[0]?.files[index].name,
-        ...Object.entries(swept).map((pair) => pair.join(' ')),
-      ];
-      const label = Array.from(words.filter(Boolean).join(', ')).slice(0, mostLabelCharacters).join('') || undefined;
+      const label = labelOf(texts, many[0]?.files[index], swept);
       return {
         spec: { operation: operation.name, ...valuesOf(fields, texts), label, inputs },
         files: Object.fromEntries(

@@ -1,6 +1,7 @@
 /** Sending the draft. */
 import { signal } from '@preact/signals';
 import type { AcceptedBatch, Job, StoredArray } from '../../spec/resources.js';
+import { counted } from '../parts/format.js';
 import { formOf, post, type Watch, withQuery } from '../service/api.js';
 import { go, route } from '../service/route.js';
 import { filesSettled } from './attach.js';
@@ -44,9 +45,8 @@ async function sendJobs(current: Draft, runs: Run[], stopper: AbortController): 
   for (const { spec, files } of runs) {
     const body = formOf({ spec: JSON.stringify(spec), ...files });
     const job = await post<Job>(path, body, watch(Object.values(files))).catch((error: Error) => {
-      if (runs.length > 1)
-        error.message = `${spec.label}: ${error.message}. The ${jobs.length} before it were accepted.`;
-      throw error;
+      if (runs.length === 1) throw error;
+      throw new Error(`After ${counted(jobs.length, 'job')}, “${spec.label}” was not accepted: ${error.message}`);
     });
     jobs.push(job);
   }
@@ -63,8 +63,10 @@ async function sendBatch(current: Draft, runs: Run[], stopper: AbortController):
   const ids = new Map<File, string>();
   for (const attachment of used) {
     const path = withQuery('v1/arrays', { pick: pickOf(current, attachment) || attachment.role });
-    for (const file of attachment.files)
-      ids.set(file, (await post<StoredArray>(path, formOf({ file }), watch([file]))).id);
+    for (const file of attachment.files) {
+      const { id } = await post<StoredArray>(path, formOf({ file }), watch([file]));
+      ids.set(file, id);
+    }
   }
   const jobs = runs.map(({ spec, files }) => {
     const stored = Object.entries(files).map(([role, file]) => [role, { id: ids.get(file) }]);

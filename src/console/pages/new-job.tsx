@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { attach } from '../form/attach.js';
 import { change, draft, emptyDraft, operationOf, operations } from '../form/draft.js';
 import { type Example, examples } from '../form/examples.js';
@@ -66,7 +66,7 @@ export function NewJob(): VNode {
   const current = draft.value;
   const faulty = fieldOf(failure.value);
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [failure.value]);
+  useLayoutEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus(), [failure.value]);
   const onSubmit = (event: Event): void => {
     event.preventDefault();
     void submit();
