@@ -3,6 +3,7 @@
 import importlib
 import math
 import multiprocessing
+import os
 import statistics
 import sys
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from problem import Array
@@ -20,6 +22,10 @@ Figures = dict[str, Any]
 
 # A rival's periodograms take this many curves for each of its workers, and their time is scaled to all of them.
 CURVES_PER_WORKER = 64
+# Its defaults, and FFTW_MEASURE at our tolerance. An upsampling of 2 is slower.
+NIFTY_OPTIONS: dict[str, dict[str, float]] = {"": {}, ", tuned": {"fftw": 0, "eps": 1e-8}}
+# Otherwise glibc returns each curve's arrays to the system, and the next curve faults them in again.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 def read(file: File) -> Array:
@@ -167,7 +173,7 @@ class Solvers:
         return {"executeMs": milliseconds, "error": error, "setting": self.name(*settings)}
 
     def periodogram(
-        self, start: float, step: float, count: int, peaks: int, exact: list[float], **files: File
+        self, start: float, step: float, count: int, harmonics: int, peaks: int, exact: list[float], **files: File
     ) -> Figures:
         offsets = read(files["offsets"]).astype(int)
         total = len(offsets) - 1
@@ -176,7 +182,10 @@ class Solvers:
             tuple(column[offsets[curve] : offsets[curve + 1]].copy() for column in columns)
             for curve in range(min(total, CURVES_PER_WORKER * self.threads))
         ]
-        search = partial(highest_peaks, peaks=peaks, fmin=start, fmax=start + (count - 1) * step, Nf=count)
+        search = partial(
+            highest_peaks, peaks=peaks, fmin=start, fmax=start + (count - 1) * step, Nf=count, nterms=harmonics
+        )
+        method = "_chi2" if harmonics > 1 else ""
         importlib.import_module("nifty_ls")
 
         def figures(setting: str, run: Callable[[], list[float]]) -> Figures:
@@ -186,10 +195,15 @@ class Solvers:
             return {"executeMs": milliseconds, "error": error, "setting": f"nifty-ls {setting}"}
 
         # Curves of different lengths cannot share a call, so each core takes its own.
-        with multiprocessing.get_context("spawn").Pool(self.threads, hide_gpu) as pool:
-            on_core = partial(search, backend="finufft", nthreads=1)
-            attempts = [figures(f"in {self.threads} processes", lambda: pool.map(on_core, curves, 4))]
+        with (
+            patch.dict(os.environ, KEEP_MEMORY),
+            multiprocessing.get_context("spawn").Pool(self.threads, hide_gpu) as pool,
+        ):
+            attempts = []
+            for name, options in NIFTY_OPTIONS.items():
+                on_core = partial(search, backend=f"finufft{method}", nthreads=1, finufft_kwargs=options)
+                attempts.append(figures(f"in {self.threads} processes{name}", partial(pool.map, on_core, curves, 4)))
         if self.on_gpu:
-            on_gpu = partial(search, backend="cufinufft", copy_result_to_host=False)
+            on_gpu = partial(search, backend=f"cufinufft{method}", copy_result_to_host=False)
             attempts.append(figures("on the GPU", lambda: [on_gpu(curve) for curve in curves[:CURVES_PER_WORKER]]))
         return {**min(attempts, key=lambda attempt: attempt["executeMs"]), "attempts": attempts}

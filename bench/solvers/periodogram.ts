@@ -8,16 +8,52 @@ const peaks = 5;
 const tolerance = 1e-8;
 const checkedCurves = 16;
 
-/** Noisy sinusoids of 100 to 2,000 points. */
-function makeCurves(curves: number, highest: number): Record<'times' | 'values' | 'errors' | 'offsets', Float64Array> {
+interface Survey {
+  name: string;
+  curves: number;
+  harmonics: number;
+  fewestPoints: number;
+  mostPoints: number;
+  timeOf: (random: Random) => number;
+}
+
+const atRandom = {
+  curves: 10_000,
+  fewestPoints: 100,
+  mostPoints: 2000,
+  timeOf: (random: Random) => span * random.uniform(),
+};
+
+/** As from the ground: within six hours of each night, for eight months of the year. Its aliases crowd the phases. */
+const nightly = {
+  curves: 100_000,
+  fewestPoints: 50,
+  mostPoints: 500,
+  timeOf: (random: Random) => 58_000 + 365 * random.below(3) + random.below(243) + random.uniform() / 4,
+};
+
+const surveys: Survey[] = [
+  { name: 'periodograms', ...atRandom, harmonics: 1 },
+  { name: 'periodograms, 3 harmonics', ...atRandom, harmonics: 3 },
+  { name: 'survey', ...nightly, harmonics: 1 },
+  { name: 'survey, 3 harmonics', ...nightly, harmonics: 3 },
+];
+
+/** Noisy sinusoids, with their times in no order. */
+function makeCurves(
+  { curves, fewestPoints, mostPoints, timeOf }: Survey,
+  highest: number,
+): Record<'times' | 'values' | 'errors' | 'offsets', Float64Array> {
   const random = new Random(5);
   const offsets = new Float64Array(curves + 1);
-  for (let curve = 0; curve < curves; curve++) offsets[curve + 1] = offsets[curve] + 100 + random.below(1901);
+  for (let curve = 0; curve < curves; curve++) {
+    offsets[curve + 1] = offsets[curve] + fewestPoints + random.below(mostPoints - fewestPoints + 1);
+  }
   const [times, values, errors] = [0, 1, 2].map(() => new Float64Array(offsets[curves]));
   for (let curve = 0; curve < curves; curve++) {
     const frequency = highest * random.uniform();
     for (let point = offsets[curve]; point < offsets[curve + 1]; point++) {
-      times[point] = span * random.uniform();
+      times[point] = timeOf(random);
       errors[point] = 0.5 + random.uniform();
       values[point] = Math.sin(2 * Math.PI * frequency * times[point]) + errors[point] * random.normal();
     }
@@ -51,16 +87,17 @@ async function exactPower(
 }
 
 /** The error is the largest of the first curves' highest peaks. */
-export const periodogramContest: SolverContest = {
-  name: 'periodograms',
+const contestOf = (survey: Survey): SolverContest => ({
+  name: survey.name,
   operation: 'periodogram',
   bound: tolerance,
   async enter(workshop) {
     const { engine, options } = workshop;
-    const curves = Math.ceil(10_000 / options.shrink);
+    const curves = Math.ceil(survey.curves / options.shrink);
+    const { harmonics } = survey;
     const step = 1 / (5 * span);
     const frequencies = { start: step / 2, step, count: 100_000 };
-    const data = makeCurves(curves, frequencies.count * step);
+    const data = makeCurves({ ...survey, curves }, frequencies.count * step);
     const write = (name: keyof typeof data): FileSource => writeArray(workshop, name, data[name]);
     const inputs = {
       times: write('times'),
@@ -69,10 +106,10 @@ export const periodogramContest: SolverContest = {
       offsets: write('offsets'),
     };
     const output = emptyFile(workshop, 'output');
-    const job = { operation: 'periodogram', inputs, frequencies, peaks, tolerance } as const;
+    const job = { operation: 'periodogram', inputs, frequencies, harmonics, peaks, tolerance } as const;
     const request: OnFiles = {
       ...job,
-      outputs: { peaks: output },
+      outputs: { peaks: output, periods: emptyFile(workshop, 'periods') },
       normalization: 'standard',
       precision: 'double',
       method: 'fast',
@@ -90,7 +127,9 @@ export const periodogramContest: SolverContest = {
       errorOf: (result) => Math.max(...exact.map((power, curve) => Math.abs(result[2 * peaks * curve + 1] - power))),
       job,
       again: (other) => other.run(request),
-      forRival: { ...inputs, ...frequencies, peaks, exact },
+      forRival: { ...inputs, ...frequencies, harmonics, peaks, exact },
     };
   },
-};
+});
+
+export const periodogramContests = surveys.map(contestOf);

@@ -8,7 +8,7 @@ import type { SolverTiming } from '../results.js';
 import { formatSolverHeading, formatSolverRow } from '../table.js';
 import type { SolverContest, Workshop } from './contest.js';
 import { senseContest } from './inverse.js';
-import { periodogramContest } from './periodogram.js';
+import { periodogramContests } from './periodogram.js';
 import { timeServed } from './served.js';
 import { type3Contest } from './type3.js';
 
@@ -17,7 +17,7 @@ const contests: SolverContest[] = [
   type3Contest(3),
   ...[0, 0.01].map((regularization) => senseContest([320, 320], 32, 503, regularization)),
   ...[0, 0.01].map((regularization) => senseContest([192, 192, 192], 8, 30_000, regularization)),
-  periodogramContest,
+  ...periodogramContests,
 ];
 
 export function solverContests(filter?: RegExp): SolverContest[] {

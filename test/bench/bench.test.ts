@@ -149,7 +149,7 @@ describe('npm run bench', () => {
       '--suite',
       'solvers',
       '--filter',
-      '2d|periodogram',
+      '2d|^periodograms',
       '--shrink',
       '1000',
       '--repeats',
@@ -160,7 +160,7 @@ describe('npm run bench', () => {
     const { status, stdout } = bench([], ...sizes, '--python', process.env.NFFT_TEST_PYTHON!, '--json', json);
     expect(status).toBe(0);
     const { solvers } = JSON.parse(readFileSync(json, 'utf8'));
-    expect(solvers).toHaveLength(4);
+    expect(solvers).toHaveLength(5);
     for (const { rival, served, bound } of solvers) {
       expect(rival.error).toBeLessThan(30 * bound);
       expect(served.error).toBeLessThan(bound);

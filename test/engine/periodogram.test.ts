@@ -1,48 +1,15 @@
 import { truncateSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import type { RequestOf } from '../../src/spec/spec.js';
 import { exactPower, exactTwoPhasePower } from './exact-fit.js';
 import { ownEngine, sharedEngine, stage } from './harness.js';
-import { curveAt, grid, ordinary, search } from './periodograms.js';
+import { curveAt, grid, largestDifference, ordinary, search } from './periodograms.js';
 import { makeProblem } from './problems.js';
 import { line, solve } from './solvers.js';
 
 const engine = sharedEngine();
 
-function largestDifference(a: number[], b: number[]) {
-  return a.reduce((largest, value, at) => Math.max(largest, Math.abs(value - b[at])), 0);
-}
-
-const hardCurves = {
-  ordinary: ordinary(),
-  'Julian dates': curveAt(30, (_, random) => 2_450_000 + 200 * random.uniform()),
-  'repeated times': curveAt(30, (_, random) => 2_450_000 + 13.37 * Math.sqrt(random.below(6))),
-  'one tight cluster': curveAt(30, (_, random) => 2_450_000 + 1e-5 * random.uniform()),
-  'two tight clusters': curveAt(30, (point, random) => 2_450_000 + (point % 2) * 91.3 + 1e-6 * random.uniform()),
-  'the same hour each night': curveAt(30, (point, random) => 2_450_000 + 7 * point + 1e-6 * random.uniform()),
-  'one error far below the rest': { ...ordinary(), errors: ordinary().errors.with(4, 1e-9) },
-  'a large mean': { ...ordinary(), values: ordinary().values.map((value) => value + 1e12) },
-  'four points': ordinary(4),
-};
-
-it.each(Object.entries(hardCurves))('is within 1e-8 of an extended-precision fit: %s', async (_, curve) => {
-  const frequencies: Extract<RequestOf<'periodogram'>['frequencies'], { count: number }> = {
-    start: 2 ** -10,
-    step: 2 ** -10,
-    count: 6001,
-  };
-  const powers = (await search(engine, [curve], { frequencies })).powers(0);
-  // The lowest frequencies, whole and half cycles a day with their neighbours, and the last.
-  for (const index of [0, 1, 5, 510, 511, 1022, 1023, 1024, 2047, 2401, 3000, 6000]) {
-    const exact = exactPower(curve, frequencies.start, frequencies.step, index);
-    expect(Math.abs(powers[index] - exact), `at ${index}`).toBeLessThan(1e-8);
-  }
-  const direct = await search(engine, [curve], { frequencies, method: 'direct' });
-  expect(largestDifference(powers, direct.powers(0))).toBeLessThan(1e-8);
-});
-
 it.each([1e-3, 1e-12])('meets a tolerance of %d', async (tolerance) => {
-  const curves = [ordinary(), hardCurves['the same hour each night']];
+  const curves = [ordinary(), curveAt(30, (point, random) => 2_450_000 + 7 * point + 1e-6 * random.uniform())];
   const [fast, direct] = [
     await search(engine, curves, { tolerance }),
     await search(engine, curves, { method: 'direct' }),
@@ -206,7 +173,7 @@ it.each(['fast', 'direct'])('takes a very long curve in stretches: %s', async (m
   const frequencies = { start: 2.3455, step: 0.001, count: 2 };
   const { outputs } = await solve(engine, { operation: 'periodogram', frequencies, method, power: true }, arrays);
   for (const index of [0, 1]) {
-    const exact = exactPower(short, frequencies.start, frequencies.step, index);
+    const exact = exactPower(short, { ...frequencies, index });
     expect(Math.abs(outputs.power.real[index] - exact)).toBeLessThan(1e-8);
   }
 });
