@@ -3,15 +3,10 @@
 #include <cstring>
 
 #include "cunfft/core/split.h"
+#include "cunfft/operations/periodogram/fits.h"
 
 namespace cunfft {
 namespace {
-
-/// A fit's threads each sum a segment, and then one of them adds up the segments, so a long curve has longer ones.
-int64_t segmentLength(int64_t points) {
-  constexpr int64_t unit = 256;
-  return roundUp(static_cast<int64_t>(std::sqrt(static_cast<double>(points))), unit);
-}
 
 /// Whether an error is about one curve's numbers, and leaves the others to go on.
 bool failsOnlyItsCurve(const Error& error) {

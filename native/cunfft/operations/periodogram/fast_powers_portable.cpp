@@ -84,15 +84,14 @@ void spread(Context& context, const Geometry& geometry, Pass pass, Range stretch
     const int kind = sum / harmonics;
     const double multiple = sum % harmonics + 1 + (kind == ofUpperWeights ? harmonics : 0);
 
-    NodeView nodes{.values = curves.times};
-    nodes.period[0] = Period(times({curve.frequencies.step, 0}, multiple));
-    const Position position = nodes.locate(point, 0, cells, taps.width);
+    const Compensated node = fraction(times(times({curve.frequencies.step, 0}, multiple), curves.times[point]));
+    const Position position = NodeView{.values = &node.high}.locate(0, 0, cells, taps.width);
     const Compensated cycles = times(times(curve.frequencies.at(middle), multiple), curves.times[point]);
     const Value strength =
         unitPhasor(fraction(cycles).high) * (curves.weights[point] * (kind == ofValues ? curves.valueAt(point) : 1));
     const int64_t band = kind == ofFirstBand ? bandOf(curves, curve, point) : 0;
     Value* grid = grids + (pass.firstSumOf(row) + band * harmonics + sum) * strides.vectorPitch;
-    const double offsets[] = {position.offset};
+    const double offsets[] = {position.offset + node.low * static_cast<double>(cells)};
     taps.evaluate(offsets, [&](int, int tap, double height) {
       const int64_t cell = position.firstCell + tap;
       Value& target = grid[strides.offsetOf(cell < cells ? cell : cell - cells)];

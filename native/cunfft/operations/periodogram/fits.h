@@ -19,6 +19,9 @@ struct Trial {
 std::vector<double> fitTrials(Context& context, const CurveBatch& batch, std::span<const Trial> trials,
                               double tolerance);
 
+/// How many of the points of a curve this long one thread takes.
+int64_t segmentLength(int64_t points);
+
 /// Trials that run together. Each has a task for each segment of its curve, and a thread takes one task.
 struct TrialSlice {
   Curves curves;

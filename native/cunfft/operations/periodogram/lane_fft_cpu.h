@@ -63,7 +63,7 @@ class LaneFft {
     const int64_t stride = cells_ / length;
     const Complex<float>* roots = roots_.data();
     const auto root = [&](int64_t power) {
-      return Complex<Pack>{roots[power * stride].re - Pack{}, roots[power * stride].im - Pack{}};
+      return Complex<Pack>{filled<Pack>(roots[power * stride].re), filled<Pack>(roots[power * stride].im)};
     };
     for (int64_t cell = 0; cell < quarter; ++cell) {
       const auto parts = butterfly(cells + cell, quarter);

@@ -11,15 +11,6 @@
 #include "cunfft/operations/periodogram/curves.h"
 #include "cunfft/operations/periodogram/packs.h"
 
-/// Unrolled, the small matrices stay in registers.
-#ifdef __CUDA_ARCH__
-#define CUNFFT_UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define CUNFFT_UNROLLED
-#else
-#define CUNFFT_UNROLLED _Pragma("GCC unroll 8")
-#endif
-
 namespace cunfft {
 
 enum SumKind { ofValues, ofUpperWeights, ofFirstBand };

@@ -54,9 +54,10 @@ CUNFFT_PORTABLE Pack packOf(const NumberAt& numberAt) {
   return pack;
 }
 
-template <class Pack>
-CUNFFT_PORTABLE Pack filled(double number) {
-  return static_cast<NumberOf<Pack>>(number) - Pack{};
+/// The pack that has one number in every lane. Where a pack meets a bare variable, GCC fills the lanes one by one.
+template <class Pack, class Number>
+CUNFFT_PORTABLE Pack filled(Number number) {
+  return packOf<Pack>([&](int /*lane*/) { return static_cast<NumberOf<Pack>>(number); });
 }
 
 /// Lanes past the `available` numbers hold 0.
@@ -151,8 +152,7 @@ inline int doubleLanes() { return 1; }
 
 #ifdef __x86_64__
 template <class Work>
-[[gnu::target("avx512f,avx512dq,avx512vl,avx512bw,fma,prefer-vector-width=512"),
-  gnu::flatten]] void runWithAvx512(const Work& work) {
+[[gnu::target("avx512f,avx512dq,avx512vl,avx512bw,fma"), gnu::flatten]] void runWithAvx512(const Work& work) {
   work.template operator()<64>();
 }
 

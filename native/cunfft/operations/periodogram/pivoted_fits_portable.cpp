@@ -48,13 +48,14 @@ struct Columns {
 
   /// The phasor of a `share` of the phase since `origin`. Its sine is 0 if only the times' rounding keeps it from that.
   CUNFFT_PORTABLE Complex<Pack> phasorSince(double origin, Pack time, double share) const {
-    const Pack lapse = time - origin;
+    const Pack start = filled<Pack>(origin);
+    const Pack lapse = time - start;
     const Pack taken = lapse - time;
-    const Pack lapseError = (time - (lapse - taken)) - (origin + taken);
+    const Pack lapseError = (time - (lapse - taken)) - (start + taken);
     const Pack rate = filled<Pack>(share * frequency.high);
     const Pack cycles = fused(rate, lapse, Pack{});
-    const Complex<Pack> phasor =
-        phasorOf(cycles, fused(rate, lapse, -cycles) + (share * frequency.low * lapse + rate * lapseError));
+    const Complex<Pack> phasor = phasorOf(
+        cycles, fused(rate, lapse, -cycles) + (filled<Pack>(share * frequency.low) * lapse + rate * lapseError));
     const double rounding = 2 * pi * share * frequency.high * curve.timeRounding;
     return {phasor.re, select(exceeds(phasor.im, rounding), phasor.im, Pack{})};
   }
@@ -72,7 +73,7 @@ struct Columns {
     for (int index = 1; index < count && !curves.isWindow; ++index) {
       const Pivot pivot = pivots[index - 1];
       const Complex<Pack> waves =
-          phasorSince(pivot.time, time, 0.5) * (product * (pivot.size > 0 ? 1 / pivot.size : 0));
+          phasorSince(pivot.time, time, 0.5) * (product * filled<Pack>(pivot.size > 0 ? 1 / pivot.size : 0));
       product = waves.im;
       if (index % 2 == 0) continue;
       columns[index] = waves.re;

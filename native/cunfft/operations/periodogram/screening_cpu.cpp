@@ -23,11 +23,11 @@ constexpr double roundSeconds = 0.05;
 /// The cost model, on one thread of the processor in core/tuning_cpu.h.
 namespace seconds {
 /// For each sum of a sweep: a point's wave, one of its taps, and one cell in one of the FFT's halvings.
-constexpr double wave = 4e-9;
-constexpr double tap = 0.6e-9;
-constexpr double halving = 0.35e-9;
+constexpr double wave = 6e-9;
+constexpr double tap = 0.7e-9;
+constexpr double halving = 0.45e-9;
 /// On top of those, for each cell of grids that have left the L2 cache.
-constexpr double farCell = 2e-9;
+constexpr double farCell = 0.7e-9;
 constexpr size_t nearBytes = 1 << 20;
 /// For each sum of a whole spectrum: a point and a frequency.
 constexpr double spectrumPoint = 100e-9;
@@ -69,6 +69,8 @@ class Screen {
     const Curve& curve = batch_.list[index];
     // Which aliases are listed turns on powers all over the spectrum.
     if (curve.aliasing.rate > 0) return false;
+    // A sweep gives no sign of life while it runs.
+    if (curve.points.count > pointsPerStretch) return false;
     const Layout layout = layoutOf(curve);
     if (layout.seconds + fitSeconds(curve, 2 * table_.each()) >= spectrumSeconds(curve)) return false;
     const SweepTables& tables =

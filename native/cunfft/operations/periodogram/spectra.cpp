@@ -5,9 +5,11 @@
 namespace cunfft {
 namespace {
 
-/// The host waits for the device once a group.
+/// The host waits for the device a few times in each group, so a fast device gets large ones: as many powers as it
+/// sums exact terms in this time, up to a limit, and at least some passes.
+constexpr double groupSeconds = 0.01;
+constexpr double powersPerGroup = 1 << 26;
 constexpr int64_t passesPerGroup = 8;
-constexpr int64_t directPowersPerGroup = 1 << 20;
 /// Pending shares are fitted in rounds, which bound the host's memory and the time between two reports of progress.
 constexpr int64_t trialsPerRound = 1 << 16;
 
@@ -23,7 +25,8 @@ void SpectrumMaker::run(const CurveBatch& batch, std::span<const int32_t> member
   if (settings_.method == Method::fast) {
     geometry = fast.emplace(context_, cache_, batch, members, rowLength, settings_.tolerance, half).geometry();
   }
-  const int64_t wanted = fast ? passesPerGroup * fast->curvesPerPass() : directPowersPerGroup / rowLength;
+  const auto powers = static_cast<int64_t>(std::min(powersPerGroup, groupSeconds / context_.device.secondsPerTerm()));
+  const int64_t wanted = std::max(powers / rowLength, fast ? passesPerGroup * fast->curvesPerPass() : 1);
   for (const Range rows : half.split(std::ssize(members), rowBytes, std::min(wanted, mostPowers / rowLength))) {
     const std::span<const int32_t> group = members.subspan(rows.first, rows.count);
     const Buffer indices = context_.copyOf(std::vector(group.begin(), group.end()));
@@ -51,6 +54,7 @@ void SpectrumMaker::fitPending(const CurveBatch& batch, std::span<const int32_t>
   if (count == 0) return advance(static_cast<double>(spectra.rows));
   int64_t longest = 1;
   for (const int32_t member : members) longest = std::max(longest, batch.list[member].points.count);
+  // About a second of fits.
   const double perSecond = 1 / (context_.device.secondsPerTerm() * static_cast<double>(longest));
   const auto most = static_cast<int64_t>(std::clamp<double>(perSecond, 64, trialsPerRound));
   for (const Range round : settings_.budget.share(0.25).split(count, sizeof(Trial) + sizeof(double), most)) {

@@ -26,7 +26,7 @@ struct SegmentSums {
       const Pack time = loadPack<Pack>(curves.times + point, left);
       const Pack value = curves.isWindow ? filled<Pack>(1) : loadPack<Pack>(curves.values + point, left);
       const Pack cycles = fused(high, time, Pack{});
-      const Complex<Pack> phasor = phasorOf(cycles, fused(high, time, -cycles) + frequency.low * time);
+      const Complex<Pack> phasor = phasorOf(cycles, fused(high, time, -cycles) + filled<Pack>(frequency.low) * time);
       Complex<Pack> wave = phasor * loadPack<Pack>(curves.weights + point, left);
       CUNFFT_UNROLLED
       for (int harmonic = 0; harmonic < Harmonics; ++harmonic, wave = wave * phasor) {
@@ -75,6 +75,12 @@ struct TrialSolver {
 };
 
 }  // namespace
+
+int64_t segmentLength(int64_t points) {
+  // One thread adds up all the segments of a trial, so a long curve has longer ones.
+  const int64_t unit = std::max(64, 32 * doubleLanes());
+  return roundUp(static_cast<int64_t>(std::sqrt(static_cast<double>(points))), unit);
+}
 
 size_t bytesPerSummedTask(int harmonics) { return sumKinds * harmonics * sizeof(Complex<double>); }
 

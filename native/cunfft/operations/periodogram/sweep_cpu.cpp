@@ -14,6 +14,8 @@ using TapPack = PackOf<float, SweepTables::maxWidth>;
 constexpr int64_t spareCells = SweepTables::maxWidth + 1;
 /// Twice the alignment of the scratch, which is what a complex pack's type asks for.
 constexpr size_t alignment = 128;
+/// The error of a point's wave, and of a fit's own arithmetic, in roundings of a float.
+constexpr double waveRoundings = 16;
 
 /// A share of a cycle in fixed point, whose products drop whole cycles as they overflow.
 uint64_t fixedPoint(Compensated cycles) {
@@ -53,6 +55,18 @@ class SweepSums {
     }
   }
 
+  /// A bound on the error of each sum. `counts` is room for a number for each cell.
+  double error(uint32_t* counts) const {
+    // Points on one cell may all round the same way. Otherwise the roundings add up at random.
+    std::fill_n(counts, tables_.cells, 0);
+    uint64_t pairs = 0;
+    for (const Node& node : std::span(nodes_, curve_.points.count)) pairs += counts[node.perStep >> (64 - cellBits_)]++;
+    const auto points = static_cast<double>(curve_.points.count);
+    const double roundings = 4 + std::sqrt(points) / 4 + static_cast<double>(pairs) / points;
+    const WindowQuality& quality = tables_.window->quality;
+    return quality.peakError + 0x1p-24 * (waveRoundings + quality.peakGain * roundings);
+  }
+
   void run() const {
     for (int harmonic = 1; harmonic <= curves_.harmonics; ++harmonic) {
       Complex<Pack>* values = cleared(ofValues, harmonic);
@@ -82,13 +96,14 @@ class SweepSums {
   }
 
   TapPack tapsAt(float offset) const {
+    const TapPack square = filled<TapPack>(offset * offset);
     TapPack even = {};
     TapPack odd = {};
     for (int term = 0; term < tables_.window->taps.terms; ++term) {
-      even = even * (offset * offset) + packOf<TapPack>([&](int tap) { return tables_.evenTerms[term][tap]; });
-      odd = odd * (offset * offset) + packOf<TapPack>([&](int tap) { return tables_.oddTerms[term][tap]; });
+      even = even * square + packOf<TapPack>([&](int tap) { return tables_.evenTerms[term][tap]; });
+      odd = odd * square + packOf<TapPack>([&](int tap) { return tables_.oddTerms[term][tap]; });
     }
-    return even + offset * odd;
+    return even + filled<TapPack>(offset) * odd;
   }
 
   /// The waves and taps of a few points are formed first, so that their long chains of operations overlap.
@@ -97,8 +112,8 @@ class SweepSums {
     using Phases = BitsOf<Pack>;
     constexpr int chunk = 16;
     const int width = tables_.window->taps.width;
-    const int cellBits = std::countr_zero(static_cast<uint64_t>(tables_.cells));
-    const uint64_t halfWindow = static_cast<uint64_t>(width - 2) << (63 - cellBits);
+
+    const uint64_t halfWindow = static_cast<uint64_t>(width - 2) << (63 - cellBits_);
     const Phases lanes = packOf<Phases>([](int lane) { return lane; });
     for (int64_t first = points.first; first < points.first + points.count; first += chunk) {
       const int64_t count = std::min<int64_t>(chunk, points.first + points.count - first);
@@ -108,9 +123,10 @@ class SweepSums {
       for (int64_t index = 0; index < count; ++index) {
         const Node node = nodes_[first + index - curve_.points.first];
         const uint64_t position = multiple * node.perStep - halfWindow;
-        firstCells[index] = position >> (64 - cellBits);
-        taps[index] = tapsAt(static_cast<float>(static_cast<int32_t>(position << cellBits >> 33)) * 0x1p-31F - 0.5F);
-        const Phases phases = multiple * node.atMiddle + multiple * node.perLane * lanes;
+        firstCells[index] = position >> (64 - cellBits_);
+        taps[index] = tapsAt(static_cast<float>(static_cast<int32_t>(position << cellBits_ >> 33)) * 0x1p-31F - 0.5F);
+        const Phases phases =
+            filled<Phases>(multiple * node.atMiddle) + filled<Phases>(multiple * node.perLane) * lanes;
         const Pack cycles =
             __builtin_convertvector(withSameBits<PackOf<int32_t, laneCount<Pack>>>(phases), Pack) * 0x1p-32F;
         waves[index] = phasorOf(cycles) * filled<Pack>(curves_.weights[first + index]);
@@ -119,7 +135,7 @@ class SweepSums {
         const Complex<Pack> wave = waves[index];
         const Complex<Pack> valueWave = wave * filled<Pack>(curves_.values[first + index]);
         for (int tap = 0; tap < width; ++tap) {
-          const Pack height = taps[index][tap] - Pack{};
+          const Pack height = filled<Pack>(taps[index][tap]);
           weights[firstCells[index] + tap] += wave * height;
           if constexpr (WithValues) values[firstCells[index] + tap] += valueWave * height;
         }
@@ -132,23 +148,21 @@ class SweepSums {
   const SweepTables& tables_;
   Complex<Pack>* grids_;
   const Node* nodes_;
+  int cellBits_ = std::countr_zero(static_cast<uint64_t>(tables_.cells));
 };
 
 /// Sets the bounds of each lane's stretch, from the frequency before it to the one after.
 template <class Pack, int Harmonics>
-void boundShares(const Curves& curves, const Sweep& sweep, const Complex<Pack>* grids, ShareBounds<Pack>* bounds) {
+void boundShares(const Curves& curves, const Sweep& sweep, const Complex<Pack>* grids, double sumError,
+                 ShareBounds<Pack>* bounds) {
   const Curve& curve = curves.list[sweep.curve];
-  const WindowQuality& quality = sweep.tables->window->quality;
-  // The window's error, and the rounding of the waves, of the FFT and of the additions to one cell.
-  const double sumError =
-      quality.peakError +
-      0x1p-24 * (16 + quality.peakGain * (4 + std::sqrt(static_cast<double>(curve.points.count)) / 4));
+
   const int64_t pitch = sweep.tables->cells + spareCells;
   for (const SweepTables::Mode mode : sweep.tables->modes) {
     const int64_t position = mode.frequency + sweep.indices.count / 2 + 1;
     if (position < 0 || position >= sweep.indices.count + spareModes) continue;
     const Estimate<Pack> fit = fitSums<Pack, Harmonics>(curves, curve.bands, sumError, [&](int64_t sum) {
-      return grids[sum * pitch + mode.place] * (mode.rollOff - Pack{});
+      return grids[sum * pitch + mode.place] * filled<Pack>(mode.rollOff);
     });
     bounds[position] = {fit.explained - fit.error, fit.explained + fit.error};
   }
@@ -264,12 +278,15 @@ Shortlist runSweep(const Curves& curves, const Sweep& sweep, int64_t wanted, std
       stage(reinterpret_cast<Complex<Pack>*>(scratch), reinterpret_cast<ShareBounds<Pack>*>(scratch + places.bounds));
     });
   };
-  inPacks([&]<class Pack>(Complex<Pack>* grids, ShareBounds<Pack>* /*bounds*/) {
-    SweepSums<Pack>(curves, sweep, grids, reinterpret_cast<Node*>(scratch + places.nodes)).run();
+  double sumError = 0;
+  inPacks([&]<class Pack>(Complex<Pack>* grids, ShareBounds<Pack>* bounds) {
+    const SweepSums<Pack> sums(curves, sweep, grids, reinterpret_cast<Node*>(scratch + places.nodes));
+    sumError = sums.error(reinterpret_cast<uint32_t*>(bounds));
+    sums.run();
   });
   withHarmonics(curves.harmonics, [&]<class Count>(Count) {
     inPacks([&]<class Pack>(Complex<Pack>* grids, ShareBounds<Pack>* bounds) {
-      boundShares<Pack, Count::value>(curves, sweep, grids, bounds);
+      boundShares<Pack, Count::value>(curves, sweep, grids, sumError, bounds);
     });
   });
   Shortlist list;
