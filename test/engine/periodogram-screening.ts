@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { exactPower } from './exact-fit.js';
+import { exactPower, exactWindow } from './exact-fit.js';
 import { backend, ownEngine } from './harness.js';
 import { curveAt, grid, inBands, nightly, ordinary, search } from './periodograms.js';
 
@@ -19,7 +19,7 @@ const curves = [
   { ...ordinary(70), errors: ordinary(70).errors.with(4, 1e-9) },
 ];
 
-/** These run with each width of SIMD vectors. */
+/** These run with each width of SIMD vectors. The whole spectra, which they compare with, are the route of a GPU. */
 export function describeScreening() {
   describe('a periodogram without its spectra', () => {
     it.each([
@@ -31,7 +31,7 @@ export function describeScreening() {
       const engine = ownEngine();
       const [whole, screened] = [
         await search(engine, curves, spec),
-        await search(engine, curves, { ...spec, power: false }),
+        await search(engine, curves, { ...spec, power: false, windowFunction: true }),
       ];
       expect(screened.settings.kernel).toBe(backend === 'cpu' ? 'screen' : 'curves');
       // The tight cluster's spectrum is flat to more digits than the tolerance, so only its height is defined.
@@ -43,6 +43,7 @@ export function describeScreening() {
       }
       const { period, power } = screened.best(4);
       expect(power).toBeCloseTo(exactPower(curves[4], 1 / period, spec.harmonics), 8);
+      expect(screened.window(flat)[7]).toBeCloseTo(exactWindow(curves[flat], { ...grid, index: 7 }), 8);
     });
   });
 }
