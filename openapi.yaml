@@ -2388,8 +2388,8 @@ components:
             anyOf:
               - type: number
               - type: "null"
-          description: Of evenly thinned rows, the same in every column; null where a cell
-            has no number
+          description: Of thinned rows, the same in every column; null where a cell has no
+            number
       title: Sample
       description: The range of a column of numbers, and some of them for a plot
     FileSummary:

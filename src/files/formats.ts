@@ -37,7 +37,7 @@ const signatures: [RegExp, Format | { name: string; fix: string }][] = [
   ],
   [/^.{257}ustar/s, { name: 'a tar archive', fix: 'unpack it, and send one of its files' }],
   [/^(\xff\xfe|\xfe\xff|([^\0]\0){3}|(\0[^\0]){3})/, { name: 'text in UTF-16', fix: 'save it as CSV in UTF-8' }],
-  [/\0/, { name: 'bytes of no format that we know', fix: saveArray('numpy.fromfile(path, dtype)') }],
+  [/\0.*\0/s, { name: 'bytes of no format that we know', fix: saveArray('numpy.fromfile(path, dtype)') }],
 ];
 
 /** Refuses a format that we do not read, with the way to convert it. */

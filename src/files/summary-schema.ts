@@ -10,7 +10,7 @@ export const Sample = Type.Object(
     min: Type.Number(),
     max: Type.Number(),
     values: Type.Array(Type.Union([Type.Number(), Type.Null()]), {
-      description: 'Of evenly thinned rows, the same in every column; null where a cell has no number',
+      description: 'Of thinned rows, the same in every column; null where a cell has no number',
     }),
   },
   { title: 'Sample', description: 'The range of a column of numbers, and some of them for a plot' },

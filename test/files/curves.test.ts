@@ -155,6 +155,7 @@ describe('the pick that a refusal offers gives the clean curve', () => {
       `,my time,V mag,X\n${rows(({ t, v, at }) => `${at},${t},${v},1.${at}1`)}`,
       names,
     ],
+    ["a logger's second reading", `time,temperature,humidity\n${ordered.replaceAll(' ', ',')}`, names],
     ['an error of another quantity', `mjd mag flux_err\n${ordered}`, names],
   ])('%s', async (_name, text, cause) => {
     expect(await curveOf(text, await adviceFor(text, cause))).toEqual(twoColumns);
@@ -178,8 +179,13 @@ describe('columns in another order are refused, with a pick that works', () => {
     ['names with spaces', `Julian date  mag error  V mag\n${valuesLast}`, 'column 3 is too large'],
     ['a line for each name', `# 1 MJD\n# 2 MAGERR_AUTO\n# 3 MAG_AUTO\n${valuesLast}`, 'column 3 is too large'],
     ['four columns', rows(({ t, v, e, at }) => `${at} ${t} ${v} ${e}`), 'columns 1, 2, 3, 4'],
+    [
+      'five columns',
+      rows(({ t, v, e, at }) => `${t} ${v} ${e} 4.${(at * 37) % 60} ${500 + ((at * 7) % 60)}`),
+      'columns 1, 2, 3, 4, 5',
+    ],
     ['two names in prose', `# Flux time plot\n${ordered}`, 'expected columns'],
-    ['a name in prose', `# my time plot\n${ordered}`, 'is in order'],
+    ['a name in prose', `# my time plot\n${ordered}`, 'expected columns'],
   ])('%s', async (_name, text, cause) => {
     expect(await curveOf(text, await adviceFor(text, cause))).toEqual(clean);
   });

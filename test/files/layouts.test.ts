@@ -97,6 +97,14 @@ test.each([
     expected: { errors },
   },
   {
+    layout: 'Lightkurve',
+    text: table(
+      'time,flux,flux_err,cadenceno,pdcsap_flux,pdcsap_flux_err',
+      ({ t, v, e, at }) => `${t},${v},${e},${at},1,2`,
+    ),
+    expected: { errors },
+  },
+  {
     layout: 'DACE',
     text: table(
       'rjd\tvrad\tsvrad\tberv\tins_name\n12N\tN\tN\tN\t8S',

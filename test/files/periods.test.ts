@@ -113,12 +113,10 @@ test('a table is described, with the columns that a periodogram would use', asyn
 test('arrays are described, with thinned rows', async () => {
   const nodes = encodeNpy({ shape: [3000, 2], real: Array.from({ length: 6000 }, (_, at) => at) });
   const [{ name, shape, sample }] = (await inspect(npzOf({ traj: nodes }))).arrays;
-  expect([name, shape, sample[1].max, sample[1].values.length, sample[1].values[1]]).toEqual([
-    'traj',
-    [3000, 2],
-    5999,
-    1500,
-    5,
-  ]);
+  expect([name, shape, sample[1].max]).toEqual(['traj', [3000, 2], 5999]);
+  expect(sample[1].values).toEqual(sample[0].values.map((value) => value + 1));
+  expect(sample[0].values.length).toBeLessThan(2000);
+  // No step between the rows that are kept, which a pattern in the rows could share.
+  expect(new Set(sample[0].values.map((value) => value % 16)).size).toBe(8);
   expect((await inspect(nodes)).arrays).toEqual([{ name: '', shape, dtype: 'float64', sample }]);
 });

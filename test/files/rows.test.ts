@@ -54,7 +54,7 @@ describe('ids', () => {
     .join('')}`;
 
   test('are kept exactly, and gather their rows', async () => {
-    expect(await curveOf(`${text}never,1,\n`)).toMatchObject({
+    expect(await curveOf(`${text}never,1,\nTotal\n`)).toMatchObject({
       ids: [...ids, 'never'],
       offsets: [0, 5, 10, 15, 20, 20],
       times: count(20).map((at) => 4 * (at % 5) + Math.floor(at / 5)),
@@ -120,7 +120,7 @@ test('threads keep the rows, the quoted cells and the lines of a long table', as
   expect(offsets).toEqual(count(8).map((at) => 10_000 * at));
   expect(times).toEqual(count(70_000).map((at) => 7 * (at % 10_000) + Math.floor(at / 10_000)));
   await expect(read(`${text}s0,1,oops\r\n`)).rejects.toThrow('line 700002: ');
-}, 60_000);
+});
 
 test.each([7, 64, 10_000])('rows are sorted by curve through windows of %i', async (windowRows) => {
   const random = new Random(windowRows);

@@ -81,6 +81,9 @@ WRITERS = {
     "rdb": lambda frame, path: masked(frame).write(path),
     "fits": lambda frame, path: masked(frame).write(path),
     "unsigned.fits.gz": lambda frame, path: masked(frame.astype({"id": np.uint64})).write(path),
+    "time.fits": lambda frame, path: QTable(
+        {**masked(frame).columns, "mjd": Time(frame.mjd.to_numpy(), format="mjd", scale="tai")}
+    ).write(path),
     "ascii.fits": lambda frame, path: fits.TableHDU.from_columns(
         [
             fits.Column(name, form, array=frame[name].to_numpy(str if form == "A1" else None))

@@ -78,9 +78,11 @@ function binaryField(header: Header, column: number, offset: number): Omit<Field
   if (!elements[letter]) throw badForm(header, column);
   const [count, [bytes, type = 'unreadable']] = [Number(repeats || 1), elements[letter]];
   const [zero, scale] = [header.number(`TZERO${column}`, 0), header.number(`TSCAL${column}`, 1)];
+  // As astropy writes a Time.
+  const isDoublet = count === 2 && letter === 'D' && header.text(`TCUNI${column}`) === 'd';
   const blank = header.text(`TNULL${column}`) ?? '';
   return {
-    type: count === 1 || type === 'utf8' ? type : 'unreadable',
+    type: isDoublet ? 'doublet' : count === 1 || type === 'utf8' ? type : 'unreadable',
     offset,
     bytes: Math.ceil(count * bytes),
     blank: 'BIJK'.includes(letter) && /^[-+]?\d+$/.test(blank) ? BigInt(blank) : undefined,
@@ -102,7 +104,11 @@ function fieldsOf(header: Header): Field[] {
     const field =
       header.text('XTENSION') === 'TABLE' ? asciiField(header, column) : binaryField(header, column, offset);
     offset += field.bytes;
-    return { name: header.text(`TTYPE${column}`) ?? '', unit: header.text(`TUNIT${column}`), ...field };
+    return {
+      name: header.text(`TTYPE${column}`) ?? '',
+      unit: header.text(`TUNIT${column}`) ?? header.text(`TCUNI${column}`),
+      ...field,
+    };
   });
 }
 

@@ -1,9 +1,9 @@
 /** Decodes some rows of a Parquet row group. */
 import { type FileMetaData, parquetRead } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
-import { messageOf } from '../../spec/errors.js';
+import { messageOf, quote } from '../../spec/errors.js';
 import { daysOfTicks } from '../table/dates.js';
-import { RowError, type Rows } from '../table/source.js';
+import { RowError, type Rows, unreadableCell } from '../table/source.js';
 
 export interface ParquetPiece {
   /** With the one row group. */
@@ -48,7 +48,7 @@ class Cells {
     if (value !== this.#lastValue) {
       this.#lastValue = value;
       this.#lastText =
-        typeof value === 'object' && value ? '(a list)' : String((value as string | undefined) ?? '').trim();
+        typeof value === 'object' && value ? unreadableCell : String((value as string | undefined) ?? '').trim();
     }
     return this.#lastText;
   }
@@ -108,7 +108,7 @@ export async function openRows(piece: ParquetPiece): Promise<Rows> {
       start === position && end === byteLength ? buffer : buffer.slice(start - position, end - position);
     const options = { file: { byteLength, slice }, metadata, columns: [name], rowStart, rowEnd, compressors, parsers };
     await parquetRead({ ...options, onChunk: (page) => cells.add(page) }).catch((error) => {
-      throw new RowError(`column ${JSON.stringify(name)} of the Parquet file cannot be read: ${messageOf(error)}`);
+      throw new RowError(`column ${quote(name)} of the Parquet file cannot be read: ${messageOf(error)}`);
     });
     columns[column] = cells;
   }

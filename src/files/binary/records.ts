@@ -1,6 +1,6 @@
 /** Rows of a fixed size, as FITS tables and NumPy's structured arrays have them. */
 import { daysOfTicks } from '../table/dates.js';
-import { invalid, type Piece, pieceSize, type Rows, type TableSource } from '../table/source.js';
+import { invalid, type Piece, pieceSize, type Rows, type TableSource, unreadableCell } from '../table/source.js';
 import type { Spool } from '../table/spool.js';
 import { TextCache } from '../table/text-cache.js';
 
@@ -17,6 +17,8 @@ const numberReaders = {
   u8: (view, at, littleEndian) => view.getBigUint64(at, littleEndian),
   f4: (view, at, littleEndian) => view.getFloat32(at, littleEndian),
   f8: (view, at, littleEndian) => view.getFloat64(at, littleEndian),
+  /** The two parts of a precise time, which FITS adds. */
+  doublet: (view, at) => view.getFloat64(at) + view.getFloat64(at + 8),
 } satisfies Record<string, Reader>;
 
 type NumberType = keyof typeof numberReaders;
@@ -100,7 +102,7 @@ class RecordRows implements Rows {
   #decode(column: number, start: number, end: number): string {
     const { type, littleEndian } = this.#piece.fields[column];
     if (isNumberType(type)) return String(this.#value(column, start) ?? '');
-    if (type === 'unreadable') return '(an array, or a type that is not read)';
+    if (type === 'unreadable') return unreadableCell;
     // NumPy writes 1 and 0, and FITS writes T and F.
     if (type === 'boolean') return String(this.#bytes[start] === 1 || this.#bytes[start] === 0x54);
     if (type === 'utf8') return this.#bytes.toString('utf8', start, end).split('\0', 1)[0].trim();

@@ -128,7 +128,9 @@ function applyNames(table: Table, reading: Partial<Reading>, free: FreeColumns, 
   reading.values ??= next();
   const [[times], [values]] = [reading.times, reading.values];
   reading.errors ??= only(free.errorsOf(values));
-  if (!reading.errors && inLine.length === 1 && unnamed.includes(values)) reading.errors = next();
+  // Beside a usual name, a third column that is not named as an error is likely another measurement.
+  const isAllByPlace = unnamed.includes(times) && unnamed.includes(values);
+  if (!reading.errors && inLine.length === 1 && isAllByPlace) reading.errors = next();
   // A column that is left over may be what was taken by its place, or the errors.
   const tookByPlace = inLine.length < unnamed.length;
   if (inLine.length > 0 && (tookByPlace || (!reading.errors && !layout))) throw refuse();

@@ -21,7 +21,7 @@ function mayBeAirMasses(column: Profile): boolean {
   return quantile(column, 0.05) >= airMasses.least && quantile(column, 0.95) <= airMasses.most;
 }
 
-/** A reading by what the columns hold, to offer in a refusal. It needs one column in order, and one or two beside it. */
+/** A reading by what the columns hold, to offer in a refusal. It needs one column that is most like times. */
 export function suggestByContent(table: Table, columns: number[]): string | undefined {
   const measured = columns
     .slice(0, 10)
@@ -31,7 +31,8 @@ export function suggestByContent(table: Table, columns: number[]): string | unde
   const likeness = ({ isOrdered, mayBeDates }: Profile): number => 2 * Number(isOrdered) + Number(mayBeDates);
   const [times, ...otherTimes] = measured.filter((each) => likeness(each) === Math.max(1, ...measured.map(likeness)));
   const rest = measured.filter((each) => each !== times);
-  if (!times || otherTimes.length > 0 || rest.length === 0 || rest.length > 2) return undefined;
+  if (!times || otherTimes.length > 0 || rest.length === 0) return undefined;
+  if (rest.length > 2 && !mayBeErrorsOf(rest[1], rest[0])) return undefined;
   const [values, errors] = [rest, rest.toReversed()].find(([a, b]) => !b || mayBeErrorsOf(b, a)) ?? [rest[0]];
   return pickOf(table, { times: times.column, values: values.column, errors: errors?.column });
 }

@@ -95,7 +95,13 @@ class Survey {
   async add(rows: CurveRows): Promise<void> {
     const known = this.ids.names.length;
     const curves = renumber(rows.curves, rows.ids, this.ids);
-    const bands = new Uint16Array(renumber(rows.bands, rows.bandNames, this.bands));
+    const bands = new Uint16Array(
+      renumber(
+        rows.bands,
+        rows.bandNames.map((name) => name.normalize()),
+        this.bands,
+      ),
+    );
     for (const id of this.ids.names.slice(known)) this.idWidth = Math.max(this.idWidth, Buffer.byteLength(id));
     this.#checkLabels();
     for (const name of ['unmeasured', 'withoutError', 'unchosen'] as const) this.leftOut[name] += rows[name];

@@ -50,6 +50,8 @@ export interface CurveRows {
 export const mostTalliedLabels = 1024;
 const longestId = 200;
 
+const shortened = (label: string): string => (label.length > longestId ? label.slice(0, longestId) : label);
+
 function labelOf(rows: Rows, columns: number[]): string {
   let label = rows.text(columns[0]);
   for (let at = 1; at < columns.length; at++) label += `:${rows.text(columns[at])}`;
@@ -97,8 +99,8 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
     const time = readMeasurement(rows, plan.times);
     const value = readMeasurement(rows, plan.values);
     const error = plan.errors ? readMeasurement(rows, plan.errors) : 1;
-    // An object has its row among the results even if it was never measured.
-    const curve = plan.ids.length > 0 ? curveOf(rows, plan, ids) : 0;
+    // An object has its row among the results even if it was never seen. A footer has no time, and is no object.
+    const curve = plan.ids.length > 0 && !Number.isNaN(time) ? curveOf(rows, plan, ids) : 0;
     const lacksValue = Number.isNaN(time) || isNoValue(value);
     if (lacksValue || (plan.errors && isNoError(error))) {
       counts.unmeasured++;
@@ -111,8 +113,8 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
     values.push(value);
     if (plan.errors) errors.push(error);
     if (plan.ids.length > 0) curves.push(curve);
-    if (plan.bands.length > 0) bands.push(bandNames.codeOf(labelOf(rows, plan.bands)));
-    for (let at = 0; at < tallies.length; at++) tally(tallies[at], rows.text(plan.watched[at]));
+    if (plan.bands.length > 0) bands.push(bandNames.codeOf(shortened(labelOf(rows, plan.bands))));
+    for (let at = 0; at < tallies.length; at++) tally(tallies[at], shortened(rows.text(plan.watched[at])));
 
     if (time > lastTime) trend.rises++;
     else if (time < lastTime) trend.falls++;

@@ -2,7 +2,7 @@
 import { quote } from '../../spec/errors.js';
 import { isLimit, isMissing, isNumber, parseCell } from '../table/cells.js';
 import { isClock, isDate, parseDate } from '../table/dates.js';
-import { type DecimalMark, invalid, RowError, type Rows } from '../table/source.js';
+import { type DecimalMark, invalid, RowError, type Rows, unreadableCell } from '../table/source.js';
 import type { Table } from './table.js';
 
 export interface NumberColumn {
@@ -16,19 +16,20 @@ export interface NumberColumn {
   clock?: number | undefined;
 }
 
+const withoutThousands = 'write numbers with a decimal point, and no thousands separator';
+
 /** Thousands may be grouped by commas too, so only a comma that cannot be theirs marks decimals. */
 function decimalMark(table: Table, column: number, name: string): DecimalMark {
   const isMarked = (cell: string): boolean => /[.,]/.test(cell) && isNumber(cell);
   const own = table.sample[column].filter(isMarked);
-  const isComma =
-    own.length > 0
-      ? own[0].includes(',')
-      : table.source.semicolons &&
-        !table.sample.some((cells) => cells.some((cell) => cell.includes('.') && isNumber(cell)));
+  const hasPoints = (cells: string[]): boolean => cells.some((cell) => cell.includes('.') && isNumber(cell));
+  // A column that starts with whole numbers follows the table's first columns.
+  const isComma = own[0]?.includes(',') ?? (table.source.semicolons && !table.sample.slice(0, 20).some(hasPoints));
   if (!isComma) return '.';
   if (table.source.semicolons || own.some((cell) => !/^[-+−]?[1-9]\d{0,2},\d{3}$/.test(cell))) return ',';
-  const fix = 'write numbers with a decimal point, and no thousands separator';
-  throw invalid(`the comma in ${quote(own[0])}, in column ${name}, may mark decimals or thousands; ${fix}`);
+  throw invalid(
+    `the comma in ${quote(own[0])}, in column ${name}, may mark decimals or thousands; ${withoutThousands}`,
+  );
 }
 
 function firstFilled(table: Table, column: number): string {
@@ -46,11 +47,16 @@ export function numberColumn(table: Table, column: number, clock?: number): Numb
   return { column, name, mark: decimalMark(table, column, name), isDate: isDate(firstFilled(table, column)), clock };
 }
 
-export function badCell({ name, isDate }: NumberColumn, cell: string): RowError {
-  const isOtherDate = /^\d+[-/.]\w+[-/.]\d+|^\d\d?:\d\d/.test(cell);
-  const expected = isDate ? 'a date' : 'a finite number';
-  const fix = isDate || isOtherDate ? 'write dates as 2024-03-01T18:30:00' : 'write a number there, or remove the row';
-  return new RowError(`expected ${expected} in column ${name}, got ${cell === '' ? 'nothing' : quote(cell)}; ${fix}`);
+function adviceOn(cell: string, isDate: boolean): string {
+  if (cell === unreadableCell) return 'pick another column, or save the table with one number in each cell';
+  if (/^[-+]?\d{1,3}([.,\s]\d{3})+[.,]\d+$/.test(cell.slice(0, 60))) return withoutThousands;
+  const isOtherDate = /^\d{1,4}([-/. ])\w{1,9}\1\d{1,4}\b|^\d\d?:\d\d/.test(cell);
+  return isDate || isOtherDate ? 'write dates as 2024-03-01T18:30:00' : 'write a number there, or remove the row';
+}
+
+function badCell({ name, isDate }: NumberColumn, cell: string): RowError {
+  const [expected, got] = [isDate ? 'a date' : 'a finite number', cell === '' ? 'nothing' : quote(cell)];
+  return new RowError(`expected ${expected} in column ${name}, got ${got}; ${adviceOn(cell, isDate)}`);
 }
 
 /** A cell that is no plain number, but may be a complex one or be written in another way. */
@@ -59,8 +65,9 @@ export function parseOddCell(source: NumberColumn, cell: string): number | [numb
   if (!(typeof value === 'number' ? Number.isFinite(value) : value.every(Number.isFinite))) throw badCell(source, cell);
   if (source.isDate || !cell.includes(source.mark === '.' ? ',' : '.')) return value;
   const [got, others] = source.mark === '.' ? ['comma', 'points'] : ['point', 'commas'];
-  const fix = 'write numbers with a decimal point, and no thousands separator';
-  throw new RowError(`${quote(cell)} has a ${got}, but column ${source.name} has decimal ${others}; ${fix}`);
+  throw new RowError(
+    `${quote(cell)} has a ${got}, but column ${source.name} has decimal ${others}; ${withoutThousands}`,
+  );
 }
 
 /** A real number, or NaN where the row has no measurement. Any other cell is refused. */

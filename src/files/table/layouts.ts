@@ -36,6 +36,7 @@ export const layouts: Layout[] = [
   { name: 'CRTS', marks: ['blend'], times: 'mjd', values: 'mag', errors: ['magerr'], ids: ['masterid', 'id'] },
   { name: 'Gaia', marks: ['transitid', 'band'], times: 'time', values: 'flux', errors: ['fluxerror'], ids: ['sourceid'], bands: ['band'] },
   { name: 'Gaia DR3', marks: [], times: 'gtransittime', values: 'gtransitflux', errors: ['gtransitfluxerror'], ids: ['sourceid'] },
+  { name: 'Lightkurve', marks: ['cadenceno'], times: 'time', values: 'flux', errors: ['fluxerr'] },
   { name: 'Kepler or TESS', marks: [], times: 'time', values: 'pdcsapflux', errors: ['pdcsapfluxerr'] },
   { name: 'TESS QLP', marks: ['sapflux'], times: 'time', values: 'kspsapflux', errors: ['kspsapfluxerr'] },
   { name: 'TESS QLP', marks: ['sapflux'], times: 'time', values: 'detflux', errors: ['detfluxerr'] },
@@ -61,7 +62,7 @@ export const usualNames = {
   /** These describe one measurement: they are no time, value or error, and tell no curves apart. */
   conditions: words(`flag flags quality qual catflags valid note notes remark remarks comment comments exptime exposure
     duration airmass seeing fwhm weight night nobs expid cadenceno timecorr`),
-  counters: words('row index idx n no nr num number recno unnamed0'),
+  counters: words('row index idx n no nr num number recno unnamed0 indexlevel0'),
 };
 
 /** What the name of an error adds to that of its value, as in `flux_err` and `e_RV`. */

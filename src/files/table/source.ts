@@ -13,6 +13,9 @@ export interface Column {
 
 export type DecimalMark = '.' | ',';
 
+/** The text of a binary cell that is no number, date or text. */
+export const unreadableCell = '(an array, or a type that is not read)';
+
 /** A cursor over the rows of one piece. */
 export interface Rows {
   /** The line or row that it is on, from 0 in the piece. After the last, how many the piece has. */

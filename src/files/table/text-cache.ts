@@ -1,4 +1,4 @@
-const slots = 2 ** 12;
+const slots = 2 ** 8;
 
 /** The text of a piece's cells. Ids and bands repeat, and finding an earlier cell is far quicker than making a string. */
 export class TextCache {
@@ -18,7 +18,7 @@ export class TextCache {
     const length = end - start;
     let hash = 0;
     for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + bytes[at]) | 0;
-    const slot = (hash ^ (hash >>> 12)) & (slots - 1);
+    const slot = (hash ^ (hash >>> 8)) & (slots - 1);
     if (this.#lengths[slot] === length) {
       const earlier = this.#starts[slot];
       let same = 0;

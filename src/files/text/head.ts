@@ -2,7 +2,7 @@
 import { pacer } from '../../runtime/pace.js';
 import { isLabel, isMeantAsNumber, isNumber } from '../table/cells.js';
 import { isClock, isDate } from '../table/dates.js';
-import { lineError } from '../table/source.js';
+import { invalid, lineError, RowError } from '../table/source.js';
 import type { Spool } from '../table/spool.js';
 import { commentPattern, longestRow, rowTooLong, TextRows } from './rows.js';
 
@@ -46,8 +46,12 @@ const isRule = (text: string): boolean => /^[-=_~*#+|,;\s]*$/.test(text) || /^\d
 export function split(text: string, separator: string): Row[] {
   const cursor = new TextRows({ bytes: Buffer.from(`${text}\n`), dialect: { separator } });
   const rows: Row[] = [];
-  while (cursor.next()) {
-    rows.push({ line: cursor.place + 1, cells: Array.from({ length: cursor.count }, (_, at) => cursor.text(at)) });
+  try {
+    while (cursor.next()) {
+      rows.push({ line: cursor.place + 1, cells: Array.from({ length: cursor.count }, (_, at) => cursor.text(at)) });
+    }
+  } catch (error) {
+    throw error instanceof RowError ? invalid(error.message) : error;
   }
   return rows;
 }

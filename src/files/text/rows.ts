@@ -26,6 +26,8 @@ export const rowTooLong = 'expected a row of a table, got over a million charact
 /** A quotation mark that is still open after so many bytes is a stray one. */
 export const longestQuotedCell = 2 ** 16;
 
+const mostPiecesOfRemark = 100;
+
 /** A spreadsheet's #N/A is a missing value, and must not drop its row in silence. */
 export const commentPattern = /^[ \t]*"?(?:#(?!N\/A|NUM!|REF!|NAME\?|NULL!|VALUE!|DIV\/0!)#*|%|\/\/)(.*)$/s;
 
@@ -51,6 +53,8 @@ export class TextRows implements Rows {
   readonly #ends: number[] = [];
   readonly #texts: TextCache;
   #nextLine = 0;
+  /** Of the last row that had a line end after an open quotation mark. */
+  #firstLine = { start: -1, words: 0 };
 
   constructor({ bytes: { buffer, byteOffset, byteLength }, dialect, lastUsedColumn }: TextPiece) {
     const bytes = Buffer.from(buffer, byteOffset, byteLength);
@@ -164,16 +168,18 @@ export class TextRows implements Rows {
     return -1;
   }
 
+  #wordsOfLine(start: number): string[] {
+    const line = this.#bytes.toString('latin1', start, this.#endOfLine(start));
+    return this.#separator === space ? line.trim().split(/\s+/) : line.split(this.#dialect.separator);
+  }
+
   /** A quoted cell may go on over several lines, but must not swallow a row up to the next stray mark. */
-  #areTwoRows(...starts: number[]): boolean {
-    const { separator, width } = this.#dialect;
-    const [first, second] = starts.map((start) =>
-      this.#bytes
-        .toString('latin1', start, this.#endOfLine(start))
-        .split(separator === ' ' ? /(?<=\S)\s+(?=\S)/ : separator),
-    );
-    const isFull = Math.min(first.length, second.length) >= (width ?? first.length);
-    return isFull && second.some((cell) => isNumber(cell.trim()));
+  #areTwoRows(rowStart: number, lineStart: number): boolean {
+    if (this.#firstLine.start !== rowStart)
+      this.#firstLine = { start: rowStart, words: this.#wordsOfLine(rowStart).length };
+    const [first, second] = [this.#firstLine.words, this.#wordsOfLine(lineStart)];
+    const isFull = Math.min(first, second.length) >= (this.#dialect.width ?? first);
+    return isFull && second.some((word) => isNumber(word.trim()));
   }
 
   /** Returns where the row ends, unless its text runs across a bar. */
@@ -196,7 +202,7 @@ export class TextRows implements Rows {
   /** Whether the cells that a row has too many are the pieces of one remark, which follows all the columns in use. */
   #hasSplitRemark(lastUsedColumn: number, width: number): boolean {
     const surplus = this.count - width;
-    for (let first = lastUsedColumn + 1; first < width; first++) {
+    for (let first = lastUsedColumn + 1; first < width && surplus <= mostPiecesOfRemark; first++) {
       const pieces = this.#starts.slice(first + 1, first + 1 + surplus);
       const isProse = pieces.every((start) => this.#bytes[start - 1] === space);
       if (isProse && this.text(first) !== '' && !isMeantAsNumber(this.text(first))) return true;

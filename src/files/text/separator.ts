@@ -48,7 +48,7 @@ function tabOrSpace(data: Row[], { lines, comments }: Head): string {
 function fitsHeader(rows: Row[]): boolean {
   const width = commonestWidth(rows);
   const header = rows.find(({ cells }) => cells.length >= width);
-  return width > 2 && header !== undefined && isLabels(header) && rows.some((row) => numberShare(row) > 0);
+  return width > 2 && header !== undefined && isLabels(header) && !rows.every(isText);
 }
 
 /** The separator that fits the header, or else makes the most numbers. */

@@ -19,6 +19,8 @@ function isProse(words: string[]): boolean {
   return words.some((word) => /^(against|versus|vs\.?|of|over|the|for|from|with|series)$/i.test(word));
 }
 
+const mostIpacColumns = 1000;
+
 const countsFrom = (start: number, cells: string[]): boolean => cells.every((cell, at) => cell === String(start + at));
 
 /** The rows of the header, and the index of the first row of data. A damaged row counts as data, to be refused. */
@@ -135,7 +137,7 @@ function structureWith(separator: string, head: Head): Structure {
   const rows = split(text, separator).map(({ line, cells }) => ({ line: head.lines[line - 1].line, cells }));
   const width = widthOf(rows, separator, head);
   if (width === 0) {
-    const got = rows.length === 0 ? 'no data' : `text that starts ${quote(text.trimStart())}`;
+    const got = rows.length === 0 ? 'no data' : `no row of numbers in text that starts ${quote(text.trimStart())}`;
     throw invalid(`expected a .npy file, a .npz file or a table of numbers, got ${got}`);
   }
   const { header: found, start } = findStart(rows, width, head.ruleLine);
@@ -179,6 +181,7 @@ function ipacStructure(head: Head): Structure | undefined {
     .split('|')
     .slice(1, -1)
     .map((name) => name.replace(/^[-\s]+|(?<![-\s])[-\s]+$/g, ''));
+  if (names.length > mostIpacColumns) return undefined;
   const bars = Array.from(text.matchAll(/\|/g), ({ index }) => index);
   return { dialect: { separator: ' ', bars, width: names.length }, firstLine: first.line, header: [names] };
 }

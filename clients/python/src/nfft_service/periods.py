@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from .arrays import ArrayValues
 from .bodies import Body, form_of
 from .concerns import warn_of
+from .errors import ServiceError
 from .jobs import WATCHING_SECONDS, Job
 from .options import PeriodogramOptions, split_arguments
 from .progress import Listener
-from .quantities import Measured, astropy_units
+from .quantities import Measured, astropy_units, has_astropy
 from .results import Result, result_of
 from .tables import Column, FileBytes, column_of, columns_of, structured_npy
 from .transport import Transport
@@ -120,11 +121,11 @@ class PeriodSearch:
         body = Body("application/octet-stream", self._content(_FIRST_ROWS))
         summary = self._transport.call("POST", "/v1/files/inspect", body, query=self._query)
         if "curve" not in summary:
-            # The job is then refused for the same reason, whatever its range.
-            return {"operation": "periodogram", "frequencies": {"max": 1}}
+            detail = summary.get("refusal", {}).get("detail", f"expected a table, got a .{summary['format']} file")
+            raise ServiceError({"code": "invalid_array", "status": 400, "detail": detail})
         used = {name: self._columns.get(names[0]) for name, names in summary["curve"]["columns"].items()}
         units = {name: column.unit if column else None for name, column in used.items() if name in _INPUTS[:3]}
-        if units["times"] is None and "unit" in summary["curve"]:
+        if units["times"] is None and "unit" in summary["curve"] and has_astropy():
             units["times"] = astropy_units().Unit(summary["curve"]["unit"], parse_strict="silent")
         stand_ins = {name: Measured(name, np.empty(0), unit) for name, unit in units.items()}
         spec, measured = split_arguments("periodogram", options | stand_ins)

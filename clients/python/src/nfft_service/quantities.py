@@ -22,6 +22,10 @@ def astropy_units() -> Any:
     return sys.modules["astropy.units"]
 
 
+def has_astropy() -> bool:
+    return "astropy.units" in sys.modules
+
+
 def is_astropy(value: object, module: str, *classes: str) -> bool:
     loaded = sys.modules.get(f"astropy.{module}")
     return isinstance(value, tuple(getattr(loaded, name) for name in classes if hasattr(loaded, name)))
@@ -139,7 +143,7 @@ def _measure_dates(dates: NDArray[Any]) -> Measured:
     """NumPy's dates and durations, in days. Only a caller that has loaded astropy can have a use for the unit."""
     _refuse_mask("times", np.ma.getmask(dates) | np.isnat(np.asarray(dates)))
     elapsed = dates - dates.min() if dates.dtype.kind == "M" and dates.size else dates
-    day = astropy_units().day if "astropy.units" in sys.modules else None
+    day = astropy_units().day if has_astropy() else None
     return Measured("times", np.asarray(elapsed / np.timedelta64(1, "D")), day)
 
 

@@ -131,38 +131,53 @@ def _present_of_series(series: Any) -> NDArray[Any]:
     return np.asarray(_sendable(np.asarray(uniques.infer_objects()))[codes])
 
 
-def column_of(name: str, value: Any) -> Column:
-    unit = None
-    if hasattr(value, "to_pandas") and hasattr(value, "null_count"):
-        # Arrow's and polars' own conversion to NumPy would make floats of integers that have a null among them.
-        value = np.array(value.to_list() if hasattr(value, "to_list") else value.to_pylist(), object)
+def _without_masked(name: str, value: Any) -> tuple[NDArray[Any], NDArray[np.bool_], Any]:
+    """The values that are there, the mask of those that are not, and whatever the column has for a unit."""
     if hasattr(value, "isna"):
         series = value if hasattr(value, "iloc") else value.to_series()
         mask = np.asarray(series.isna())
-        present = _present_of_series(series[~mask] if mask.any() else series)
-    elif is_astropy(value, "time", "Time", "TimeDelta"):
+        return _present_of_series(series[~mask] if mask.any() else series), mask, None
+    if hasattr(value, "drop_null"):
+        # Arrow would make floats of integers that have a null among them.
+        return np.asarray(value.drop_null()), np.asarray(value.is_null()), None
+    if is_astropy(value, "time", "Time", "TimeDelta"):
         mask = np.broadcast_to(value.mask, value.shape)
-        measured = measure("times", value[~mask])
-        present, unit = measured.converted(), measured.unit
-    else:
-        if isinstance(value, list | tuple) and any(hasattr(each, "unit") or hasattr(each, "jd1") for each in value[:1]):
-            measured = measure(name, value)
-            return Column(measured.converted(), measured.unit)
-        if isinstance(value, list | tuple) and any(each is np.ma.masked for each in value):
-            value = [None if each is np.ma.masked else each for each in value]
-        cells = np.asarray(getattr(value, "unmasked", value))
-        if cells.ndim != 1:
-            return Column(np.full(len(value), _NOT_READ.encode()), is_text=True)
-        mask = np.broadcast_to(getattr(value, "mask", False), cells.shape)
-        if cells.dtype.kind == "O":
-            mask = mask | np.array([each is None for each in cells], bool)
-        present, unit = cells[~mask] if mask.any() else cells, getattr(value, "unit", None)
+        days = measure("times", value[~mask])
+        return days.converted(), mask, days.unit
+    if isinstance(value, list | tuple):
+        mask = np.array([each is None or each is np.ma.masked for each in value], bool)
+        present = [each for each, is_masked in zip(value, mask, strict=True) if not is_masked]
+        if present and is_astropy(present[0], "units", "Quantity"):
+            measured = measure(name, present)
+            return measured.converted(), mask, measured.unit
+        if present and is_astropy(present[0], "time", "Time"):
+            days = measure("times", present)
+            return days.converted(), mask, days.unit
+        # NumPy would make floats of integers that need all 64 bits.
+        return np.array(present, object if all(type(each) is int for each in present) else None), mask, None
+    cells = np.asarray(getattr(value, "unmasked", value))
+    if cells.ndim == 0:
+        raise TypeError(f"{name}: expected a column, got one {type(value).__name__}")
+    if cells.ndim > 1:
+        return cells, np.zeros(len(cells), bool), None
+    mask = np.broadcast_to(getattr(value, "mask", False), cells.shape)
+    if cells.dtype.kind == "O":
+        mask = mask | np.array([each is None for each in cells], bool)
+    return cells[~mask] if mask.any() else cells, mask, getattr(value, "unit", None)
+
+
+def column_of(name: str, value: Any) -> Column:
+    present, mask, unit = _without_masked(name, value)
+    if present.ndim > 1:
+        present = np.full(len(present), _NOT_READ)
+    if present.dtype.kind == "m":
+        unit = measure("times", present[:0]).unit
+    are_integers = present.dtype.kind == "O" and all(type(each) is int for each in present)
     sendable = _sendable(present)
-    is_text = sendable.dtype.kind in "SU" and not (
-        present.dtype.kind == "O" and all(type(each) is int for each in present)
-    )
     return Column(
-        _filled(sendable, mask), unit if is_astropy(unit, "units", "UnitBase", "FunctionUnitBase") else None, is_text
+        _filled(sendable, mask),
+        unit if is_astropy(unit, "units", "UnitBase", "FunctionUnitBase") else None,
+        is_text=sendable.dtype.kind in "SU" and not are_integers,
     )
 
 
@@ -176,7 +191,7 @@ def columns_of(table: Any) -> dict[str, Column]:
     elif isinstance(table, Mapping):
         names = list(table)
     else:
-        listed = (getattr(table, each, None) for each in ("colnames", "column_names", "columns"))
+        listed = (getattr(table, each, None) for each in ("colnames", "column_names"))
         found = next(filter(None, listed), None) or getattr(getattr(table, "dtype", None), "names", None)
         if not found:
             raise TypeError(f"expected a path or a table with named columns, got {type(table).__name__}")
