@@ -46,17 +46,19 @@ describe('cancel and delete', () => {
   test("deleting a job takes its own arrays, but not stored ones or another job's input", async () => {
     const stored = await caller.store({ nodes: small.files().nodes });
     const first = await caller.run({ ...small.spec, inputs: stored }, { samples: small.files().samples });
-    const gone = [first.spec.inputs.samples.id, first.outputs.coefficients.id];
+    const [sent, output] = [first.spec.inputs.samples.id, first.outputs.coefficients.id];
     const second = await whileBusy(async () => {
       const id = await caller.accept(first.spec);
       expectStatus(await caller.call('DELETE', `/v1/jobs/${first.id}`), 204);
-      for (const array of gone) expectStatus(await caller.get(`/v1/arrays/${array}`), 404);
+      expectStatus(await caller.get(`/v1/arrays/${output}`), 404);
+      expectStatus(await caller.get(`/v1/arrays/${sent}`), 200);
       return id;
     });
     expectClose(await caller.output(await caller.ended(second)), small.exact());
     expectStatus(await caller.get(`/v1/jobs/${first.id}`), 404);
+    expectStatus(await caller.call('DELETE', `/v1/jobs/${second}`), 204);
     expectStatus(await caller.get(`/v1/arrays/${stored.nodes.id}`), 200);
-    await until(() => gone.every((id) => !service.files().includes(`${id}.npy`)));
+    await until(() => [sent, output].every((id) => !service.files().includes(`${id}.npy`)));
   });
 
   test('deleting a running job frees the worker and every file', async () => {
