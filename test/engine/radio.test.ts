@@ -111,6 +111,16 @@ describe('the tolerance', () => {
     expect((await image(options, { ...coverage, uvw })).report.measuredError).toBeLessThan(1e-5);
   });
 
+  it('is met by baselines so short that they are all alike', async () => {
+    const alike = { ...coverage, uvw: mapValues(cover(field, 60, 40).uvw, (value) => value / 100) };
+    for (let seed = 0; seed < 40; seed++) {
+      const sky = realNoise(field.modes, new Random(seed));
+      const tolerance = 10 ** (-2 - seed / 10);
+      const outcome = await predict({ ...field, tolerance }, { ...alike, image: sky });
+      expectWithin(outcome, exactPrediction(field, alike, sky), tolerance);
+    }
+  });
+
   it('is met by the exact sum, and by a single pixel', async () => {
     await expectPairRight({ ...field, center: [0.7, 0.6] }, coverage, [
       { tolerance: 1e-12, method: 'direct' } as never,

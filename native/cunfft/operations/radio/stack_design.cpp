@@ -184,6 +184,15 @@ void checkPhaseRounding(const StackProblem& problem) {
               "tolerance");
 }
 
+/// About how many of the visibilities the image can tell apart: short baselines see all of it alike.
+double distinctVisibilities(const StackProblem& problem) {
+  const auto beamsAlong = [&](int axis, double longest) {
+    return std::max(1.0, longest * problem.sky.pixelSize[axis] * static_cast<double>(problem.sky.pixels[axis]));
+  };
+  const Survey& survey = problem.survey;
+  return std::min(static_cast<double>(survey.used), beamsAlong(0, survey.longestU) * beamsAlong(1, survey.longestV));
+}
+
 std::optional<StackDesign> design(const Device& device, const StackProblem& problem) {
   const Sky& sky = problem.sky;
   const int64_t used = problem.survey.used;
@@ -196,13 +205,19 @@ std::optional<StackDesign> design(const Device& device, const StackProblem& prob
                 "modes: expected at least 2 pixels on each axis for so many visibilities, or the method `direct`",
                 "modes");
   }
-  const double target = errorTarget({.modes = {sky.pixels[0], sky.pixels[1], 1},
-                                     .nodes = used,
-                                     .output = problem.output,
-                                     .tolerance = problem.tolerance});
-  Designer designer(device, problem, target);
+  const auto designerFor = [&](double distinct) {
+    return Designer(device, problem,
+                    errorTarget({.modes = {sky.pixels[0], sky.pixels[1], 1},
+                                 .output = problem.output,
+                                 .tolerance = problem.tolerance,
+                                 .distinctNodes = distinct}));
+  };
+  double distinct = distinctVisibilities(problem);
+  Designer designer = designerFor(distinct);
   std::optional<StackDesign> fast = designer.cheapest();
   if (exactSeconds <= (fast ? fast->seconds : fallbackSeconds)) return std::nullopt;
+  // Near the floor no window has the margin that few distinct visibilities call for, so they get the widest there is.
+  while (!fast && distinct < static_cast<double>(used)) fast = designerFor(distinct *= 4).cheapest();
   if (fast) return fast;
   if (designer.leastBytes < INFINITY)
     planeBudget(device).require(designer.leastBytes, "modes", "one plane of this image");
@@ -223,8 +238,8 @@ std::optional<StackDesign> design(const Device& device, const StackProblem& prob
 
 std::string StackProblem::key() const {
   return cunfft::key(sky.pixels[0], sky.pixels[1], extent.lowest, extent.highest, survey.used, survey.unused,
-                     survey.longestU, survey.leastW, survey.mostW, int(output), int(arithmetic), tolerance,
-                     crowding.nodes, crowding.additions);
+                     distinctVisibilities(*this), survey.longestU, survey.leastW, survey.mostW, int(output),
+                     int(arithmetic), tolerance, crowding.nodes, crowding.additions);
 }
 
 std::string StackDesign::key() const {
