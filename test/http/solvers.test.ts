@@ -101,11 +101,7 @@ test.each([
   [{ operation: 'type3', inputs: type3 }, 'shape_mismatch', /inputs.targets: expected points in 2 dimensions/],
   [{ operation: 'type3', units: 'pixels', inputs: type3 }, 'invalid_spec', /units: expected one of/],
   [{ operation: 'inverse', inputs: sense }, 'shape_mismatch', /ends in \(2, 5\), to match the coils/],
-  [
-    { operation: 'inverse', inputs: { ...sense, sensitivities: undefined } },
-    'invalid_spec',
-    /modes: inverse requires it/,
-  ],
+  [{ operation: 'inverse', inputs: { ...sense, sensitivities: undefined } }, 'invalid_spec', /modes: is required/],
   [{ operation: 'periodogram', inputs: curves }, 'invalid_spec', /frequencies: is required/],
   [
     { operation: 'periodogram', frequencies: { start: 0, step: 1 }, inputs: curves },
