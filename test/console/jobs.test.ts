@@ -8,6 +8,8 @@ import { drawn, npy, onDisk, planeWaves, signIn, useService } from './visits.js'
 
 const newUser = useService();
 const waves = planeWaves([[3, -5]]);
+/** So many steps over so many nodes take many minutes. */
+const manyNodes = planeWaves([[0, 0]], 200_000).nodes;
 const endless = { operation: 'density', modes: [256, 256], iterations: 100_000 };
 
 let cluster: Awaited<ReturnType<typeof startCluster>>;
@@ -68,7 +70,7 @@ inEachBrowser((open) => {
 
   test('Cancel keeps the focus while a job runs', async () => {
     const user = newUser(open);
-    const id = await user.caller.accept(endless, { nodes: waves.nodes });
+    const id = await user.caller.accept(endless, { nodes: manyNodes });
     onTestFinished(() => user.caller.cancel(id));
     const tab = await user.visit(`jobs/${id}`);
     await tab.tabTo('Cancel job');
