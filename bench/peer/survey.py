@@ -30,14 +30,16 @@ SPAN_DAYS = 1000
 FORMATS = {"parquet": (parquet.write_table, parquet.read_table), "csv": (csv.write_csv, csv.read_csv)}
 
 
-def make_survey(curves: int, points: int) -> tuple[pa.Table, Array]:
+def make_survey(curves: int, points: int, harmonics: int) -> tuple[pa.Table, Array]:
     """Stars with half to one and a half times `points` rows each, rounded as archives round them, and their periods."""
     random = np.random.default_rng(1)
     periods = random.uniform(0.2, 5, curves)
     star = np.repeat(np.arange(curves), random.integers(points // 2, 3 * points // 2, curves))
     mjd = (58_000 + random.uniform(0, SPAN_DAYS, len(star))).round(6)
     errors = random.uniform(0.02, 0.1, len(star)).round(4)
-    mag = (16 + 0.3 * np.sin(2 * np.pi * mjd / periods[star]) + random.normal(0, errors)).round(4)
+    # With fewer harmonics than are fitted, a multiple of the period would fit as well.
+    signal = sum(0.3 / order * np.sin(2 * np.pi * order * mjd / periods[star]) for order in range(1, harmonics + 1))
+    mag = (16 + signal + random.normal(0, errors)).round(4)
     return pa.table({"id": 10**15 + star, "mjd": mjd, "mag": mag, "mag_err": errors}), periods
 
 
@@ -71,7 +73,7 @@ def main() -> None:
 
     step = 1 / (5 * SPAN_DAYS)
     grid = {"start": step / 2, "step": step, "count": round(arguments.max_frequency / step)}
-    table, truth = make_survey(arguments.curves, arguments.points)
+    table, truth = make_survey(arguments.curves, arguments.points, arguments.harmonics)
     cores = len(os.sched_getaffinity(0))
     warnings.simplefilter("ignore", EdgePeakWarning)
     with (
