@@ -34,7 +34,7 @@ const submit = (files: object, query = '', fields = {}) =>
     wait,
   );
 const periodsOf = ({ id }, query = '') => service.caller.get(`/v1/jobs/${id}/periods${query}`);
-const inspect = async (file: Buffer | string, query = '') =>
+const inspect = async (file: Uint8Array | string, query = '') =>
   expectStatus(await service.caller.call('POST', `/v1/files/inspect${query}`, Buffer.from(file)), 200);
 
 beforeAll(async () => {
