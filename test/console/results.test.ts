@@ -124,10 +124,11 @@ inEachBrowser((open) => {
 
   test("an output is the next job's input", async () => {
     const user = newUser(open);
-    const job = await user.caller.run({ operation: 'adjoint', modes: [16, 16] }, planeWaves([[3, -5]]));
+    const job = await user.caller.run({ operation: 'adjoint', modes: [16, 16], label: 'first' }, planeWaves([[3, -5]]));
     const tab = await user.visit(`jobs/${job.id}`);
     await tab.click('Run again with changes');
-    await tab.page.goBack();
+    await tab.control('Run');
+    await tab.click('first');
     await tab.click('Use coefficients in a new job');
     await tab.select('Operation', 'forward');
     await tab.click('Run');
