@@ -61,11 +61,29 @@ list(TRANSFORM names REPLACE "^([0-9]+)$" "sm_\\1 compute_\\1")
 list(TRANSFORM names REPLACE "^([0-9]+)-real$" "sm_\\1")
 list(JOIN names " " NFFT_ARCHITECTURE_NAMES)
 
-# One host compiler for every file, or the addon could need a newer libstdc++ than the one Node has loaded.
+# One host compiler for every file, or the addon could need a newer libstdc++ than the one Node has loaded. Where that
+# one is too new for the toolkit, as Ubuntu 24.04's is for its CUDA 12.0, an older one is safe too.
 if(NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED ENV{CUDAHOSTCXX})
   set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+  foreach(name "${CMAKE_CXX_COMPILER}" g++-14 g++-13 g++-12)
+    unset(compiler)
+    find_program(compiler "${name}" NO_CACHE)
+    execute_process(
+      COMMAND "${nvcc}" -ccbin "${compiler}" -E -x cu /dev/null
+      RESULT_VARIABLE refusal
+      OUTPUT_QUIET
+      ERROR_QUIET
+    )
+    if(compiler AND refusal EQUAL 0)
+      set(CMAKE_CUDA_HOST_COMPILER "${compiler}")
+      break()
+    endif()
+  endforeach()
 endif()
 enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
+  message(FATAL_ERROR "The addon needs CUDA 12.0 or later, and ${nvcc} is ${CMAKE_CUDA_COMPILER_VERSION}.")
+endif()
 
 nfft_glob(kernel_sources "*_cuda.cu")
 nfft_glob(host_sources "*_cuda.cpp")
@@ -78,6 +96,7 @@ list(
   -std=c++20
   --extended-lambda
   --expt-relaxed-constexpr
+  --Werror=cross-execution-space-call
   -lineinfo
   -Xfatbin=-compress-all
 )

@@ -41,6 +41,7 @@ services:
       context: ..
       dockerfile: docker/cuda.Dockerfile
       args:
+        NFFT_CUDA_VERSION: ${NFFT_CUDA_VERSION:-13.0.1}
         NFFT_CUDA_ARCHITECTURES: ${NFFT_CUDA_ARCHITECTURES:-release}
     environment:
       NFFT_BACKEND: cuda

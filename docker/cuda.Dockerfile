@@ -1,7 +1,10 @@
 # The GPU worker. From the project's root: docker build -f docker/cuda.Dockerfile -t nfft-service-cuda .
+# Any version for which nvidia/cuda has images of Ubuntu 24.04. An older one suits an older driver.
+ARG NFFT_CUDA_VERSION=13.0.1
+
 FROM node:24-bookworm-slim AS node
 
-FROM nvidia/cuda:13.0.1-devel-ubuntu24.04 AS build
+FROM nvidia/cuda:${NFFT_CUDA_VERSION}-devel-ubuntu24.04 AS build
 RUN apt-get update \
   && apt-get install -y --no-install-recommends cmake ninja-build \
   && rm -rf /var/lib/apt/lists/*
@@ -12,7 +15,7 @@ COPY . /source
 ARG NFFT_CUDA_ARCHITECTURES=release
 RUN /source/docker/assemble.sh cuda /app "-DNFFT_CUDA_ARCHITECTURES=$NFFT_CUDA_ARCHITECTURES"
 
-FROM nvidia/cuda:13.0.1-runtime-ubuntu24.04
+FROM nvidia/cuda:${NFFT_CUDA_VERSION}-runtime-ubuntu24.04
 RUN install -d -o 1000 -g 1000 /data /store \
   && ln -s /app/dist/cli/main.js /usr/local/bin/nfft
 COPY --from=node /usr/local/bin/node /usr/local/bin/node
