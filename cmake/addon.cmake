@@ -32,7 +32,8 @@ target_compile_definitions(addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE
 target_link_libraries(addon PRIVATE Threads::Threads)
 
 # Compensated sums and products are exact only if the compiler rounds each operation as written.
-set(host_flags -ffp-contract=off -fno-math-errno -Wall)
+# The vector types whose ABI GCC warns of never cross the addon's boundary.
+set(host_flags -ffp-contract=off -fno-math-errno -Wall -Wno-psabi)
 target_compile_options(addon PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-std=c++20;${host_flags}>")
 
 # A file with the suffix _table is a program. What it prints becomes a file that the addon includes, with the suffix .inc.
