@@ -70,8 +70,10 @@ function inputsOf(fields: JobFields, spec: { inputs: Record<string, { id: string
   if (!fields.headers) return {};
   const [ids, headers] = [fields.inputs.split(' '), JSON.parse(fields.headers)];
   const inputs: Job['inputs'] = {};
-  for (const [name, { id }] of Object.entries(spec.inputs))
-    inputs[name] = describeArray({ id, ...headers[ids.indexOf(id)] });
+  for (const [name, { id }] of Object.entries(spec.inputs)) {
+    const header = headers[ids.indexOf(id)];
+    if (header) inputs[name] = describeArray({ id, ...header });
+  }
   return { inputs };
 }
 
