@@ -102,13 +102,14 @@ void chooseProbe(Context& context, Iteration<Real> on) {
     const int64_t at = system * on.length + index;
     return Peaks{{sizeOf(on.rightSide[at])}, {sizeOf(on.trial.values[at])}};
   };
-  reduceRows<Peaks>(context, "fistaPeaks", on.count, on.length, sizes, [=] CUNFFT_PORTABLE(int64_t system, Peaks peaks) {
-    State state;
-    state.rightSidePeak = peaks.rightSide.value;
-    state.initialPeak = peaks.initial.value;
-    on.states[system] = state;
-    on.shrinkages[system] = Shrinkage{};
-  });
+  reduceRows<Peaks>(context, "fistaPeaks", on.count, on.length, sizes,
+                    [=] CUNFFT_PORTABLE(int64_t system, Peaks peaks) {
+                      State state;
+                      state.rightSidePeak = peaks.rightSide.value;
+                      state.initialPeak = peaks.initial.value;
+                      on.states[system] = state;
+                      on.shrinkages[system] = Shrinkage{};
+                    });
   forEachInRows(context, "fistaProbe", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
     const int64_t at = system * on.length + index;
     const State& state = on.states[system];
@@ -134,7 +135,8 @@ void calibrate(Context& context, Iteration<Real> on) {
     const double peak = state.rightSidePeak > 0 ? state.rightSidePeak : state.curvature * state.initialPeak;
     state.reference = std::sqrt(sums.values[0]) * peak / state.scale;
     state.running = size > 0;
-    state.outOfRange = !isInRange<Real>(state.rightSidePeak) || !isInRange<Real>(state.curvature) || !isInRange<Real>(size);
+    state.outOfRange =
+        !isInRange<Real>(state.rightSidePeak) || !isInRange<Real>(state.curvature) || !isInRange<Real>(size);
   };
   reduceRows<Sums<2>>(context, "fistaCalibrate", on.count, on.length, squares, finish);
   forEachInRows(context, "fistaScale", on.count, on.length, [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
@@ -207,7 +209,8 @@ CUNFFT_PORTABLE void judge(Iteration<Real> on, int64_t system, const double* sum
   state.accepted = true;
   state.objective = on.objectiveOf(system, sums[Trial::quadratic]);
   state.residual = state.curvature * distance / state.reference;
-  state.running = state.residual > wanted && distance > noise;
+  // Momentum can still carry the solution on where a single step is lost in rounding.
+  state.running = state.residual > wanted && std::fmax(distance, std::sqrt(sums[Trial::moveSquare])) > noise;
   if (gap > 0) state.excess = gap / std::fmax(sums[Trial::moveSquare], noise * noise);
   const double age = sums[Trial::stepAlongMove] < 0 ? 1 : state.age;
   state.age = (1 + std::sqrt(1 + 4 * age * age)) / 2;
