@@ -23,8 +23,8 @@ void Probes::add(Context& context, const std::function<void(void* output)>& sum,
   sum(output.data());
   context.read(part.data(), output.data(), output.bytes());
   for (size_t index = 0; index < part.size(); ++index) {
- exact[index] += factors.empty() ? part[index] : part[index] * factors[index];
-}
+    exact[index] += factors.empty() ? part[index] : part[index] * factors[index];
+  }
 }
 
 template <class Visit>

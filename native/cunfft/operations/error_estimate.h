@@ -10,7 +10,8 @@ struct Probes {
   std::vector<Complex<double>> exact;
 
   /// Adds to `exact` what `sum` writes to the device's memory, times the factors if there are any.
-  void add(Context& context, const std::function<void(void* output)>& sum, const std::vector<Complex<double>>& factors = {});
+  void add(Context& context, const std::function<void(void* output)>& sum,
+           const std::vector<Complex<double>>& factors = {});
 };
 
 /// Estimates ‖result − exact‖₂ / ‖exact‖₂ of a stored result from the exact sums of some of its outputs.

@@ -56,9 +56,10 @@ std::shared_ptr<const Buffer> TransformInputs::loadWeights(Context& context, Cac
   static const auto none = std::make_shared<const Buffer>();
   if (!weights) return none;
   // Each item's weights are a row, so that each is checked against the range of a float.
-  const Block block = nodeRange.count <= nodeCount()
-                          ? Block::ofRow(nodeRange)
-                          : samplesBlock({nodeRange.first / nodeCount(), nodeRange.count / nodeCount()}, {0, nodeCount()});
+  const Block block =
+      nodeRange.count <= nodeCount()
+          ? Block::ofRow(nodeRange)
+          : samplesBlock({nodeRange.first / nodeCount(), nodeRange.count / nodeCount()}, {0, nodeCount()});
   return loadResident(context, cache, *weights, block, Values::real, arithmetic);
 }
 

@@ -37,7 +37,8 @@ struct TransformInputs {
 
   Buffer loadData(Context& context, Range rows, Range nodeRange, const Choice& choice) const;
   /// An empty buffer if there are none. The range counts through the nodes of all items.
-  std::shared_ptr<const Buffer> loadWeights(Context& context, Cache& cache, Range nodeRange, Precision arithmetic) const;
+  std::shared_ptr<const Buffer> loadWeights(Context& context, Cache& cache, Range nodeRange,
+                                            Precision arithmetic) const;
 
   /// The whole job, before it is split to fit in memory. Throws if its tolerance is below the floor.
   template <class Request>

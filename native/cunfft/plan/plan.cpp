@@ -20,10 +20,10 @@ std::string geometryKey(const Geometry& geometry) {
 
 std::string problemKey(const Problem& problem) {
   const GaussianChoice gaussian = problem.gaussian.value_or(GaussianChoice{.cutOff = 0});
-  return key(shapeKey(problem.modes), problem.nodes, problem.batch, problem.items, int(problem.output), int(problem.arithmetic),
-             problem.tolerance, problem.largestRoundoff, gaussian.cutOff, gaussian.fast, gaussian.oversampling,
-             problem.direct, problem.realSamples, problem.distinctNodes.value_or(0), problem.coverage, problem.inRuns,
-             problem.crowding.nodes, problem.crowding.additions);
+  return key(shapeKey(problem.modes), problem.nodes, problem.batch, problem.items, int(problem.output),
+             int(problem.arithmetic), problem.tolerance, problem.largestRoundoff, gaussian.cutOff, gaussian.fast,
+             gaussian.oversampling, problem.direct, problem.realSamples, problem.distinctNodes.value_or(0),
+             problem.coverage, problem.inRuns, problem.crowding.nodes, problem.crowding.additions);
 }
 
 /// The last `bytes` of some memory that are aligned for grids, or null. Passes that reuse an address find it cached.

@@ -70,7 +70,8 @@ struct Iteration {
 
 /// The residual holds the right side. If `isWarm`, the solution holds its start, and the image N times that.
 template <class Real>
-void start(Context& context, Iteration<Real> on, bool isWarm, double regularization, StoppingRule rule, double roundoff) {
+void start(Context& context, Iteration<Real> on, bool isWarm, double regularization, StoppingRule rule,
+           double roundoff) {
   const auto size = [=] CUNFFT_PORTABLE(int64_t system, int64_t index) {
     const int64_t at = system * on.length + index;
     if (!isWarm) return Largest{sizeOf(on.residual[at])};

@@ -59,7 +59,8 @@ CUNFFT_PORTABLE inline int64_t linesOf(const Images& images) { return images.axe
 
 /// x = v − Dᴴp, which may be in place.
 template <class Real, int Dims>
-void findImages(Context& context, Images images, const Complex<Real>* given, Field<Real, Dims> field, Complex<Real>* found) {
+void findImages(Context& context, Images images, const Complex<Real>* given, Field<Real, Dims> field,
+                Complex<Real>* found) {
   const auto find = [=] CUNFFT_PORTABLE(int64_t row, int64_t cell) {
     const int64_t at = row * images.axes[2] + cell;
     const Neighbours<Dims> steps(images.axes, row, cell);

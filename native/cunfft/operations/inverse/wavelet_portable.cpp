@@ -19,9 +19,9 @@ constexpr int64_t shortestSplit = 2 * (tapCount - 1);
 
 template <class Real>
 CUNFFT_PORTABLE constexpr Real lowTap(int tap) {
-  constexpr double taps[tapCount] = {0.2303778133088965,   0.7148465705529157,   0.6308807679298589,
+  constexpr double taps[tapCount] = {0.2303778133088965,    0.7148465705529157,   0.6308807679298589,
                                      -0.027983769416859854, -0.18703481171909309, 0.030841381835560764,
-                                     0.0328830116668852,   -0.010597401785069032};
+                                     0.0328830116668852,    -0.010597401785069032};
   return static_cast<Real>(taps[tap]);
 }
 
@@ -140,13 +140,14 @@ void shrinkDetails(Context& context, int64_t images, Level level, Complex<Real>*
 template <class Real>
 void copyBox(Context& context, int64_t images, Level level, Complex<Real>* whole, Complex<Real>* box, bool outwards) {
   const Shape low = level.low;
-  forEachInRows(context, "waveletBox", images * low[0] * low[1], low[2], [=] CUNFFT_PORTABLE(int64_t row, int64_t cell) {
-    const int64_t plane = row / low[1];
-    const int64_t line = (plane / low[0] * level.axes[0] + plane % low[0]) * level.axes[1] + row % low[1];
-    Complex<Real>& inWhole = whole[line * level.axes[2] + cell];
-    Complex<Real>& inBox = box[row * low[2] + cell];
-    (outwards ? inBox : inWhole) = outwards ? inWhole : inBox;
-  });
+  forEachInRows(context, "waveletBox", images * low[0] * low[1], low[2],
+                [=] CUNFFT_PORTABLE(int64_t row, int64_t cell) {
+                  const int64_t plane = row / low[1];
+                  const int64_t line = (plane / low[0] * level.axes[0] + plane % low[0]) * level.axes[1] + row % low[1];
+                  Complex<Real>& inWhole = whole[line * level.axes[2] + cell];
+                  Complex<Real>& inBox = box[row * low[2] + cell];
+                  (outwards ? inBox : inWhole) = outwards ? inWhole : inBox;
+                });
 }
 
 template <class Real>
@@ -182,7 +183,8 @@ class WaveletPenalty final : public Penalty {
     clearPenalties(context_, images_.count, shrinkages);
     auto* values = static_cast<Value*>(images);
     auto* spare = spare_.data<Value>();
-    if (order_ == ModeOrder::centered) return shrinkLevel(Level(images_.axes), values, spare, boxes_.data<Value>(), shrinkages);
+    if (order_ == ModeOrder::centered)
+      return shrinkLevel(Level(images_.axes), values, spare, boxes_.data<Value>(), shrinkages);
     reorder(context_, images_, ModeOrder::fft, values, spare);
     shrinkLevel(Level(images_.axes), spare, values, boxes_.data<Value>(), shrinkages);
     reorder(context_, images_, ModeOrder::centered, spare, values);

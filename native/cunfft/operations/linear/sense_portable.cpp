@@ -131,7 +131,8 @@ class Products {
     return own_.data();
   }
 
-  /// image = Σ conj(sensitivity) · product, of the products that `write` gives. Groups after an image's first add to it.
+  /// image = Σ conj(sensitivity) · product, of the products that `write` gives. Groups after an image's first add to
+  /// it.
   void combine(void* images, const std::function<void(void* products)>& write) const {
     if (areImages_) return write(images);
     write(own_.data());
@@ -144,9 +145,8 @@ class Products {
  private:
   template <class Body>
   void withPrecisions(const Body& body) const {
-    withReal(coils_.space.precision, [&](auto narrow) {
-      withReal(inner_.domain.precision, [&](auto wide) { body(narrow, wide); });
-    });
+    withReal(coils_.space.precision,
+             [&](auto narrow) { withReal(inner_.domain.precision, [&](auto wide) { body(narrow, wide); }); });
   }
 
   const Coils& coils_;

@@ -138,9 +138,11 @@ Result runTransform(Context& context, Cache& cache, const TransformJob& job) {
   Result result{wideningIfNeeded(job.output.precision, [&](Precision arithmetic) {
     Problem problem = job.problem;
     problem.arithmetic = arithmetic;
-    return job.inputs.isPlain() ? PartRunner(context, cache, job, problem).run() : runEncoded(context, cache, job, problem);
+    return job.inputs.isPlain() ? PartRunner(context, cache, job, problem).run()
+                                : runEncoded(context, cache, job, problem);
   })};
-  if (job.verify > 0) context.unrecorded([&] { result.report = {{"measuredError", measureError(context, cache, job)}}; });
+  if (job.verify > 0)
+    context.unrecorded([&] { result.report = {{"measuredError", measureError(context, cache, job)}}; });
   return result;
 }
 

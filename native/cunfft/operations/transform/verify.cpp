@@ -48,7 +48,8 @@ std::vector<Complex<double>> coilFactors(const TransformInputs& inputs, int64_t 
 }
 
 /// The probes are by image.
-void sumAdjoint(Context& context, Cache& cache, const TransformJob& job, int64_t item, std::map<int64_t, Probes>& images) {
+void sumAdjoint(Context& context, Cache& cache, const TransformJob& job, int64_t item,
+                std::map<int64_t, Probes>& images) {
   const TransformInputs& inputs = job.inputs;
   const std::ranges::subrange own(images.lower_bound(item * inputs.imagesPerItem()),
                                   images.lower_bound((item + 1) * inputs.imagesPerItem()));
@@ -66,8 +67,9 @@ void sumAdjoint(Context& context, Cache& cache, const TransformJob& job, int64_t
       sum.selected = std::ssize(probes.outputs);
       for (int64_t coil = 0; coil < inputs.coils; ++coil) {
         const Buffer samples = inputs.loadData(context, {image * inputs.coils + coil, 1}, range, exactSum);
-        probes.add(context, [&](void* output) { sumDirectly(context, sum, samples.data(), output, 1); },
-                   coilFactors(inputs, mapOf(inputs, image, coil), probes));
+        probes.add(
+            context, [&](void* output) { sumDirectly(context, sum, samples.data(), output, 1); },
+            coilFactors(inputs, mapOf(inputs, image, coil), probes));
       }
     }
   }

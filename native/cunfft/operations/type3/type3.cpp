@@ -105,8 +105,8 @@ class Type3Runner {
     std::vector<int64_t> picks = spreadSample(targets.count, distinctSampleSize);
     for (int64_t& pick : picks) pick += targets.first;
     std::vector<double> coordinates;
-    Type3Points points{loadNodes(item, part), targets_.load(context_, targets),
-                       targets_.pick(picks, coordinates), request_.sign};
+    Type3Points points{loadNodes(item, part), targets_.load(context_, targets), targets_.pick(picks, coordinates),
+                       request_.sign};
     const Type3Problem problem{.batch = vectorSplit_.each,
                                .output = request_.precision,
                                .arithmetic = arithmetic_,
