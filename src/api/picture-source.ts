@@ -1,19 +1,19 @@
 /** A picture's values. They stream from the store, so that its memory does not grow with the arrays. */
-import { buffer } from 'node:stream/consumers';
 import type { FastifyReply } from 'fastify';
 import { encodeNpyHeader } from '../arrays/npy.js';
 import { decodeNpy } from '../arrays/values.js';
 import { CallError } from '../calls/session.js';
 import { periodRows, type ReadableArray } from '../periods/rows.js';
 import type { Rows, Source } from '../picture/source.js';
-import { findArrays, type KeptArray } from '../queue/arrays.js';
+import { findArray, type KeptArray } from '../queue/arrays.js';
 import { pacer } from '../runtime/pace.js';
 import { dataBytes, dtypeOf } from '../spec/dtype.js';
-import { codeOf, found, ServiceError } from '../spec/errors.js';
+import { codeOf, ServiceError } from '../spec/errors.js';
 import type { Job } from '../spec/resources.js';
 import type { JobSpec } from '../spec/spec.js';
 import { throwStoreError } from '../store/store.js';
 import { relayCall } from './calls/relay.js';
+import { openArray } from './results.js';
 
 type Visit = (value: number, index: number) => void;
 type PeriodogramSpec = Extract<JobSpec, { operation: 'periodogram' }>;
@@ -48,14 +48,10 @@ function spectrumSpec({ spec, settings, report }: Job): PeriodogramSpec {
 }
 
 export function pictureSource(reply: FastifyReply, job: Job): Source {
-  const { ledger, store } = reply.server.services;
-  const find = async (id: string): Promise<KeptArray> =>
-    found((await findArrays(ledger, reply.request.owner, [id])).get(id), 'array', id);
-
-  const open = async ({ id }: { id: string }): Promise<ReadableArray> => ({
-    ...(await find(id)),
-    read: async (start, length) => buffer(await store.read(id, { start, end: start + length - 1 })),
-  });
+  const { services } = reply.server;
+  const { ledger, store } = services;
+  const find = (id: string): Promise<KeptArray> => findArray(ledger, reply.request.owner, id);
+  const open = ({ id }: { id: string }): Promise<ReadableArray> => openArray(services, reply.request.owner, id);
 
   async function* bytesOf({ id, descr, offset }: KeptArray, { first, count }: Rows): AsyncIterable<Uint8Array> {
     if (count === 0) return;

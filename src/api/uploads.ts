@@ -8,7 +8,7 @@ import type { FileSummary } from '../files/summary-schema.js';
 import type { Selection } from '../files/table/selection.js';
 import { dataPart, type HeldFile, type Keeper, Unpacker } from '../files/unpacker.js';
 import type { Caller } from '../intake/intake.js';
-import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
+import { fieldError, messageOf, rethrowInside, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import { originOfFile } from '../spec/origin.js';
 import { inputNames, parseSpec } from '../spec/spec.js';
@@ -92,12 +92,6 @@ async function withDrafts<Result>(
     await keeper.discard();
     throw error;
   }
-}
-
-function rethrowInside(field: string): (error: unknown) => never {
-  return (error) => {
-    throw inside(field, error);
-  };
 }
 
 function checkPartName(name: string, seen: boolean): void {

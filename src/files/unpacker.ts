@@ -2,7 +2,7 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { chunkBytes } from '../runtime/lend.js';
-import { fieldError, inside, messageOf, ServiceError } from '../spec/errors.js';
+import { fieldError, messageOf, rethrowInside, ServiceError } from '../spec/errors.js';
 import type { Limits } from '../spec/limits.js';
 import type { Origin } from '../spec/origin.js';
 import { type JobSpec, operationOf } from '../spec/spec.js';
@@ -68,12 +68,6 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
   }
 }
 
-function rethrowInside(input: string): (error: unknown) => never {
-  return (error) => {
-    throw inside(`inputs.${input}`, error);
-  };
-}
-
 export class Unpacker<Kept> {
   readonly #limits: Limits;
   readonly #keeper: Keeper<Kept>;
@@ -122,7 +116,7 @@ export class Unpacker<Kept> {
   async #keepAll(arrays: Record<string, TableArray>): Promise<Record<string, Kept>> {
     const kept: Record<string, Kept> = {};
     for (const [name, { npy, origin }] of Object.entries(arrays)) {
-      kept[name] = await this.#keeper.keepArray(npy, origin).catch(rethrowInside(name));
+      kept[name] = await this.#keeper.keepArray(npy, origin).catch(rethrowInside(`inputs.${name}`));
     }
     return kept;
   }
@@ -188,7 +182,7 @@ export class Unpacker<Kept> {
 
     const uploads: Record<string, Kept> = {};
     const add = async (file: HeldFile<Kept>, name: string): Promise<void> => {
-      uploads[name] = await this.unpack(file, name).catch(rethrowInside(name));
+      uploads[name] = await this.unpack(file, name).catch(rethrowInside(`inputs.${name}`));
     };
     for (const [name, file] of Object.entries(own)) await add(file, name);
     if (!data) return uploads;

@@ -4,7 +4,7 @@ import { fileBytes } from '../arrays/npy.js';
 import { type ConnectedConfig, loadConfig } from '../config/load.js';
 import type { Config } from '../config/settings.js';
 import { localOwner, ownerName, redisUrl } from '../config/values.js';
-import { describeArray, findArrays } from '../queue/arrays.js';
+import { describeArray, findArray } from '../queue/arrays.js';
 import { JobEvents } from '../queue/events.js';
 import { findJob } from '../queue/jobs.js';
 import { Ledger } from '../queue/ledger.js';
@@ -71,7 +71,7 @@ export class Producer {
 
   /** Streams an array's .npy file. */
   async readArray(id: string): Promise<Readable> {
-    const array = found((await findArrays(this.#ledger, this.#owner, [id])).get(id), 'array', id);
+    const array = await findArray(this.#ledger, this.#owner, id);
     return this.#store.read(id, { start: 0, end: fileBytes(array) - 1 });
   }
 

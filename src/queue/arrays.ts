@@ -2,7 +2,7 @@
 
 import { encodeNpyHeader, fileBytes } from '../arrays/npy.js';
 import { dataBytes, dtypeOf } from '../spec/dtype.js';
-import { ServiceError } from '../spec/errors.js';
+import { found, ServiceError } from '../spec/errors.js';
 import { isId } from '../spec/fields.js';
 import type { JobPlan } from '../spec/operation.js';
 import type { Origin } from '../spec/origin.js';
@@ -95,6 +95,11 @@ export async function findArrays(ledger: Ledger, owner: string, ids: string[]): 
   const args = { owner, ids: [...new Set(ids)].filter(isId) };
   const found = await ledger.run<ArrayFields[]>(findScript, args, answerWithinMs + args.ids.length / 50);
   return new Map(list(found).map((fields) => [fields.id, decodeArray(fields)]));
+}
+
+/** Throws `not_found` unless the owner has it. */
+export async function findArray(ledger: Ledger, owner: string, id: string): Promise<KeptArray> {
+  return found((await findArrays(ledger, owner, [id])).get(id), 'array', id);
 }
 
 const useScript = script(

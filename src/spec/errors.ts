@@ -105,6 +105,13 @@ export function inside(parent: string, error: unknown): unknown {
   return new ServiceError(error.code, `${parent}.${error.message}`, { field: `${parent}.${error.field}` });
 }
 
+/** `inside`, for a promise's `catch`. */
+export function rethrowInside(parent: string): (error: unknown) => never {
+  return (error) => {
+    throw inside(parent, error);
+  };
+}
+
 /** A caller's value as it appears in a message: quoted, and short whatever its size. */
 export function quote(value: unknown): string {
   if (Array.isArray(value)) return `a list of ${value.length}`;

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
 import { FileSummary } from '../../files/summary-schema.js';
-import { deleteArray, describeArray, findArrays } from '../../queue/arrays.js';
-import { found, notFound } from '../../spec/errors.js';
+import { deleteArray, describeArray, findArray } from '../../queue/arrays.js';
+import { notFound } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { ArrayJson, StoredArray } from '../../spec/resources.js';
 import { arrayAsJson, sendCsv, sendNpy } from '../downloads.js';
@@ -72,7 +72,7 @@ export async function arrayRoutes(app: FastifyInstance): Promise<void> {
   type Read = { Params: { id: string }; Querystring: { format?: Format } };
   app.get<Read>('/v1/arrays/:id', { schema: readSchema }, async (request, reply) => {
     const { id } = request.params;
-    const array = found((await findArrays(app.services.ledger, request.owner, [id])).get(id), 'array', id);
+    const array = await findArray(app.services.ledger, request.owner, id);
     const format = request.query.format ?? chooseFormat(reply, formats);
     if (format === 'csv') return sendCsv(reply, array);
     return format === 'json' ? arrayAsJson(request, array) : sendNpy(reply, array);

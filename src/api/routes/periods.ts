@@ -1,19 +1,16 @@
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
 import { type PeriodArrays, periodRows, type ReadableArray, strongestRows } from '../../periods/rows.js';
 import { PeriodPage } from '../../periods/schema.js';
 import { periodsAsCsv, periodsAsJson } from '../../periods/text.js';
-import { findArrays } from '../../queue/arrays.js';
-import { findJob } from '../../queue/jobs.js';
-import { fieldError, found, ServiceError } from '../../spec/errors.js';
+import { fieldError, ServiceError } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import type { Job } from '../../spec/resources.js';
 import { inputsOf } from '../../spec/spec.js';
-import { shortFileError, throwStoreError } from '../../store/store.js';
 import { chooseFormat, csvType } from '../negotiation.js';
 import { content, IdParameter, problems } from '../openapi.js';
+import { findCompletedJob, openArray } from '../results.js';
 import type { Services } from '../services.js';
 
 const formats = ['json', 'csv'] as const;
@@ -26,17 +23,10 @@ const Query = Closed({
   sort: Type.Optional(OneOf(['power'], `Highest first, for the first ${mostSortedRows} rows`)),
 });
 
-async function arraysOf({ ledger, store }: Services, owner: string, job: Job): Promise<PeriodArrays> {
-  if (job.status !== 'completed') throw new ServiceError('not_found', `There is no result: the job is ${job.status}`);
+async function arraysOf(services: Services, owner: string, job: Job): Promise<PeriodArrays> {
   if (!job.outputs.periods)
     throw new ServiceError('not_found', 'There is no table of periods: the job has no output `periods`');
-  const open = async (id: string): Promise<ReadableArray> => ({
-    ...found((await findArrays(ledger, owner, [id])).get(id), 'array', id),
-    async read(start, length) {
-      const bytes = await buffer(await store.read(id, { start, end: start + length - 1 })).catch(throwStoreError);
-      return bytes.length === length ? bytes : throwStoreError(shortFileError(id));
-    },
-  });
+  const open = (id: string): Promise<ReadableArray> => openArray(services, owner, id);
   const [, ids] = inputsOf(job.spec).find(([name]) => name === 'ids') ?? [];
   return { periods: await open(job.outputs.periods.id), ids: ids && 'id' in ids ? await open(ids.id) : undefined };
 }
@@ -62,7 +52,7 @@ export async function periodRoutes(app: FastifyInstance): Promise<void> {
   type Read = { Params: { id: string }; Querystring: Static<typeof Query> };
   app.get<Read>('/v1/jobs/:id/periods', { schema }, async ({ owner, params: { id }, query }, reply) => {
     const { offset = 0, limit = Number.POSITIVE_INFINITY, sort, format = chooseFormat(reply, formats) } = query;
-    const arrays = await arraysOf(app.services, owner, found(await findJob(app.services.ledger, owner, id), 'job', id));
+    const arrays = await arraysOf(app.services, owner, await findCompletedJob(app.services, owner, id));
     const [total] = arrays.periods.shape;
     const end = Math.min(offset + limit, total);
     if (sort && end > mostSortedRows) {

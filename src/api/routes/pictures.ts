@@ -3,11 +3,10 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { Type } from 'typebox';
 import { figureOf, type PictureRequest, pictureViews } from '../../picture/job.js';
 import { Painter } from '../../picture/painter.js';
-import { findJob } from '../../queue/jobs.js';
-import { found, ServiceError } from '../../spec/errors.js';
 import { Closed, OneOf } from '../../spec/fields.js';
 import { Binary, content, IdParameter, problems } from '../openapi.js';
 import { pictureSource } from '../picture-source.js';
+import { findCompletedJob } from '../results.js';
 
 /** A figure takes a few MB until it is drawn, so a key's further requests wait without one. */
 const picturesAtOnce = 2;
@@ -35,8 +34,7 @@ export async function pictureRoutes(app: FastifyInstance): Promise<void> {
   };
   type Read = { Params: { id: string }; Querystring: PictureRequest };
   app.get<Read>('/v1/jobs/:id/picture', { schema }, async ({ owner, params: { id }, query }, reply) => {
-    const job = found(await findJob(app.services.ledger, owner, id), 'job', id);
-    if (job.status !== 'completed') throw new ServiceError('not_found', `There is no result: the job is ${job.status}`);
+    const job = await findCompletedJob(app.services, owner, id);
     const limit = limits.get(owner) ?? pLimit(picturesAtOnce);
     limits.set(owner, limit);
     const png = await limit(async () => painter.toPng(await figureOf(job, query, pictureSource(reply, job))));
