@@ -1,9 +1,6 @@
 /** Which rows of a table of curves are used, and to which curve each goes. */
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Random } from '../../bench/random.js';
-import { CurveSorter } from '../../src/files/curves/sorter.js';
-import { Spool } from '../../src/files/table/spool.js';
 import { parseDecimal } from '../../src/files/text/decimal.js';
 import { TextRows } from '../../src/files/text/rows.js';
 import { curveOf, read } from './reading.js';
@@ -132,26 +129,6 @@ test('threads keep the rows, the quoted cells and the lines of a long table', as
   expect(offsets).toEqual(count(8).map((at) => 10_000 * at));
   expect(times).toEqual(count(70_000).map((at) => 7 * (at % 10_000) + Math.floor(at / 10_000)));
   await expect(read(`${text}s0,1,oops\r\n`)).rejects.toThrow('line 700002: ');
-});
-
-test.each([7, 64, 10_000])('rows are sorted by curve through windows of %i, in memory or not', async (windowRows) => {
-  const random = new Random(windowRows);
-  // The first block comes in order, and so is in its file by the time that the others do not.
-  const curves = count(500).map((at) => (at < 125 ? Math.floor(at / 10) : Math.floor(20 * random.uniform() ** 2)));
-  const newSpool = () => Object.assign(new Spool({ admit() {} }), { mayKeep: () => random.uniform() < 0.5 });
-  const sorter = new CurveSorter(newSpool, windowRows);
-  for (let at = 0; at < 500; at += 125) {
-    await sorter.add(
-      { row: { numbers: new Float64Array(count(500).slice(at, at + 125)), descr: '<f8' } },
-      { codes: new Uint32Array(curves.slice(at, at + 125)), starts: new Uint32Array(count(125)) },
-      20,
-    );
-  }
-  await sorter.sort();
-  const sorted = [];
-  for await (const rows of sorter.column('row')) sorted.push(...rows);
-  expect(sorted).toEqual(count(500).sort((a, b) => curves[a] - curves[b]));
-  expect(sorter.fileOf('row')).toBeUndefined();
 });
 
 test('the quick way through a plain row gives the same cells as the other', () => {

@@ -36,7 +36,7 @@ function columnOf(top: SchemaTree): Pick<StoredColumn, 'column' | 'path'>[] {
   return [{ column, path: leaf.path }];
 }
 
-export default function decodeFooter(footer: ArrayBuffer): Footer {
+export function decodeFooter(footer: ArrayBuffer): Footer {
   const metadata = parquetMetadata(footer, { geoparquet: false });
   const groups = metadata.row_groups.filter((group) => group.num_rows > 0);
   const chunksByName = groups.map(

@@ -37,7 +37,7 @@ async function readFooter(file: Spool): Promise<Footer> {
     );
   }
   const { buffer } = await file.read(file.size - length, length);
-  return callInThread<Footer>(footerDecoder, buffer).catch((error) => {
+  return callInThread<Footer>(footerDecoder, 'decodeFooter', buffer).catch((error) => {
     throw error instanceof ServiceError ? error : damaged(error);
   });
 }

@@ -149,11 +149,12 @@ export function recordSource(format: 'fits' | 'records', file: Spool, records: R
       single: type === 'f4',
     })),
     pieces(wanted): AsyncIterable<Piece<RecordsPiece>> {
-      const { bytes: size, heavy } = pieceSize(file.size, wanted);
-      const step = rowBytes * Math.ceil(size / rowBytes);
-      const starts = Array.from({ length: Math.ceil((end - start) / step) }, (_, piece) => start + piece * step);
+      const { bytesAt, heavy } = pieceSize(file.size, wanted);
+      const stepAt = (at: number): number => rowBytes * Math.ceil(bytesAt(at) / rowBytes);
+      const starts: number[] = [];
+      for (let at = start; at < end; at += stepAt(at)) starts.push(at);
       const read = async (at: number): Promise<Piece<RecordsPiece>> => {
-        const bytes = await file.read(at, Math.min(step, end - at));
+        const bytes = await file.read(at, Math.min(stepAt(at), end - at));
         return { reader: import.meta.url, content: { bytes, fields, rowBytes }, buffers: [bytes], heavy };
       };
       return pMapIterable(starts, read, { concurrency: readsAhead });

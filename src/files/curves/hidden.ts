@@ -37,8 +37,8 @@ export class HiddenCurves {
   }
 
   /** Takes in a piece that starts at this line. */
-  add({ times, trend, tallies }: CurveRows, start: number): void {
-    this.#steps += Math.max(times.length - 1, 0);
+  add({ columns, trend, tallies }: CurveRows, start: number): void {
+    this.#steps += Math.max(columns.times.length - 1, 0);
     this.#rises += trend.rises;
     this.#falls += trend.falls;
     if (trend.restart !== undefined) this.#restart ??= start + trend.restart;

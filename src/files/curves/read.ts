@@ -1,11 +1,12 @@
 /** From a table to the inputs of a periodogram. */
 
+import { pacer } from '../../runtime/pace.js';
 import { maxLabels, type Origin } from '../../spec/origin.js';
 import { ServiceError } from '../../spec/service-error.js';
 import { rowTests } from '../scan/conditions.js';
 import { numberColumn } from '../scan/numbers.js';
 import type { Table } from '../scan/table.js';
-import { npyOf, type TableArray } from '../scan/table-array.js';
+import { type Numbers, npyOf, type TableArray } from '../scan/table-array.js';
 import { Labels, type PackedLabels } from '../table/labels.js';
 import { type Sentinels, usualSentinels } from '../table/layouts.js';
 import { plainName } from '../table/names.js';
@@ -14,15 +15,16 @@ import { invalid } from '../table/source.js';
 import type { NewSpool } from '../table/spool.js';
 import { type Choice, chooseColumns } from './columns.js';
 import { HiddenCurves } from './hidden.js';
+import { startsOf } from './moves.js';
 import { type CurveInput, pickOf } from './reading.js';
 import type { CurvePlan, CurveRows } from './scanner.js';
-import { type ColumnPart, CurveSorter } from './sorter.js';
+import { CurveSorter } from './sorter.js';
 
 const scanner = new URL('scanner.js', import.meta.url).href;
 /** The ids are all that stays in memory, at about 50 bytes each beyond their text. */
 const mostIds = { count: 5_000_000, bytes: 2 ** 28 };
 const mostBands = 2 ** 16;
-const idsPerWrite = 2 ** 14;
+const idsPerStep = 2 ** 14;
 /** No curve with fewer points has a periodogram. */
 const fewestPoints = 4;
 
@@ -47,6 +49,7 @@ function planOf(table: Table, choice: Choice, selection: Selection, watched: num
   const { times, values, errors, ids, bands } = choice.reading;
   return {
     times: numberColumn(table, times[0], times[1]),
+    hasSingleTimes: table.source.columns[times[0]].single === true,
     values: numberColumn(table, values[0]),
     errors: errors.length > 0 ? numberColumn(table, errors[0]) : undefined,
     ids,
@@ -59,7 +62,7 @@ function planOf(table: Table, choice: Choice, selection: Selection, watched: num
 }
 
 /** Turns a piece's own numbers for its labels into the table's, in place. */
-function renumber(codes: Uint32Array | Uint16Array, own: PackedLabels, labels: Labels): void {
+function renumber(codes: Numbers, own: PackedLabels, labels: Labels): void {
   const renumbered = labels.codesOf(own);
   if (renumbered.every((code, at) => code === at)) return;
   for (let at = 0; at < codes.length; at++) codes[at] = renumbered[codes[at]];
@@ -69,8 +72,8 @@ function renumber(codes: Uint32Array | Uint16Array, own: PackedLabels, labels: L
 function npyOfIds(ids: Labels): TableArray['npy'] {
   const width = Math.max(ids.width, 1);
   function* blocks(): Iterable<Buffer> {
-    for (let first = 0; first < ids.count; first += idsPerWrite) {
-      const count = Math.min(idsPerWrite, ids.count - first);
+    for (let first = 0; first < ids.count; first += idsPerStep) {
+      const count = Math.min(idsPerStep, ids.count - first);
       const block = Buffer.alloc(count * width);
       for (let at = 0; at < count; at++) block.set(ids.bytesOf(first + at), at * width);
       yield block;
@@ -79,37 +82,34 @@ function npyOfIds(ids: Labels): TableArray['npy'] {
   return npyOf('|u1', [ids.count, width], blocks());
 }
 
-type MeasuredInput = Exclude<CurveInput, 'ids'>;
-
 /** The rows of all pieces, and what is known of them. */
 class Survey {
   readonly ids = new Labels();
   readonly bands = new Labels();
   readonly leftOut = { unmeasured: 0, withoutError: 0, unchosen: 0 };
   readonly sorter: CurveSorter;
-  /** NumPy's name for each column's type. The engine judges the rounding of times by theirs. */
-  readonly descrs: Record<MeasuredInput, string>;
+  readonly #pace = pacer();
 
-  constructor(newSpool: NewSpool, hasSingleTimes: boolean) {
+  constructor(newSpool: NewSpool) {
     this.sorter = new CurveSorter(newSpool);
-    this.descrs = { times: hasSingleTimes ? '<f4' : '<f8', values: '<f8', errors: '<f8', bands: '<u2' };
   }
 
   async add(rows: CurveRows): Promise<void> {
-    const { curves, bands } = rows;
-    renumber(curves.codes, rows.idLabels, this.ids);
-    renumber(bands, rows.bandLabels, this.bands);
+    const curves = await this.#curvesOf(rows.idLabels);
+    if (rows.columns.bands) renumber(rows.columns.bands, rows.bandLabels, this.bands);
     this.#checkLabels();
     for (const name of ['unmeasured', 'withoutError', 'unchosen'] as const) this.leftOut[name] += rows[name];
-    const parts: Record<string, ColumnPart> = {};
-    for (const [name, descr] of Object.entries(this.descrs) as [MeasuredInput, string][]) {
-      if (rows[name].length < rows.times.length) continue;
-      parts[name] =
-        descr === '<f4'
-          ? { numbers: new Float32Array(rows[name]), descr }
-          : { numbers: rows[name], descr, checksum: rows.checksums[name] };
+    await this.sorter.add({ ...rows, curves }, this.ids.count);
+  }
+
+  /** The table's number for each of a piece's ids. */
+  async #curvesOf({ bytes, starts }: PackedLabels): Promise<Uint32Array> {
+    const curves = new Uint32Array(starts.length - 1);
+    for (let first = 0; first < curves.length; first += idsPerStep) {
+      await this.#pace();
+      curves.set(this.ids.codesOf({ bytes, starts: starts.subarray(first, first + idsPerStep + 1) }), first);
     }
-    await this.sorter.add(parts, curves, this.ids.count);
+    return curves;
   }
 
   #checkLabels(): void {
@@ -159,7 +159,7 @@ export async function readCurves(
   const { reading, layout } = choice;
   const hidden = new HiddenCurves(table, choice, selection);
   const plan = planOf(table, choice, selection, hidden.watched);
-  const survey = new Survey(newSpool, table.source.columns[reading.times[0]].single === true);
+  const survey = new Survey(newSpool);
   const used = [...Object.values(reading).flat(), ...plan.tests.map(({ source }) => source.column), ...plan.watched];
   for await (const { result, start } of table.scan<CurveRows>(used, scanner, plan, { ids: reading.ids })) {
     hidden.add(result, start);
@@ -177,10 +177,10 @@ export async function readCurves(
   await sorter.sort();
 
   const originOf = (input: CurveInput): Origin => ({ columns: reading[input].map((column) => table.nameOf(column)) });
-  const columnOf = (input: MeasuredInput, more?: Origin): TableArray => ({
-    npy: npyOf(survey.descrs[input], [sorter.rows], sorter.column(input)),
+  const columnOf = (input: CurveInput, more?: Origin): TableArray => ({
+    npy: sorter.files[input].pieces(),
     origin: { ...originOf(input), ...more },
-    spooled: sorter.fileOf(input),
+    spooled: sorter.files[input],
   });
   const rows = { read: sorter.rows + unmeasured + unchosen, used: sorter.rows, unmeasured, unchosen };
   const where = formatConditions(selection.conditions) || undefined;
@@ -196,7 +196,7 @@ export async function readCurves(
     ...(plan.errors && { errors: columnOf('errors') }),
     ...(labels.length > 0 && { bands: columnOf('bands', { labels }) }),
     ...(hasIds && {
-      offsets: { npy: npyOf('<f8', [ids.count + 1], [sorter.offsets]), origin: {} },
+      offsets: { npy: npyOf('<f8', [ids.count + 1], [startsOf(sorter.counts)]), origin: {} },
       ids: { npy: npyOfIds(ids), origin: originOf('ids') },
     }),
   };

@@ -7,10 +7,13 @@ import { type NumberColumn, readMeasurements } from '../scan/numbers.js';
 import { Labels, longestLabel, noLabel, type PackedLabels } from '../table/labels.js';
 import type { Sentinels } from '../table/layouts.js';
 import { RowError, type Rows } from '../table/source.js';
-import { GrowingRuns, type Runs } from './runs.js';
+import { PieceGrouper } from './grouper.js';
+import type { Columns } from './moves.js';
 
 export interface CurvePlan {
   times: NumberColumn;
+  /** They stay float32, since the engine judges their rounding by their type. */
+  hasSingleTimes: boolean;
   values: NumberColumn;
   errors?: NumberColumn | undefined;
   ids: number[];
@@ -31,15 +34,14 @@ export interface Trend {
   restart?: number;
 }
 
-/** The rows of one piece that are used. Curves and bands are numbered within the piece. */
+/** The rows of one piece that are used, curve after curve. Curves and bands are numbered within the piece. */
 export interface CurveRows {
-  times: Float64Array;
-  values: Float64Array;
-  errors: Float64Array;
-  /** Of those three. */
+  /** The times and the values, and the errors and the bands if the plan has them. */
+  columns: Columns;
+  /** Of those that will be stored as they are. */
   checksums: Record<string, Checksum>;
-  curves: Runs;
-  bands: Uint16Array;
+  /** The rows of each curve. */
+  counts: Uint32Array;
   idLabels: PackedLabels;
   bandLabels: PackedLabels;
   unmeasured: number;
@@ -97,13 +99,13 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
   const [times, values, errors, bands] = [true, true, plan.errors, plan.bands.length > 0].map(
     (isUsed) => new Growing(isUsed ? rows.expected : 0),
   );
-  const curves = new GrowingRuns();
+  const grouper = new PieceGrouper(rows.expected);
   const ids = new Labels((id) => acceptId(id, plan.idsName));
   const bandLabels = new Labels((name) => shortened(shortened(name).normalize()));
   const sources = [plan.times, plan.values, plan.errors].filter((source) => source !== undefined);
   const measured = new Float64Array(3);
   const [noValue, noError] = [new NoMeasurement(plan.sentinels.values), new NoMeasurement(plan.sentinels.errors)];
-  const counts = { unmeasured: 0, withoutError: 0, unchosen: 0 };
+  const leftOut = { unmeasured: 0, withoutError: 0, unchosen: 0 };
   const trend: Trend = { rises: 0, falls: 0 };
   const tallies = plan.watched.map(() => new Map<string, number>());
   let lastTime = Number.NaN;
@@ -111,7 +113,7 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
   for (let expected = 0; rows.next(); expected = rows.place + 1) {
     followsGap ||= rows.place > expected;
     if (!isChosen(rows, plan.tests)) {
-      counts.unchosen++;
+      leftOut.unchosen++;
       continue;
     }
     readMeasurements(rows, sources, measured);
@@ -122,13 +124,13 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
     const curve = plan.ids.length > 0 && !Number.isNaN(time) ? codeOf(rows, plan.ids, ids) : 0;
     const lacksValue = Number.isNaN(time) || noValue.has(value);
     if (lacksValue || (plan.errors && noError.has(error))) {
-      counts.unmeasured++;
-      if (!lacksValue) counts.withoutError++;
+      leftOut.unmeasured++;
+      if (!lacksValue) leftOut.withoutError++;
       continue;
     }
     if (curve === noLabel)
       throw new RowError(`expected an id in column ${plan.idsName}, got nothing; write one, or pick curves=1`);
-    if (plan.ids.length > 0) curves.set(times.length, curve);
+    if (plan.ids.length > 0) grouper.set(times.length, curve);
     times.push(time);
     values.push(value);
     if (plan.errors) errors.push(error);
@@ -142,15 +144,22 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
     lastTime = time;
     followsGap = false;
   }
-  const columns = { times: times.items, values: values.items, errors: errors.items };
+  const read: Columns = {
+    times: plan.hasSingleTimes ? new Float32Array(times.items) : times.items,
+    values: values.items,
+  };
+  if (plan.errors) read.errors = errors.items;
+  if (plan.bands.length > 0) read.bands = new Uint16Array(bands.items);
+  const { columns, counts, wereGrouped } = grouper.group(read, times.length, ids.count);
+  // The bands get the table's numbers, and rows that were not grouped will most likely be sorted again.
+  const unchanged = Object.keys(columns).filter((name) => wereGrouped && name !== 'bands');
   return {
-    ...columns,
-    checksums: Object.fromEntries(Object.entries(columns).map(([name, numbers]) => [name, checksumOf(numbers)])),
-    curves: curves.runs,
-    bands: new Uint16Array(bands.items),
+    columns,
+    checksums: Object.fromEntries(unchanged.map((name) => [name, checksumOf(columns[name])])),
+    counts,
     idLabels: ids.packed,
     bandLabels: bandLabels.packed,
-    ...counts,
+    ...leftOut,
     trend,
     tallies,
   };

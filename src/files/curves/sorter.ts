@@ -2,108 +2,99 @@
  * Brings each curve's rows together, in bounded memory.
  *
  * While the rows come curve after curve, each column goes straight into its .npy file. Once they do not, they wait in
- * blocks, in memory or else in a spool, until the counts of the curves give each row its place. Each block is then
- * sorted by the window of places that its rows fall in, so that a window can be filled from one run of every block.
+ * blocks, in memory or else in a spool, until the counts of the curves give each row its place. The files are then
+ * written anew, by the steps of `windows.ts`.
  */
+import pMap, { pMapIterable } from 'p-map';
 import { pacer } from '../../runtime/pace.js';
 import type { Checksum } from '../scan/checksum.js';
-import { SpooledNpy } from '../scan/table-array.js';
+import { descrOf, type Numbers, type NumbersType, SpooledNpy } from '../scan/table-array.js';
+import { callInThread, threadCount } from '../scan/threads.js';
+import { readsAhead } from '../table/source.js';
 import type { NewSpool, Spool } from '../table/spool.js';
-import type { Runs } from './runs.js';
+import { type Columns, placeRuns, startsOf, typeOf } from './moves.js';
+import * as steps from './windows.js';
 
-type Numbers = Float64Array | Float32Array | Uint32Array | Uint16Array;
-interface NumbersType {
-  new (length: number): Numbers;
-  new (buffer: ArrayBuffer, offset?: number, length?: number): Numbers;
-  BYTES_PER_ELEMENT: number;
-}
+const stepsModule = new URL('windows.js', import.meta.url).href;
+/** A table of up to so many rows is sorted on the event loop, since starting threads would take longer. */
+const lightRows = 2 ** 18;
+/** The rows that the threads may hold for one table. */
+const mostRowsInThreads = 2 ** 23;
+/** Enough windows to keep the threads busy. With more, a parcel would hardly be worth its read from the disk. */
+const usualWindowCount = 32;
+const windowRowLimits = { least: 2 ** 16, most: 2 ** 22 };
 
-/** A piece's part of a column. */
-export interface ColumnPart {
-  numbers: Numbers;
-  /** NumPy's name for their type. */
-  descr: string;
-  checksum?: Checksum | undefined;
+/** A piece's rows, curve after curve. */
+export interface GroupedPiece {
+  columns: Columns;
+  /** Of any of the columns. */
+  checksums: Record<string, Checksum | undefined>;
+  /** The table's number for each of its curves, and their rows here. Both are empty in a table of one curve. */
+  curves: Uint32Array;
+  counts: Uint32Array;
 }
 
 /** Numbers in memory, or their place in a spool. */
 type Stowed = Numbers | { type: NumbersType; spool: Spool; position: number; length: number };
 
-/** Some rows. */
+/** A piece that waits. */
 interface Block {
   rows: number;
   columns: Record<string, Stowed>;
-  curves: Record<keyof Runs, Stowed>;
-  /** Once sorted: each row's place in its window; and the first row of each window, and then the end. */
-  sorted?: { places: Stowed; runs: Uint32Array };
+  curves: Stowed;
+  counts: Stowed;
 }
+
+/** A block's parcel for each window: in memory, or from where each starts in the spool to where the next does. */
+type Parcels = Uint8Array[] | Float64Array;
 
 export class CurveSorter {
   rows = 0;
   /** The rows of each curve. */
   readonly counts: number[] = [];
+  /** By column. They are whole after `sort`. */
+  files: Record<string, SpooledNpy> = {};
   readonly #newSpool: NewSpool;
   readonly #spool: Spool;
-  readonly #windowRows: number;
   readonly #blocks: Block[] = [];
-  /** By column, the rows from before the first that was out of order. */
-  readonly #files: Record<string, SpooledNpy> = {};
+  readonly #descrs: steps.Descrs = {};
   readonly #pace = pacer();
   #lastCurve = 0;
   #isSorted = true;
 
-  constructor(newSpool: NewSpool, windowRows = 2 ** 22) {
+  constructor(newSpool: NewSpool) {
     this.#newSpool = newSpool;
     this.#spool = newSpool();
-    this.#windowRows = windowRows;
   }
 
-  /** Rows, and their curves if there are several. Curves are numbered from 0, and there are `curveCount` so far. */
-  async add(columns: Record<string, ColumnPart>, curves: Runs, curveCount: number): Promise<void> {
+  /** Curves are numbered from 0, and there are `curveCount` so far. */
+  async add({ columns, checksums, curves, counts }: GroupedPiece, curveCount: number): Promise<void> {
     while (this.counts.length < curveCount) this.counts.push(0);
-    const { length: rows } = Object.values(columns)[0].numbers;
-    this.#count(curves, rows);
-    const block: Block = {
-      rows,
-      columns: {},
-      curves: { codes: await this.#stow(curves.codes), starts: await this.#stow(curves.starts) },
-    };
-    for (const [name, part] of Object.entries(columns))
-      block.columns[name] = await (this.#isSorted ? this.#write(name, part) : this.#stow(part.numbers));
+    this.#count(curves, counts);
+    const { length: rows } = Object.values(columns)[0];
+    const block: Block = { rows, columns: {}, curves: await this.#stow(curves), counts: await this.#stow(counts) };
+    for (const [name, numbers] of Object.entries(columns)) {
+      this.#descrs[name] = descrOf(numbers);
+      block.columns[name] = await (this.#isSorted ? this.#write(name, numbers, checksums[name]) : this.#stow(numbers));
+    }
     this.#blocks.push(block);
     this.rows += rows;
   }
 
-  #count({ codes, starts }: Runs, rows: number): void {
-    for (let run = 0; run < codes.length; run++) {
-      const curve = codes[run];
-      if (curve < this.#lastCurve) this.#isSorted = false;
-      this.#lastCurve = curve;
-      this.counts[curve] += (run + 1 < codes.length ? starts[run + 1] : rows) - starts[run];
+  #count(curves: Uint32Array, counts: Uint32Array): void {
+    for (let at = 0; at < curves.length; at++) {
+      if (counts[at] === 0) continue;
+      if (curves[at] < this.#lastCurve) this.#isSorted = false;
+      this.#lastCurve = curves[at];
+      this.counts[curves[at]] += counts[at];
     }
   }
 
-  /** A column's whole file, if the rows came curve after curve. */
-  fileOf(name: string): SpooledNpy | undefined {
-    return this.#isSorted ? this.#files[name] : undefined;
-  }
-
-  /** The first row of each curve, and then the end. */
-  get offsets(): Float64Array {
-    const offsets = new Float64Array(this.counts.length + 1);
-    for (let curve = 0; curve < this.counts.length; curve++) offsets[curve + 1] = offsets[curve] + this.counts[curve];
-    return offsets;
-  }
-
-  async #write(name: string, { numbers, descr, checksum }: ColumnPart): Promise<Stowed> {
-    this.#files[name] ??= new SpooledNpy(this.#newSpool({ mayLast: true }), descr);
-    const file = this.#files[name];
-    return {
-      type: typeOf(numbers),
-      spool: file.spool,
-      position: await file.append(numbers, checksum),
-      length: numbers.length,
-    };
+  async #write(name: string, numbers: Numbers, checksum: Checksum | undefined): Promise<Stowed> {
+    this.files[name] ??= new SpooledNpy(this.#newSpool({ mayLast: true }), this.#descrs[name]);
+    const file = this.files[name];
+    const position = await file.append(numbers, checksum);
+    return { type: typeOf(numbers), spool: file.spool, position, length: numbers.length };
   }
 
   async #stow(numbers: Numbers): Promise<Stowed> {
@@ -112,83 +103,92 @@ export class CurveSorter {
     return { type: typeOf(numbers), spool, position: await spool.append(numbers), length: numbers.length };
   }
 
-  async #read(stowed: Stowed, from = 0, to = stowed.length): Promise<Numbers> {
-    await this.#pace();
-    if (ArrayBuffer.isView(stowed)) return stowed.subarray(from, to);
-    const { type, spool, position } = stowed;
-    const size = type.BYTES_PER_ELEMENT;
-    return new type((await spool.read(position + from * size, (to - from) * size)).buffer);
-  }
-
-  /** Follows the last `add`. */
-  async sort(): Promise<void> {
+  /** Follows the last `add`. The rows of a curve keep their order. */
+  async sort(windowRows = windowRowsFor(this.rows)): Promise<void> {
     if (this.#isSorted) return;
-    const nextPlaces = this.offsets;
-    // Fresh memory for each block would take as long as the sorting does.
-    const mostRows = this.#blocks.reduce((most, { rows }) => Math.max(most, rows), 0);
-    const [order, scratch] = [new Uint32Array(mostRows), new Float64Array(mostRows).buffer];
-    const reorder = (numbers: Numbers): Numbers => {
-      numbers.set(scatter(numbers, order, new (typeOf(numbers))(scratch, 0, numbers.length)));
-      return numbers;
+    const windowCount = Math.ceil(this.rows / windowRows);
+    const parcels = await this.#splitBlocks(windowRows, windowCount);
+    for (const { spool } of Object.values(this.files)) await spool.discard();
+    this.files = {};
+
+    const fill = async (window: number): Promise<steps.FilledWindow> => {
+      const own = await pMap(parcels, (ofBlock) => this.#readParcel(ofBlock, window), { concurrency: readsAhead });
+      return this.#run('fillWindow', {
+        descrs: this.#descrs,
+        rows: Math.min(windowRows, this.rows - window * windowRows),
+        parcels: own.filter(({ length }) => length > 0),
+      });
     };
-    for (const block of this.#blocks) {
-      const [codes, starts] = [await this.#read(block.curves.codes), await this.#read(block.curves.starts)];
-      const { places, runs } = this.#byWindow({ codes, starts } as Runs, nextPlaces, order.subarray(0, block.rows));
-      for (const [name, stowed] of Object.entries(block.columns)) {
-        const sorted = reorder(await this.#read(stowed));
-        if (!ArrayBuffer.isView(stowed)) block.columns[name] = await this.#stow(sorted);
-      }
-      block.sorted = { places: await this.#stow(reorder(places)), runs };
+    for await (const { columns, checksums } of pMapIterable(Array(windowCount).keys(), fill, atOnce(windowRows)))
+      await Promise.all(Object.keys(columns).map((name) => this.#write(name, columns[name], checksums[name])));
+  }
+
+  /** Each block with the places of its runs, which follow from those of the blocks before it. */
+  async *#placeBlocks(): AsyncIterable<{ block: Block; lengths: Uint32Array; places: Float64Array }> {
+    const nextPlaces = startsOf(this.counts);
+    for (let block = this.#blocks.shift(); block; block = this.#blocks.shift()) {
+      await this.#pace();
+      const [curves, lengths] = (await Promise.all([read(block.curves), read(block.counts)])) as Uint32Array[];
+      yield { block, lengths, places: placeRuns(curves, lengths, nextPlaces) };
     }
   }
 
-  /** A counting sort. It fills `order` with where each row goes in the block, and `places` is where it goes in its window. */
-  #byWindow(
-    { codes, starts }: Runs,
-    nextPlaces: Float64Array,
-    order: Uint32Array,
-  ): Record<'places' | 'runs', Uint32Array> {
-    const windowRows = this.#windowRows;
-    const places = new Uint32Array(order.length);
-    const runs = new Uint32Array(Math.ceil(this.rows / windowRows) + 1);
-    for (let row = 0, run = 0; row < order.length; row++) {
-      if (run + 1 < starts.length && row === starts[run + 1]) run++;
-      const place = nextPlaces[codes[run]]++;
-      const window = Math.floor(place / windowRows);
-      order[row] = window;
-      places[row] = place - window * windowRows;
-      runs[window + 1]++;
-    }
-    for (let window = 1; window < runs.length; window++) runs[window] += runs[window - 1];
-    const next = runs.slice();
-    for (let row = 0; row < order.length; row++) order[row] = next[order[row]]++;
-    return { places, runs };
+  async #splitBlocks(windowRows: number, windowCount: number): Promise<Parcels[]> {
+    const mostRows = this.#blocks.reduce((most, { rows }) => Math.max(most, rows), 1);
+    const split = pMapIterable(
+      this.#placeBlocks(),
+      async ({ block, lengths, places }) => {
+        const columns: Columns = {};
+        for (const [name, stowed] of Object.entries(block.columns)) columns[name] = await read(stowed);
+        const freedBytes = Object.values(block.columns).reduce((sum, each) => sum + bytesInMemory(each), 0);
+        const placed = { descrs: this.#descrs, columns, rows: block.rows, lengths, places, windowRows, windowCount };
+        return { parcels: await this.#run('splitBlock', placed), freedBytes };
+      },
+      atOnce(mostRows),
+    );
+    const all: Parcels[] = [];
+    for await (const { parcels, freedBytes } of split) all.push(await this.#stowParcels(parcels, freedBytes));
+    return all;
   }
 
-  /** A column, curve after curve. The rows of a curve keep their order. */
-  async *column(name: string): AsyncIterable<Numbers> {
-    if (this.#isSorted) {
-      for (const { columns } of this.#blocks) yield await this.#read(columns[name]);
-      return;
-    }
-    const type = typeOf(this.#blocks[0].columns[name]);
-    for (let window = 0; window * this.#windowRows < this.rows; window++) {
-      const filled = new type(Math.min(this.#windowRows, this.rows - window * this.#windowRows));
-      for (const { columns, sorted } of this.#blocks) {
-        const [from = 0, to = 0] = sorted?.runs.subarray(window, window + 2) ?? [];
-        if (sorted && to > from)
-          scatter(await this.#read(columns[name], from, to), await this.#read(sorted.places, from, to), filled);
-      }
-      yield filled;
-    }
+  /** They may take the memory that their block has left. */
+  async #stowParcels(parcels: Uint8Array[], freedBytes: number): Promise<Parcels> {
+    const [spool, starts] = [this.#spool, startsOf(parcels.map(({ length }) => length))];
+    if (spool.mayKeep(starts[parcels.length] - freedBytes)) return parcels;
+    const first = spool.size;
+    for (const parcel of parcels) await spool.append(parcel);
+    return starts.map((start) => first + start);
+  }
+
+  async #readParcel(parcels: Parcels, window: number): Promise<Uint8Array> {
+    if (Array.isArray(parcels)) return parcels[window];
+    return this.#spool.read(parcels[window], parcels[window + 1] - parcels[window]);
+  }
+
+  /** The step takes over the arrays that it is given. */
+  async #run<Step extends 'splitBlock' | 'fillWindow'>(
+    step: Step,
+    argument: Parameters<(typeof steps)[Step]>[0],
+  ): Promise<ReturnType<(typeof steps)[Step]>> {
+    if (this.rows > lightRows) return callInThread(stepsModule, step, argument);
+    await this.#pace();
+    return steps[step](argument as never) as never;
   }
 }
 
-function typeOf(stowed: Stowed): NumbersType {
-  return ArrayBuffer.isView(stowed) ? (stowed.constructor as NumbersType) : stowed.type;
+function windowRowsFor(rows: number): number {
+  return Math.min(Math.max(Math.ceil(rows / usualWindowCount), windowRowLimits.least), windowRowLimits.most);
 }
 
-function scatter(source: Numbers, places: Numbers, target: Numbers): Numbers {
-  for (let at = 0; at < source.length; at++) target[places[at]] = source[at];
-  return target;
+/** How many steps of so many rows run side by side. */
+function atOnce(rowsEach: number): { concurrency: number } {
+  return { concurrency: Math.min(threadCount, Math.ceil(mostRowsInThreads / rowsEach)) };
+}
+
+const bytesInMemory = (stowed: Stowed): number => (ArrayBuffer.isView(stowed) ? stowed.byteLength : 0);
+
+async function read(stowed: Stowed): Promise<Numbers> {
+  if (ArrayBuffer.isView(stowed)) return stowed;
+  const { type, spool, position, length } = stowed;
+  return new type((await spool.read(position, length * type.BYTES_PER_ELEMENT)).buffer);
 }

@@ -12,6 +12,27 @@ export interface TableArray {
   spooled?: SpooledNpy | undefined;
 }
 
+/** By NumPy's name for each. */
+export const numbersTypes = {
+  '<f8': Float64Array as NumbersType,
+  '<f4': Float32Array as NumbersType,
+  '<u4': Uint32Array as NumbersType,
+  '<u2': Uint16Array as NumbersType,
+};
+
+export type Descr = keyof typeof numbersTypes;
+export type Numbers = Float64Array | Float32Array | Uint32Array | Uint16Array;
+
+export interface NumbersType {
+  new (length: number): Numbers;
+  new (buffer: ArrayBuffer, offset?: number, length?: number): Numbers;
+  BYTES_PER_ELEMENT: number;
+}
+
+export function descrOf(numbers: Numbers): Descr {
+  return (Object.keys(numbersTypes) as Descr[]).find((descr) => numbers instanceof numbersTypes[descr]) as Descr;
+}
+
 const headerOf = (descr: string, shape: number[]): Buffer => encodeNpyHeader({ descr, shape, fortranOrder: false });
 
 /** A .npy file of one axis that grows in a spool. Its header is known only at the end, but is as long for any length. */
@@ -37,6 +58,12 @@ export class SpooledNpy {
   /** What belongs over the spool's first bytes. */
   get header(): Buffer {
     return headerOf(this.#descr, [this.#length]);
+  }
+
+  async *pieces(): AsyncGenerator<Buffer> {
+    const { header } = this;
+    yield header;
+    yield* this.spool.chunks(header.length);
   }
 
   /** The CRC-32 of the file with that header. */

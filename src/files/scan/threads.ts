@@ -4,6 +4,7 @@ import type { Piscina } from 'piscina';
 import { codeOf, ServiceError } from '../../spec/service-error.js';
 import type { Piece } from '../table/source.js';
 import runTask, { type Outcome } from './task.js';
+import { buffersIn } from './transfer.js';
 
 export const threadCount = Math.min(availableParallelism(), 16);
 /** What one request may have waiting for the threads, beyond its first piece. */
@@ -53,9 +54,9 @@ async function runInThread<Result>(task: unknown, options: Parameters<Piscina['r
   }
 }
 
-/** What a module's default export returns for the argument. */
-export function callInThread<Result>(module: string, argument: unknown): Promise<Result> {
-  return runInThread({ module, argument }, { name: 'call' });
+/** What a module's function returns for the argument, whose typed arrays the thread takes over. */
+export function callInThread<Result>(module: string, name: string, argument: unknown): Promise<Result> {
+  return runInThread({ module, name, argument }, { name: 'call', transferList: buffersIn(argument) as never });
 }
 
 type Scanned<Result> = Pick<Piece, 'place'> & { outcome: Outcome<Result> };

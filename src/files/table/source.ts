@@ -83,7 +83,21 @@ export const lightFileBytes = 4 * 2 ** 20;
 /** How many pieces are read from their file at a time. */
 export const readsAhead = 3;
 
-export function pieceSize(fileBytes: number, { isSample }: Wanted): { bytes: number; heavy: boolean } {
+export interface PieceSize {
+  /** Of the piece that starts at a position in the file. */
+  bytesAt(this: void, position: number): number;
+  heavy: boolean;
+}
+
+/**
+ * Short pieces put all threads to work at once. Later ones are longer, which saves most where the rows are in the order
+ * of time, since every piece then has its own list of nearly all ids.
+ */
+function heavyPieceBytes(position: number): number {
+  return 2 ** 20 * Math.min(Math.max(Math.floor(position / 2 ** 24), 4), 16);
+}
+
+export function pieceSize(fileBytes: number, { isSample }: Wanted): PieceSize {
   const heavy = !isSample && fileBytes > lightFileBytes;
-  return { bytes: heavy ? 4 * 2 ** 20 : 2 ** 17, heavy };
+  return { bytesAt: heavy ? heavyPieceBytes : () => 2 ** 17, heavy };
 }

@@ -12,7 +12,7 @@ export interface SpoolFile {
 }
 
 export interface SpoolRoom {
-  /** Is told of the bytes that are about to be added, and may refuse them. */
+  /** Is told of the bytes that are about to be added, and may refuse them. A negative number gives some back. */
   admit(bytes: number): void;
   /** Without it, all stay in memory. */
   openFile?(): Promise<SpoolFile>;
@@ -141,6 +141,13 @@ export class Spool {
   async *chunks(start = 0, end = this.#size): AsyncGenerator<Buffer<ArrayBuffer>> {
     for (let at = start; at < Math.min(end, this.#size); at += chunkBytes)
       yield await this.read(at, Math.min(chunkBytes, end - at));
+  }
+
+  /** Closes it while the request goes on, which may then use its room again. */
+  async discard(): Promise<void> {
+    this.#checkOpen();
+    this.#room.admit(-this.#size);
+    await this.close();
   }
 
   async close(): Promise<void> {

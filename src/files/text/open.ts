@@ -1,7 +1,7 @@
 /** Text tables: CSV, TSV, IPAC, ECSV, RDB, and columns between spaces. */
 import { pMapIterable } from 'p-map';
 import { roleOf } from '../table/names.js';
-import { type Piece, pieceSize, readsAhead, type TableSource, type Wanted } from '../table/source.js';
+import { type Piece, type PieceSize, pieceSize, readsAhead, type TableSource, type Wanted } from '../table/source.js';
 import type { Spool } from '../table/spool.js';
 import { type Head, readHead } from './head.js';
 import { type Dialect, longestQuotedCell, longestRow, type TextPiece, TextRows } from './rows.js';
@@ -62,20 +62,23 @@ async function rowsIn(bytes: Buffer, file: Spool, start: number, dialect: Dialec
 }
 
 /**
- * The file from `first` on, in pieces of about `length` bytes. Where one starts shows only at the end of the one before
- * it, so they are read ahead with an overlap that mostly holds that place.
+ * The file from `first` on, in pieces of whole rows. Where one starts shows only at the end of the one before it, so
+ * they are read ahead with an overlap that mostly holds that place.
  */
-async function* rowsFrom(file: Spool, first: number, length: number, dialect: Dialect): AsyncIterable<Buffer> {
-  const overlap = length / 32;
-  async function* places(): AsyncIterable<number> {
-    for (let place = first; place < file.size; place += length) {
-      yield Math.max(first, place - overlap);
-      await file.exceed(place + length);
+async function* rowsFrom(file: Spool, first: number, { bytesAt }: PieceSize, dialect: Dialect): AsyncIterable<Buffer> {
+  const overlap = bytesAt(0) / 32;
+  async function* spans(): AsyncIterable<{ place: number; length: number }> {
+    for (let place = first; place < file.size; place += bytesAt(place)) {
+      yield { place: Math.max(first, place - overlap), length: bytesAt(place) + overlap };
+      await file.exceed(place + bytesAt(place));
     }
   }
-  const read = async (place: number) => ({ place, ahead: await readArrived(file, place, length + overlap) });
+  const read = async ({ place, length }: { place: number; length: number }) => ({
+    place,
+    ahead: await readArrived(file, place, length),
+  });
   let start = first;
-  for await (const { place, ahead } of pMapIterable(places(), read, { concurrency: readsAhead })) {
+  for await (const { place, ahead } of pMapIterable(spans(), read, { concurrency: readsAhead })) {
     const end = place + ahead.length;
     if (start >= end) continue;
     const bytes = start >= place ? ahead.subarray(start - place) : await file.read(start, end - start);
@@ -123,7 +126,7 @@ export async function openText(file: Spool): Promise<TableSource> {
   }
 
   async function* pieces(wanted: Wanted): AsyncIterable<Piece<TextPiece>> {
-    const { bytes: length, heavy } = pieceSize(file.size, wanted);
+    const size = pieceSize(file.size, wanted);
     const lastUsedColumn = wanted.isLenient ? undefined : wanted.columns.reduce((a, b) => Math.max(a, b), 0);
     const dialect = { ...plain, markedLines: markedLinesFor(wanted) };
     const first = (dialect.markedLines && firstRow?.lead) || firstRow;
@@ -134,8 +137,8 @@ export async function openText(file: Spool): Promise<TableSource> {
       lists: spreads ? wanted.columns.filter((column) => lists.includes(column)) : [],
     };
     let place = first?.line;
-    for await (const bytes of rowsFrom(file, first?.position ?? file.size, length, dialect)) {
-      yield { reader, content: { bytes, ...piece }, buffers: [bytes], heavy, place };
+    for await (const bytes of rowsFrom(file, first?.position ?? file.size, size, dialect)) {
+      yield { reader, content: { bytes, ...piece }, buffers: [bytes], heavy: size.heavy, place };
       place = undefined;
     }
   }
