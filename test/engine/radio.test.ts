@@ -238,6 +238,31 @@ describe('long baselines', () => {
     const [kept] = await expectPairRight(field, long, [{ tolerance: 1e-9, longBaselines: 'keep' } as never]);
     expect(kept.report).toEqual({ longBaselines: 15, weightSums: [1500] });
   });
+
+  // A survey of ordered channels looks only at the ends of a row, and reads 2,048 visibilities at a time.
+  it.each([
+    ['ascending', 7, 600, (share: number) => 0.5 + share],
+    ['descending', 7, 600, (share: number) => 1.5 - share],
+    ['ascending', 2500, 3, (share: number) => 0.5 + share],
+    ['unordered', 7, 600, (share: number) => 1 + 0.5 * Math.sin(7 * share)],
+  ])('are found among %s channels, %i in a row', async (_, count, rows, wavenumberAt) => {
+    const wavenumbers = Array.from({ length: count }, (_, at) => wavenumberAt(at / count));
+    const wide = { ...cover(field, 60, rows), channels: line(wavenumbers.map((each) => each * metre)) };
+    const flags = mapValues(realNoise([rows, count], new Random(7)), (value) => Number(value > 0.3));
+    const isTooLong = (at: number) =>
+      field.pixelSize.some(
+        (size, axis) =>
+          Math.abs(wide.uvw.real[3 * Math.floor(at / count) + axis]) * wavenumbers[at % count] * size > 0.5,
+      );
+    const omitted = mapValues(flags, (flag, at) => flag || Number(isTooLong(at)));
+    const [unflagged, used] = [flags, omitted].map(({ real }) => real.filter((flag) => flag === 0).length);
+    expect(used).toBeLessThan(unflagged);
+
+    const { visibilities } = dataFor(field, wide);
+    const outcome = await image({ ...double, longBaselines: 'omit' }, { ...wide, visibilities, flags });
+    expect(outcome.report).toEqual({ longBaselines: unflagged - used, weightSums: [used] });
+    expectWithin(outcome, exactImage(field, { ...wide, flags: omitted }, visibilities), 1e-9);
+  });
 });
 
 it('counts the pixels on and beyond the horizon, and leaves them 0', async () => {

@@ -118,6 +118,7 @@ Observation::Observation(const ObservationSources& sources, const Sky& sky)
       weights_(open(sources.weights)),
       flags_(open(sources.flags)),
       wavenumbers_(readWavenumbers(ArrayReader(sources.channels))),
+      hasOrderedChannels_(std::ranges::is_sorted(wavenumbers_) || std::ranges::is_sorted(wavenumbers_, std::greater())),
       batch_(sources.batch),
       signs_(sources.uvwSigns),
       longBaselines_(sources.longBaselines),
@@ -157,7 +158,7 @@ Range Observation::placeIn(const ArrayReader& array, int64_t item, Range visibil
 }
 
 template <class Visit>
-void Observation::forEachBaseline(Range visibilities, const Visit& visit) const {
+void Observation::forEachRow(Range visibilities, const Visit& visit) const {
   const int64_t firstRow = visibilities.first / channels();
   const int64_t rows = ceilDiv(visibilities.first + visibilities.count, channels()) - firstRow;
   double metres[3 * pieceLength];
@@ -166,7 +167,9 @@ void Observation::forEachBaseline(Range visibilities, const Visit& visit) const 
   const Baselines baselines{metres, wavenumbers_.data(), rows, channels()};
   int64_t channel = visibilities.first % channels();
   for (int64_t row = 0, index = 0; row < rows; ++row, channel = 0) {
-    for (; channel < channels() && index < visibilities.count; ++channel) visit(index++, baselines.at(row, channel));
+    const Range indices{index, std::min(channels() - channel, visibilities.count - index)};
+    visit(indices, [&](int64_t each) { return baselines.at(row, channel + each - indices.first); });
+    index += indices.count;
   }
 }
 
@@ -175,6 +178,8 @@ double Observation::cyclesPerPixel(const Uvw& uvw) const {
   return std::max(sky_.pixels[0] > 1 ? std::fabs(uvw.u) * sky_.pixelSize[0] : 0,
                   sky_.pixels[1] > 1 ? std::fabs(uvw.v) * sky_.pixelSize[1] : 0);
 }
+
+bool Observation::isTooLong(const Uvw& uvw) const { return cyclesPerPixel(uvw) > nyquistLimit; }
 
 template <class Real>
 void Observation::readStatedWeights(int64_t item, Range visibilities, Real* weights) const {
@@ -197,8 +202,10 @@ template <class Real>
 void Observation::readWeights(int64_t item, Range visibilities, Real* weights) const {
   readStatedWeights(item, visibilities, weights);
   if (longBaselines_ != LongBaselines::omit) return;
-  forEachBaseline(visibilities, [&](int64_t index, const Uvw& uvw) {
-    if (cyclesPerPixel(uvw) > nyquistLimit) weights[index] = 0;
+  forEachRow(visibilities, [&](Range indices, const auto& baselineAt) {
+    for (int64_t index = indices.first; index < indices.first + indices.count; ++index) {
+      if (isTooLong(baselineAt(index))) weights[index] = 0;
+    }
   });
 }
 
@@ -235,16 +242,32 @@ void Observation::surveyPiece(Range visibilities, Survey& survey) const {
   }
   // A copy, which can stay in registers.
   Survey found = std::move(survey);
-  forEachBaseline(visibilities, [&](int64_t index, const Uvw& uvw) {
-    if (!isUsed[index]) return;
-    const bool isLong = cyclesPerPixel(uvw) > nyquistLimit;
-    found.longBaselines += isLong;
-    if (isLong && longBaselines_ == LongBaselines::omit) return;
-    ++found.used;
+  const auto measure = [&](const Uvw& uvw) {
     found.longestU = std::max(found.longestU, std::fabs(uvw.u));
     found.longestV = std::max(found.longestV, std::fabs(uvw.v));
     found.leastW = std::min(found.leastW, std::fabs(uvw.w));
     found.mostW = std::max(found.mostW, std::fabs(uvw.w));
+  };
+  forEachRow(visibilities, [&](Range indices, const auto& baselineAt) {
+    int64_t first = indices.first;
+    int64_t last = first + indices.count - 1;
+    while (first <= last && !isUsed[first]) ++first;
+    while (first < last && !isUsed[last]) --last;
+    // A baseline grows with the frequency, so the two outermost channels in use bound all between them.
+    if (last - first > 1 && hasOrderedChannels_ && !isTooLong(baselineAt(first)) && !isTooLong(baselineAt(last))) {
+      found.used += std::accumulate(isUsed + first, isUsed + last + 1, 0);
+      measure(baselineAt(first));
+      measure(baselineAt(last));
+      return;
+    }
+    for (int64_t index = first; index <= last; ++index) {
+      if (!isUsed[index]) continue;
+      const bool isLong = isTooLong(baselineAt(index));
+      found.longBaselines += isLong;
+      if (isLong && longBaselines_ == LongBaselines::omit) continue;
+      ++found.used;
+      measure(baselineAt(index));
+    }
   });
   survey = std::move(found);
 }

@@ -77,10 +77,12 @@ class Observation {
   int64_t weightedItems() const;
   /// The elements of an array that may hold one item for all.
   Range placeIn(const ArrayReader& array, int64_t item, Range visibilities) const;
-  /// Calls `visit(index, uvw)`, with indices from 0.
+  /// Calls `visit(indices, baselineAt)` for each row's share. Indices count from 0, and `baselineAt(index)` is a Uvw.
   template <class Visit>
-  void forEachBaseline(Range visibilities, const Visit& visit) const;
+  void forEachRow(Range visibilities, const Visit& visit) const;
   double cyclesPerPixel(const Uvw& uvw) const;
+  /// For the pixels, so that it would fold into the image.
+  bool isTooLong(const Uvw& uvw) const;
   /// The narrower one that holds the weights and the flags exactly.
   Precision weightPrecision() const;
   /// Before long baselines are omitted.
@@ -99,6 +101,8 @@ class Observation {
   std::optional<ArrayReader> weights_;
   std::optional<ArrayReader> flags_;
   std::vector<double> wavenumbers_;
+  /// Ascending or descending.
+  bool hasOrderedChannels_;
   int64_t batch_;
   std::vector<int> signs_;
   LongBaselines longBaselines_;

@@ -143,8 +143,14 @@ class StackRunner {
     planes_ += std::ssize(slab.planes());
     ++slabs_;
     for (const Item& item : items) {
-      const auto measured = task_.makesImages() ? gathered(Gathered::samples, place, item.index) : nullptr;
-      const Buffer predicted = task_.model ? compare(place, item, measured.get()) : Buffer();
+      const bool gathersSamples = task_.makesImages() && !(task_.model && layout_.comparesInPlace);
+      const auto measured = gathersSamples ? gathered(Gathered::samples, place, item.index) : nullptr;
+      const Buffer predicted = task_.model ? predict(slab, item.model) : Buffer();
+      if (task_.model && layout_.comparesInPlace) {
+        compareInPlace(place, item.index, predicted);
+      } else if (task_.model) {
+        compare(place, item.index, measured.get(), predicted);
+      }
       if (task_.makesImages()) {
         addImage(slab, task_.model ? predicted : *measured, item.result);
       } else {
@@ -157,16 +163,28 @@ class StackRunner {
     }
   }
 
-  /// The weighted prediction, or what it leaves of the measured samples.
-  Buffer compare(const Place& place, const Item& item, const Buffer* measured) {
-    Buffer predicted = predict(place.slab, item.model);
-    const auto weights = observation_.isWeighted() ? gathered(Gathered::weights, place, item.index) : nullptr;
-    if (!measured && !weights) return predicted;
+  /// Turns a prediction into the weighted one, or into what that leaves of the measured samples.
+  void compare(const Place& place, int64_t item, const Buffer* measured, const Buffer& predicted) const {
+    const auto weights = observation_.isWeighted() ? gathered(Gathered::weights, place, item) : nullptr;
+    if (!measured && !weights) return;
     context_.time(Step::rollOff, [&] {
       place.slab.compare(context_, measured ? measured->data() : nullptr, weights ? weights->data() : nullptr,
                          predicted);
     });
-    return predicted;
+  }
+
+  /// The same, straight from the job's arrays.
+  void compareInPlace(const Place& place, int64_t item, const Buffer& predicted) const {
+    const Range slots = place.slab.slots();
+    if (observation_.isWeighted()) {
+      forEachPiece(Gathered::weights, place, item, Step::rollOff, [&](Range piece, const Buffer& weights) {
+        place.order.weighSamples(context_, piece, weights, slots, predicted, arithmetic_);
+      });
+    }
+    if (!task_.makesImages()) return;
+    forEachPiece(Gathered::samples, place, item, Step::rollOff, [&](Range piece, const Buffer& values) {
+      place.order.gatherSamples(context_, piece, values, slots, predicted, arithmetic_, phaseCenter(), true);
+    });
   }
 
   PhaseCenter phaseCenter() const {
@@ -176,10 +194,11 @@ class StackRunner {
     return {0, 0, design_.axis.middleHeight - sky.bearing(sky.pixels[0] / 2, sky.pixels[1] / 2).height};
   }
 
-  /// An item's weights or samples in a slab's order. Beside a kept slab they are kept too, if the whole batch's can be.
+  /// An item's weights or samples in a slab's order. Beside a kept slab a GPU keeps them too, if the whole batch's fit.
   std::shared_ptr<const Buffer> gathered(Gathered kind, const Place& place, int64_t item) const {
     const std::string source = kind == Gathered::weights ? observation_.key() : observation_.keyWithVisibilities();
-    const bool keeps = layout_.keepsSlab && !source.empty() && task_.batch <= mostKeptItems &&
+    const bool keeps = layout_.keepsSlab && !layout_.comparesInPlace && !source.empty() &&
+                       task_.batch <= mostKeptItems &&
                        keptBytes_ + 3 * task_.batch * used_ * realBytes(arithmetic_) <= cache_.budgetBytes();
     const std::string name = key("gathered", int(kind), item, design_.key(), source);
     if (auto known = keeps ? cache_.find<Buffer>(name) : nullptr) return known;
@@ -190,23 +209,26 @@ class StackRunner {
 
   Buffer gather(Gathered kind, const Place& place, int64_t item) const {
     const Range slots = place.slab.slots();
-    const Range all = observation_.visibilitiesOf(place.rows);
     Buffer sorted = context_.allocate(slots.count *
                                       (kind == Gathered::weights ? realBytes(arithmetic_) : complexBytes(arithmetic_)));
+    forEachPiece(kind, place, item, Step::sort, [&](Range piece, const Buffer& values) {
+      if (kind == Gathered::weights)
+        return place.order.gatherWeights(context_, piece, values, slots, sorted, arithmetic_);
+      place.order.gatherSamples(context_, piece, values, slots, sorted, arithmetic_, phaseCenter(), false);
+    });
+    return sorted;
+  }
+
+  /// Loads the weights or the weighted visibilities of a slab's rows, and times `use(piece, values)` as a step.
+  template <class Use>
+  void forEachPiece(Gathered kind, const Place& place, int64_t item, Step step, const Use& use) const {
+    const Range all = observation_.visibilitiesOf(place.rows);
     for (const Range piece : Split{all.count, layout_.runSlots}) {
       const Range source{all.first + piece.first, piece.count};
-      if (kind == Gathered::weights) {
-        const Buffer weights = observation_.loadWeights(context_, item, source, arithmetic_);
-        context_.time(Step::sort,
-                      [&] { place.order.gatherWeights(context_, piece, weights, slots, sorted, arithmetic_); });
-      } else {
-        const Buffer values = observation_.loadWeighted(context_, item, source, arithmetic_);
-        context_.time(Step::sort, [&] {
-          place.order.gatherSamples(context_, piece, values, slots, sorted, arithmetic_, phaseCenter());
-        });
-      }
+      const Buffer values = kind == Gathered::weights ? observation_.loadWeights(context_, item, source, arithmetic_)
+                                                      : observation_.loadWeighted(context_, item, source, arithmetic_);
+      context_.time(step, [&] { use(piece, values); });
     }
-    return sorted;
   }
 
   /// A step of the progress is a visibility of one item, and each plane takes its share of a slab's.

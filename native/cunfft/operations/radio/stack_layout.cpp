@@ -55,6 +55,7 @@ StackLayout layOutStack(const Context& context, const Cache& cache, const RadioT
   const double sortedBytes =
       static_cast<double>(used) * sortedSlotBytes + static_cast<double>(observation.rows()) * orderRowBytes;
   const bool isSparing = sharesItsMemory();
+  layout.comparesInPlace = isSparing;
   const bool fitsCache =
       layout.rows.parts() == 1 && layout.slabSlots == used && sortedBytes <= static_cast<double>(cache.budgetBytes());
   // On the host, only a second job on the same arrays shows that they are worth their room.

@@ -16,6 +16,8 @@ struct StackLayout {
   int64_t runSlots;
   /// Whether the visibilities make one slab, which is to stay in the cache.
   bool keepsSlab = false;
+  /// Whether a prediction meets the weights and the visibilities as they are read, so that neither has a sorted copy.
+  bool comparesInPlace = false;
 };
 
 /// The arguments are those of `runStack`.

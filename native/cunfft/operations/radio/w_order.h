@@ -33,8 +33,12 @@ class WOrder {
   // lie in a range. Both arrays start at the start of their range.
   void gatherWeights(Context& context, Range visibilities, const Buffer& weights, Range slots, const Buffer& sorted,
                      Precision arithmetic) const;
+  /// Multiplies the samples by their weights.
+  void weighSamples(Context& context, Range visibilities, const Buffer& weights, Range slots, const Buffer& samples,
+                    Precision arithmetic) const;
+  /// If it `subtracts`, each sample becomes its visibility less what it was.
   void gatherSamples(Context& context, Range visibilities, const Buffer& values, Range slots, const Buffer& samples,
-                     Precision arithmetic, PhaseCenter center) const;
+                     Precision arithmetic, PhaseCenter center, bool subtracts) const;
   /// To all of the visibilities.
   void scatterSamples(Context& context, Range slots, const Buffer& samples, const Buffer& values, Precision arithmetic,
                       PhaseCenter center) const;

@@ -149,13 +149,21 @@ void moveWeights(Context& context, const uint32_t* table, Range visibilities, co
 }
 
 template <class Real>
+void applyWeights(Context& context, const uint32_t* table, Range visibilities, const Real* weights, Range slots,
+                  Complex<Real>* samples) {
+  forEachInSlots(context, "weighSamples", table, visibilities, slots,
+                 [=] CUNFFT_PORTABLE(int64_t index, int64_t slot) { samples[slot] = samples[slot] * weights[index]; });
+}
+
+template <class Real>
 void toSamples(Context& context, const uint32_t* table, Baselines baselines, PhaseCenter center, Range visibilities,
-               const Complex<Real>* values, Range slots, Complex<Real>* samples) {
+               const Complex<Real>* values, Range slots, Complex<Real>* samples, bool subtracts) {
   forEachInSlots(
       context, "gatherSamples", table, visibilities, slots, [=] CUNFFT_PORTABLE(int64_t index, int64_t slot) {
         const Uvw uvw = baselines.at(visibilities.first + index);
         const Complex<Real> phased = values[index] * quickPhasor<Real>(uvw.cyclesAt(center.l, center.m, center.height));
-        samples[slot] = {phased.re, phased.im * static_cast<Real>(uvw.orientation())};
+        const Complex<Real> sample{phased.re, phased.im * static_cast<Real>(uvw.orientation())};
+        samples[slot] = subtracts ? sample - samples[slot] : sample;
       });
 }
 
@@ -202,11 +210,19 @@ void WOrder::gatherWeights(Context& context, Range visibilities, const Buffer& w
   });
 }
 
+void WOrder::weighSamples(Context& context, Range visibilities, const Buffer& weights, Range slots,
+                          const Buffer& samples, Precision arithmetic) const {
+  withReal(arithmetic, [&]<class Real>(Real) {
+    applyWeights(context, slots_.data<uint32_t>(), visibilities, weights.template data<Real>(), slots,
+                 samples.template data<Complex<Real>>());
+  });
+}
+
 void WOrder::gatherSamples(Context& context, Range visibilities, const Buffer& values, Range slots,
-                           const Buffer& samples, Precision arithmetic, PhaseCenter center) const {
+                           const Buffer& samples, Precision arithmetic, PhaseCenter center, bool subtracts) const {
   withReal(arithmetic, [&]<class Real>(Real) {
     toSamples(context, slots_.data<uint32_t>(), baselines(), center, visibilities,
-              values.template data<Complex<Real>>(), slots, samples.template data<Complex<Real>>());
+              values.template data<Complex<Real>>(), slots, samples.template data<Complex<Real>>(), subtracts);
   });
 }
 
