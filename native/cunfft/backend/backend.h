@@ -19,7 +19,9 @@ struct Cost {
   size_t sumBytes = 0;
   /// How many vectors should go through the stages together.
   int vectorsPerPass = 1;
-  /// How many times as many a filter should take, whose grids are all the memory that it needs.
+  /// Whether the gridder works out a node's taps once for several vectors.
+  bool sharesTaps = false;
+  /// How many times `vectorsPerPass` a filter should take, whose grids are all the memory that it needs.
   int passesPerFilter = 1;
   /// What a filter takes, as a share of the FFTs in both directions.
   double filterShare = 1;

@@ -54,7 +54,8 @@ Cost estimateCost(const Device& device, const Geometry& geometry, const Workload
   return {.seconds = work / threads + traffic,
           .nodeBytes = sortedBytes(tiling, workload.nodes) + sortScratchBytes(tiling, workload.nodes, threads),
           .vectorBytes = gridBytes + fourier.tableBytes + std::max(tileScratchBytes, fourier.scratchBytes),
-          .vectorsPerPass = perPass};
+          .vectorsPerPass = perPass,
+          .sharesTaps = std::min<int64_t>(workload.batch, tileGroupSize(tiling)) > 1};
 }
 
 std::unique_ptr<Gridder> makeGridder(Context& context, const Geometry& geometry, const Workload& workload) {

@@ -78,6 +78,7 @@ Cost estimateCost(const Device& device, const Geometry& geometry, const Workload
           .vectorBytes = gridBytes + std::max(sumBytes, passes.empty() ? gridBytes : 0),
           .sumBytes = sumBytes,
           .vectorsPerPass = vectors,
+          .sharesTaps = gridding.tiling && gridding.tiling->vectorsTogether(vectors) > 1,
           .passesPerFilter =
               static_cast<int>(std::max(gpu.tuning.leastFilterPasses, gpu.tuning.ampleBytes / (vectors * gridBytes))),
           .filterShare = filtersInPasses(geometry, passes) ? rates::filterShare : 1};

@@ -9,6 +9,7 @@ namespace cunfft {
 
 /// More vectors in a pass run faster, as fewer launches leave the card idle, but their grids take memory.
 inline int vectorsPerPass(const CudaDevice& device, const Geometry& geometry, const Workload& workload) {
+  if (workload.hasAllGrids) return static_cast<int>(workload.batch);
   const Tuning& tuning = device.tuning;
   const size_t valueBytes = complexBytes(geometry.arithmetic);
   const size_t arrayBytes = workload.batch * (workload.nodes + volume(geometry.modes)) * valueBytes;

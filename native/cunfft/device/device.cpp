@@ -1,4 +1,7 @@
 #include "cunfft/device/device.h"
+
+#include <cstdlib>
+
 #include "cunfft/core/host_limits.h"
 #include "cunfft/device/buffer.h"
 
@@ -19,5 +22,7 @@ size_t Device::roomBytes() const {
   const size_t budget = budgetBytes();
   return budget - std::min(budget, usedBytes());
 }
+
+bool standsInForGpu() { return std::getenv("NFFT_TEST_GPU_CODE") != nullptr; }
 
 }  // namespace cunfft

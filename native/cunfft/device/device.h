@@ -90,6 +90,9 @@ struct DeviceInfo {
   std::map<std::string, double> limits;
 };
 
+/// Whether the tests want the CPU to take a GPU's way where the two differ, in periodograms and in radio imaging.
+bool standsInForGpu();
+
 // Each addon links one back end, which defines these.
 const char* backendName();
 std::map<std::string, std::string> backendVersions();

@@ -70,6 +70,8 @@ struct Workload {
   bool inRuns = false;
   /// Whether its sums must not depend on the order in which threads run.
   bool repeatable = false;
+  /// Whether the caller has a grid for each vector anyway, so that the whole batch is one pass.
+  bool hasAllGrids = false;
 };
 
 /// Upper estimates for the grid's busiest cell, from which the plan judges whether single precision holds.

@@ -1,7 +1,5 @@
 #include "cunfft/operations/periodogram/sweep_cpu.h"
 
-#include <cstdlib>
-
 #include "cunfft/device/parallel_cpu.h"
 
 namespace cunfft {
@@ -63,8 +61,6 @@ double fitSeconds(const Curve& curve, int harmonics, int64_t fits) {
   return static_cast<double>(fits * 3 * harmonics) * (seconds::fit * static_cast<double>(curve.bands.count) +
                                                       seconds::fitPoint * static_cast<double>(curve.points.count));
 }
-
-bool standsInForGpu() { return std::getenv("NFFT_TEST_GPU_CODE") != nullptr; }
 
 template <class Real>
 SweepLayout SweepRound<Real>::layoutOf(const Curve& curve) const {

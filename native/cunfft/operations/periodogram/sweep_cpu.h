@@ -91,9 +91,6 @@ struct SweepLayout {
 double fastPowersSeconds(const Curve& curve, int harmonics);
 double fitSeconds(const Curve& curve, int harmonics, int64_t fits);
 
-/// Whether the tests want the CPU to run a GPU's code in place of its own sweeps.
-bool standsInForGpu();
-
 /// Lays out curves' sweeps, and runs them in rounds.
 template <class Real>
 class SweepRound {

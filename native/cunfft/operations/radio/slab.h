@@ -4,17 +4,28 @@
 
 namespace cunfft {
 
+/// The grids of some planes that follow each other.
+struct PlaneGrids {
+  Range planes;
+  std::byte* grids;
+  size_t bytesEach;
+
+  std::byte* of(int64_t plane) const { return grids + (plane - planes.first) * bytesEach; }
+};
+
 /// The visibilities' side of w-stacking: a range of slots, sorted for the grid. Samples are complex, and weights real,
 /// with one for each of its slots. A cached slab serves many jobs, so each call names its context.
 class Slab {
  public:
-  /// A gridder takes at most `longestRun` nodes.
+  /// A gridder takes at most `longestRun` nodes, and is made for so many planes at once.
   Slab(Context& context, const StackDesign& design, const Sky& sky, const WOrder& order, Range slots,
-       int64_t longestRun);
+       int64_t longestRun, int planesAtOnce);
 
   Range slots() const { return slots_; }
   /// Those that its visibilities reach, ascending.
   const std::vector<int64_t>& planes() const { return planes_; }
+  /// The same in groups of at most `most` that follow each other.
+  std::vector<Range> planeGroups(int most) const;
   /// For each row of a plane's grid, whether its visibilities may reach it.
   std::vector<bool> usedRows(int64_t plane, const Geometry& geometry) const;
   /// That of its busiest plane.
@@ -23,12 +34,13 @@ class Slab {
   size_t bytes() const;
 
   /// What `spread` and `interpolate` need for their `scratch`.
-  size_t scratchBytes() const { return longestRun_ * complexBytes(arithmetic_); }
-  /// Overwrites the grid.
-  void spread(Context& context, int64_t plane, const Buffer& samples, const Buffer& scratch, void* grid) const;
-  /// Adds the plane's share to the samples.
-  void interpolate(Context& context, int64_t plane, const void* grid, const Buffer& scratch,
-                   const Buffer& samples) const;
+  size_t scratchBytes(int planesAtOnce) const {
+    return std::min({planesAtOnce, width_, mostPlanesInCall}) * longestRun_ * complexBytes(arithmetic_);
+  }
+  /// Overwrites the grids. A repeatable job must give one plane.
+  void spread(Context& context, const Buffer& samples, const Buffer& scratch, const PlaneGrids& grids) const;
+  /// Adds the planes' shares to the samples.
+  void interpolate(Context& context, const PlaneGrids& grids, const Buffer& scratch, const Buffer& samples) const;
   /// predicted = measured − weights · predicted, or without `measured`, weights · predicted. Null weights are 1.
   void compare(Context& context, const void* measured, const void* weights, const Buffer& predicted) const;
 
@@ -42,7 +54,11 @@ class Slab {
     uint64_t bands = 0;
   };
 
-  std::span<const Run> runsOf(int64_t plane) const;
+  /// Those that reach any of the planes.
+  std::span<const Run> runsOf(Range planes) const;
+  /// Calls `serve(run, firstPlane, taps)` for each call of a gridder that the planes take.
+  template <class Real, class Serve>
+  void forEachCall(Range planes, const Serve& serve) const;
 
   Precision arithmetic_;
   int width_;

@@ -1,5 +1,6 @@
 // The window is a product, so a visibility's share of a plane is a 2D transform's, with one tap in w for its weight.
 // All of a bin's visibilities reach the same planes. They are so sorted once, and gridded once for each tap.
+// Planes that have their grids at the same time are the vectors of a batch.
 
 #include <cstring>
 
@@ -14,6 +15,7 @@ template <class Real>
 struct Tap {
   static constexpr int terms = Taps<double>::maxTerms;
 
+  Tap() = default;
   Tap(const Window* window, int tap) {
     if (!window) {
       even[terms - 1] = 1;
@@ -41,6 +43,18 @@ struct Tap {
   /// The highest power comes first.
   Real even[terms] = {};
   Real odd[terms] = {};
+};
+
+/// The taps of some planes that follow each other.
+template <class Real, int Count>
+struct PlaneTaps {
+  static constexpr int count = Count;
+
+  PlaneTaps(const Window* window, int64_t first) {
+    for (int plane = 0; plane < Count; ++plane) each[plane] = Tap<Real>(window, static_cast<int>(first + plane));
+  }
+
+  Tap<Real> each[Count];
 };
 
 /// The grid's rows fall into equal bands. Each has a bit, which is set if a node lies in it.
@@ -71,19 +85,32 @@ Bands placeVisibilities(Context& context, Sky sky, WAxis axis, Baselines baselin
   return rowTotals<Bands>(context, "placeVisibilities", 1, count, place).front();
 }
 
-template <class Real>
-void evaluateTap(Context& context, Tap<Real> tap, const Real* offsets, int64_t count, Real* weights) {
-  forEachInRows(context, "wTap", 1, count,
-                [=] CUNFFT_PORTABLE(int64_t, int64_t node) { weights[node] = tap(offsets[node]); });
+/// Writes a row of shares for each plane.
+template <class Real, int Count>
+void shareOut(Context& context, PlaneTaps<Real, Count> taps, const Real* offsets, int64_t count,
+              const Complex<Real>* samples, Complex<Real>* shares) {
+  forEachInRows(context, "shareOut", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
+    const Real offset = offsets[node];
+    const Complex<Real> sample = samples[node];
+    CUNFFT_UNROLLED
+    for (int plane = 0; plane < Count; ++plane) shares[plane * count + node] = sample * taps.each[plane](offset);
+  });
 }
 
-template <class Real>
-void addTapped(Context& context, Tap<Real> tap, const Real* offsets, int64_t count, const Complex<Real>* shares,
-               Complex<Real>* samples) {
-  forEachInRows(context, "addTapped", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
-    const Real weight = tap(offsets[node]);
-    samples[node].re += shares[node].re * weight;
-    samples[node].im += shares[node].im * weight;
+template <class Real, int Count>
+void addShares(Context& context, PlaneTaps<Real, Count> taps, const Real* offsets, int64_t count,
+               const Complex<Real>* shares, Complex<Real>* samples) {
+  forEachInRows(context, "addShares", 1, count, [=] CUNFFT_PORTABLE(int64_t, int64_t node) {
+    Real re = samples[node].re;
+    Real im = samples[node].im;
+    CUNFFT_UNROLLED
+    for (int plane = 0; plane < Count; ++plane) {
+      const Real weight = taps.each[plane](offsets[node]);
+      re += shares[plane * count + node].re * weight;
+      im += shares[plane * count + node].im * weight;
+    }
+    samples[node].re = re;
+    samples[node].im = im;
   });
 }
 
@@ -99,7 +126,7 @@ void compareSamples(Context& context, int64_t count, const Complex<Real>* measur
 }  // namespace
 
 Slab::Slab(Context& context, const StackDesign& design, const Sky& sky, const WOrder& order, Range slots,
-           int64_t longestRun)
+           int64_t longestRun, int planesAtOnce)
     : arithmetic_(design.arithmetic()),
       width_(design.axis.width),
       wWindow_(design.wWindow),
@@ -126,8 +153,9 @@ Slab::Slab(Context& context, const StackDesign& design, const Sky& sky, const WO
   for (Run& run : runs_) {
     context.checkCanceled();
     const int64_t count = run.slots.count;
-    context.timeOnHost(Step::plan,
-                       [&] { run.gridder = makeGridder(context, design.geometry, design.workloadOf(count)); });
+    context.timeOnHost(Step::plan, [&] {
+      run.gridder = makeGridder(context, design.geometry, design.workloadOf(count, planesAtOnce));
+    });
     // A gridder that does not sort keeps its nodes. The others share one buffer.
     if (nodes.use_count() != 1 || !run.gridder->sorts() || nodes->bytes() < 2 * count * sizeof(double)) {
       nodes = nullptr;
@@ -145,14 +173,24 @@ Slab::Slab(Context& context, const StackDesign& design, const Sky& sky, const WO
   }
 }
 
-std::span<const Slab::Run> Slab::runsOf(int64_t plane) const {
-  return {std::ranges::upper_bound(runs_, plane - width_, {}, &Run::bin),
-          std::ranges::upper_bound(runs_, plane, {}, &Run::bin)};
+std::span<const Slab::Run> Slab::runsOf(Range planes) const {
+  return {std::ranges::upper_bound(runs_, planes.first - width_, {}, &Run::bin),
+          std::ranges::lower_bound(runs_, planes.first + planes.count, {}, &Run::bin)};
+}
+
+std::vector<Range> Slab::planeGroups(int most) const {
+  std::vector<Range> groups;
+  for (const int64_t plane : planes_) {
+    if (groups.empty() || groups.back().count == most || groups.back().first + groups.back().count < plane)
+      groups.push_back({plane, 0});
+    ++groups.back().count;
+  }
+  return groups;
 }
 
 std::vector<bool> Slab::usedRows(int64_t plane, const Geometry& geometry) const {
   uint64_t bands = 0;
-  for (const Run& run : runsOf(plane)) bands |= run.bands;
+  for (const Run& run : runsOf({plane, 1})) bands |= run.bands;
   const int64_t rows = geometry.grid[0];
   const int64_t reach = geometry.width() / 2 + 2;
   std::vector<bool> isUsed(rows);
@@ -171,7 +209,7 @@ Crowding Slab::crowding() const {
     int64_t nodes = 0;
     int64_t longestPiece = 0;
     int64_t pieces = 0;
-    for (const Run& run : runsOf(plane)) {
+    for (const Run& run : runsOf({plane, 1})) {
       // A gridder that sorts sums its nodes in pieces, each apart from the grid. Only their totals form one chain.
       const Crowding own = run.gridder->crowding();
       nodes += own.nodes;
@@ -189,30 +227,45 @@ size_t Slab::bytes() const {
   return bytes;
 }
 
-void Slab::spread(Context& context, int64_t plane, const Buffer& samples, const Buffer& scratch, void* grid) const {
-  const std::span<const Run> runs = runsOf(plane);
-  const auto samplesOf = [&](const Run& run) { return samples.data() + run.slots.first * complexBytes(arithmetic_); };
-  const int64_t count = runs.back().slots.first + runs.back().slots.count - runs.front().slots.first;
-  runs.front().gridder->spreadTogether(context, {samplesOf(runs.front()), nullptr, count, 1}, grid, [&](void* sums) {
-    for (const Run& run : runs) {
-      withReal(arithmetic_, [&]<class Real>(Real) {
-        evaluateTap(context, Tap<Real>(wWindow_.get(), static_cast<int>(plane - run.bin)),
-                    offsets_.template data<Real>() + run.slots.first, run.slots.count, scratch.template data<Real>());
+template <class Real, class Serve>
+void Slab::forEachCall(Range planes, const Serve& serve) const {
+  for (const Run& run : runsOf(planes)) {
+    int64_t plane = std::max(run.bin, planes.first);
+    const int64_t end = std::min(run.bin + width_, planes.first + planes.count);
+    const auto takeEach = [&]<int Count>() {
+      for (; plane + Count <= end; plane += Count)
+        serve(run, plane, PlaneTaps<Real, Count>(wWindow_.get(), plane - run.bin));
+    };
+    takeEach.template operator()<mostPlanesInCall>();
+    takeEach.template operator()<2>();
+    takeEach.template operator()<1>();
+  }
+}
+
+void Slab::spread(Context& context, const Buffer& samples, const Buffer& scratch, const PlaneGrids& grids) const {
+  const std::span<const Run> runs = runsOf(grids.planes);
+  const int64_t first = runs.front().slots.first;
+  const SampleRows all{samples.data() + first * complexBytes(arithmetic_), nullptr,
+                       runs.back().slots.first + runs.back().slots.count - first, static_cast<int>(grids.planes.count)};
+  runs.front().gridder->spreadTogether(context, all, grids.grids, [&](void* sums) {
+    const PlaneGrids target{grids.planes, static_cast<std::byte*>(sums), grids.bytesEach};
+    withReal(arithmetic_, [&]<class Real>(Real) {
+      forEachCall<Real>(grids.planes, [&](const Run& run, int64_t plane, auto taps) {
+        shareOut(context, taps, offsets_.template data<Real>() + run.slots.first, run.slots.count,
+                 samples.template data<Complex<Real>>() + run.slots.first, scratch.template data<Complex<Real>>());
+        run.gridder->spreadOnto(context, scratch.data(), nullptr, target.of(plane), taps.count);
       });
-      run.gridder->spreadOnto(context, samplesOf(run), scratch.data(), sums, 1);
-    }
+    });
   });
 }
 
-void Slab::interpolate(Context& context, int64_t plane, const void* grid, const Buffer& scratch,
-                       const Buffer& samples) const {
+void Slab::interpolate(Context& context, const PlaneGrids& grids, const Buffer& scratch, const Buffer& samples) const {
   withReal(arithmetic_, [&]<class Real>(Real) {
-    for (const Run& run : runsOf(plane)) {
-      run.gridder->interpolate(context, grid, scratch.data(), 1);
-      addTapped(context, Tap<Real>(wWindow_.get(), static_cast<int>(plane - run.bin)),
-                offsets_.template data<Real>() + run.slots.first, run.slots.count,
+    forEachCall<Real>(grids.planes, [&](const Run& run, int64_t plane, auto taps) {
+      run.gridder->interpolate(context, grids.of(plane), scratch.data(), taps.count);
+      addShares(context, taps, offsets_.template data<Real>() + run.slots.first, run.slots.count,
                 scratch.template data<Complex<Real>>(), samples.template data<Complex<Real>>() + run.slots.first);
-    }
+    });
   });
 }
 

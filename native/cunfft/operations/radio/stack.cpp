@@ -1,8 +1,9 @@
-// W-stacking with a window in w, one plane at a time:
+// W-stacking with a window in w:
 //
 //   image = correction · Σ_planes Re(screen(plane) · FFT(spread(samples · tap(w − w(plane)))))
 //
-// A prediction takes the same steps backwards. Memory holds one plane's grid, and the visibilities of one slab.
+// A prediction takes the same steps backwards. Memory holds the grids of a few planes, and the visibilities of one
+// slab.
 
 #include "cunfft/operations/radio/stack.h"
 
@@ -35,7 +36,7 @@ class StackRunner {
         layout_(layOutStack(context, cache, task, design, used, isRepeated)),
         screens_(context, task.sky, design),
         fourier_(cachedFourier(context, cache, design.geometry)),
-        grid_(context.allocate(fourier_->gridBytes(1))),
+        grids_(context.allocate(fourier_->gridBytes(layout_.planesAtOnce))),
         modes_(context.allocate(task.sky.count() * complexBytes(arithmetic_))) {}
 
   Result run() {
@@ -44,6 +45,7 @@ class StackRunner {
     context_.progress.expect(task_.batch * used_);
     for (const Range items : layout_.items) runGroup(items);
     Record settings = {{"planes", planes_ / layout_.items.parts()}, {"slabs", slabs_ / layout_.items.parts()}};
+    settings.emplace_back("planesAtOnce", layout_.planesAtOnce);
     if (const auto& window = design_.wWindow) {
       settings.emplace_back("wWindow", Record{{"width", window->taps.width}, {"oversampling", window->oversampling}});
     }
@@ -115,7 +117,7 @@ class StackRunner {
   }
 
   Slab sortSlab(const WOrder& order, Range slots) const {
-    Slab slab(context_, design_, task_.sky, order, slots, layout_.runSlots);
+    Slab slab(context_, design_, task_.sky, order, slots, layout_.runSlots, layout_.planesAtOnce);
     if (arithmetic_ == Precision::float32 && !design_.rounding.bears(slab.crowding(), used_)) {
       throw TooCrowded{slab.crowding()};
     }
@@ -238,27 +240,35 @@ class StackRunner {
     doneInSlab_ += static_cast<double>(slab.slots().count) / static_cast<double>(passes * slab.planes().size());
   }
 
+  PlaneGrids gridsOf(Range planes) const { return {planes, grids_.data(), fourier_->gridBytes(1)}; }
+
   Buffer predict(const Slab& slab, const Buffer& model) {
     Buffer samples = zeros(context_, slab.slots().count * complexBytes(arithmetic_));
-    const Buffer scratch = context_.allocate(slab.scratchBytes());
-    for (const int64_t plane : slab.planes()) {
-      startPlane(slab);
-      screens_.makePlane(plane, model.data(), modes_.data());
-      fourier_->toUsedRows(context_, modes_.data(), grid_.data(), towardsImage.opposite(),
-                           slab.usedRows(plane, design_.geometry));
-      context_.time(Step::convolution, [&] { slab.interpolate(context_, plane, grid_.data(), scratch, samples); });
+    const Buffer scratch = context_.allocate(slab.scratchBytes(layout_.planesAtOnce));
+    for (const Range planes : slab.planeGroups(layout_.planesAtOnce)) {
+      const PlaneGrids grids = gridsOf(planes);
+      for (int64_t plane = planes.first; plane < planes.first + planes.count; ++plane) {
+        startPlane(slab);
+        screens_.makePlane(plane, model.data(), modes_.data());
+        fourier_->toUsedRows(context_, modes_.data(), grids.of(plane), towardsImage.opposite(),
+                             slab.usedRows(plane, design_.geometry));
+      }
+      context_.time(Step::convolution, [&] { slab.interpolate(context_, grids, scratch, samples); });
     }
     return samples;
   }
 
   void addImage(const Slab& slab, const Buffer& samples, const Buffer& image) {
-    const Buffer scratch = context_.allocate(slab.scratchBytes());
-    for (const int64_t plane : slab.planes()) {
-      startPlane(slab);
-      context_.time(Step::convolution, [&] { slab.spread(context_, plane, samples, scratch, grid_.data()); });
-      fourier_->usedRowsToModes(context_, grid_.data(), modes_.data(), towardsImage,
-                                slab.usedRows(plane, design_.geometry));
-      screens_.addPlane(plane, modes_.data(), image.data());
+    const Buffer scratch = context_.allocate(slab.scratchBytes(layout_.planesAtOnce));
+    for (const Range planes : slab.planeGroups(layout_.planesAtOnce)) {
+      const PlaneGrids grids = gridsOf(planes);
+      context_.time(Step::convolution, [&] { slab.spread(context_, samples, scratch, grids); });
+      for (int64_t plane = planes.first; plane < planes.first + planes.count; ++plane) {
+        startPlane(slab);
+        fourier_->usedRowsToModes(context_, grids.of(plane), modes_.data(), towardsImage,
+                                  slab.usedRows(plane, design_.geometry));
+        screens_.addPlane(plane, modes_.data(), image.data());
+      }
     }
   }
 
@@ -275,8 +285,9 @@ class StackRunner {
   StackLayout layout_;
   Screens screens_;
   std::shared_ptr<Fourier> fourier_;
-  /// Of the current plane.
-  Buffer grid_;
+  /// Of the current planes.
+  Buffer grids_;
+  /// Of one plane.
   Buffer modes_;
 
   size_t keptBytes_ = 0;

@@ -1,5 +1,7 @@
 #include "cunfft/operations/radio/stack_design.h"
 
+#include <bit>
+
 #include "cunfft/operations/radio/screens.h"
 #include "cunfft/plan/error_model.h"
 
@@ -247,9 +249,13 @@ std::string StackDesign::key() const {
                      int(arithmetic()), axis.width, axis.spacing, rounding.target);
 }
 
-Workload StackDesign::workloadOf(int64_t nodes) const {
-  // Half of what is safe is left for the other bins of a plane, which add to the same cells.
-  return {.nodes = nodes, .safeAdditions = rounding.safeAdditions() / 2, .coverage = binCoverage};
+Workload StackDesign::workloadOf(int64_t nodes, int planesAtOnce) const {
+  return {.nodes = nodes,
+          .batch = std::bit_floor(static_cast<unsigned>(std::min({axis.width, planesAtOnce, mostPlanesInCall}))),
+          // Half of what is safe is left for the other bins of a plane, which add to the same cells.
+          .safeAdditions = rounding.safeAdditions() / 2,
+          .coverage = binCoverage,
+          .hasAllGrids = true};
 }
 
 std::optional<StackDesign> designStack(const Device& device, Cache& cache, const StackProblem& problem) {

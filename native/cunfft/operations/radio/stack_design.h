@@ -7,6 +7,9 @@
 
 namespace cunfft {
 
+/// The most planes that one call of a gridder serves, as the vectors of a batch. Fewer go in powers of two.
+inline constexpr int mostPlanesInCall = 4;
+
 /// The planes of constant w. The range of |w| is cut into bins, and bin b reaches the planes b to b + width − 1.
 struct WAxis {
   double least = 0;
@@ -50,8 +53,8 @@ struct StackDesign {
   Precision arithmetic() const { return geometry.arithmetic; }
   /// Tells it from other designs for the same observation.
   std::string key() const;
-  /// That of a gridder for some nodes of one bin.
-  Workload workloadOf(int64_t nodes) const;
+  /// That of a gridder for some nodes of one bin, where so many planes have their grids at a time.
+  Workload workloadOf(int64_t nodes, int planesAtOnce = 1) const;
 };
 
 /// The cheapest windows and grid that meet the tolerance, or nothing where the exact sum is cheaper. A design serves

@@ -6,15 +6,27 @@
 namespace cunfft {
 namespace {
 
-/// Of the memory that one plane leaves: for further items, and for a part's rows. A slab gets what is left.
+/// Of the device's memory, for the planes beyond the first.
+constexpr double planeShare = 0.2;
+/// Of the memory that the planes leave: for further items, and for a part's rows. A slab gets what is left.
 constexpr double itemShare = 0.3;
 constexpr double rowShare = 0.4;
 /// A smaller slab or run saves too little memory to be worth its planes or its launches.
 constexpr int64_t shortestSlab = 1 << 22;
 constexpr int64_t shortestRun = 1 << 20;
+/// Most visibilities lie in the first few bins, all of whose planes are then among the first so many.
+constexpr int mostPlanesAtOnce = 8;
 
 /// A GPU's memory is the worker's alone. The host's is shared with the store's page cache and with the callers.
-bool sharesItsMemory() { return std::string_view(backendName()) == "cpu"; }
+bool sharesItsMemory() { return std::string_view(backendName()) == "cpu" && !standsInForGpu(); }
+
+/// One, unless more of them run faster and their grids are small beside the budget. Exact sums take one at a time.
+int planesAtOnce(const Context& context, const StackDesign& design, int64_t binNodes) {
+  if (sharesItsMemory() || context.repeatable) return 1;
+  const auto planes = static_cast<int>(std::min<int64_t>(mostPlanesAtOnce, design.axis.bins + design.axis.width - 1));
+  const bool isFaster = estimateCost(context.device, design.geometry, design.workloadOf(binNodes, planes)).sharesTaps;
+  return isFaster && MemoryBudget(context.device, planeShare).holds((planes - 1) * design.planeBytes) ? planes : 1;
+}
 
 }  // namespace
 
@@ -27,14 +39,14 @@ StackLayout layOutStack(const Context& context, const Cache& cache, const RadioT
       (task.makesImages() + task.model.has_value()) * real * static_cast<double>(task.sky.count());
   // A gridder's tables do not shrink with its nodes, so they are priced on a bin of the mean size.
   const int64_t meanBin = std::clamp<int64_t>(used / design.axis.bins, 1, maxPlanNodes);
-  Workload workload = design.workloadOf(meanBin);
+  StackLayout layout{.planesAtOnce = planesAtOnce(context, design, meanBin)};
+  Workload workload = design.workloadOf(meanBin, layout.planesAtOnce);
   workload.repeatable = context.repeatable;
   const Cost gridding = estimateCost(device, design.geometry, workload);
-  const double fixedBytes = design.planeBytes + static_cast<double>(gridding.sumBytes) +
+  const double fixedBytes = layout.planesAtOnce * design.planeBytes + static_cast<double>(gridding.sumBytes) +
                             Screens::bytesFor(task.sky, design.arithmetic()) + imageBytes;
   MemoryBudget budget = MemoryBudget(device).less(fixedBytes);
 
-  StackLayout layout;
   const auto channels = static_cast<double>(observation.channels());
   const double outputRowBytes = task.makesImages() ? 0 : 2 * real * channels;
   const double itemBytes = imageBytes + outputRowBytes * static_cast<double>(observation.rows());
@@ -48,8 +60,9 @@ StackLayout layOutStack(const Context& context, const Cache& cache, const RadioT
   budget = budget.less(static_cast<double>(layout.rows.each) * rowBytes);
 
   const double sortedSlotBytes = static_cast<double>(gridding.nodeBytes) / static_cast<double>(meanBin) + real;
-  // A sample, a prediction and a weight; and for a quarter of the slots, a node while it is sorted.
-  const double slotBytes = sortedSlotBytes + 5 * real + sizeof(double);
+  // A sample, a prediction and a weight; and for a quarter of the slots, a node while it is sorted, and further planes'
+  // shares.
+  const double slotBytes = sortedSlotBytes + (layout.planesAtOnce > 1 ? 7 : 5) * real + sizeof(double);
   layout.slabSlots = budget.split(used, slotBytes).each;
 
   const double sortedBytes =

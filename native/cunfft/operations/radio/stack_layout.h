@@ -14,6 +14,8 @@ struct StackLayout {
   /// The most visibilities in a slab, and in one gridder or one transfer.
   int64_t slabSlots;
   int64_t runSlots;
+  /// How many planes have their grids at a time. A bin's planes among them share its taps on the grid.
+  int planesAtOnce = 1;
   /// Whether the visibilities make one slab, which is to stay in the cache.
   bool keepsSlab = false;
   /// Whether a prediction meets the weights and the visibilities as they are read, so that neither has a sorted copy.
