@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Labels, longestLabel } from '../../src/files/table/labels.js';
+import { Labels, longestLabel, newHashWords } from '../../src/files/table/labels.js';
 
+const hashWords = newHashWords();
 const namesOf = (labels: Labels) => Array.from({ length: labels.count }, (_, code) => labels.bytesOf(code).toString());
 
 test('labels are numbered as they first come, within pieces and across them', () => {
@@ -11,11 +12,12 @@ test('labels are numbered as they first come, within pieces and across them', ()
     fc.constant('星'.repeat(longestLabel)),
   );
   const check = (pieces: string[][]) => {
-    const all = new Labels();
+    const all = new Labels(hashWords);
     const codes = pieces.flatMap((names) => {
-      const own = new Labels();
+      const own = new Labels(hashWords);
       const ownCodes = names.map((each) => own.codeOf(each));
-      const renumbered = all.codesOf(structuredClone(own.packed));
+      const [packed, half] = [structuredClone(own.packed), own.count >> 1];
+      const renumbered = [...all.codesOf(packed, 0, half), ...all.codesOf(packed, half)];
       return ownCodes.map((code) => renumbered[code]);
     });
     const distinct = [...new Set(pieces.flat())];
@@ -27,7 +29,7 @@ test('labels are numbered as they first come, within pieces and across them', ()
 });
 
 test('so many labels that some share a hash stay apart', () => {
-  const labels = new Labels();
+  const labels = new Labels(hashWords);
   const codes = Array.from({ length: 500_000 }, (_, at) => labels.codeOf((at * 2654435761).toString(36)));
   expect(codes.every((code, at) => code === at)).toBe(true);
 });

@@ -43,7 +43,7 @@ export class PieceGrouper {
       for (const [curve, start] of this.#starts.entries()) counts[curve] = (this.#starts[curve + 1] ?? rows) - start;
       return { columns, counts, wereGrouped: true };
     }
-    const [curves, places] = [this.#curves.items, new Uint32Array(rows)];
+    const [curves, places] = [this.#curves.view, new Uint32Array(rows)];
     for (let row = 0; row < rows; row++) places[row] = counts[curves[row]]++;
     const starts = startsOf(counts);
     for (let row = 0; row < rows; row++) places[row] += starts[curves[row]];

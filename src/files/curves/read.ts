@@ -7,7 +7,7 @@ import { rowTests } from '../scan/conditions.js';
 import { numberColumn } from '../scan/numbers.js';
 import type { Table } from '../scan/table.js';
 import { type Numbers, npyOf, type TableArray } from '../scan/table-array.js';
-import { Labels, type PackedLabels } from '../table/labels.js';
+import { Labels, newHashWords, type PackedLabels } from '../table/labels.js';
 import { type Sentinels, usualSentinels } from '../table/layouts.js';
 import { plainName } from '../table/names.js';
 import { formatConditions, oneCurve, type Selection } from '../table/selection.js';
@@ -21,6 +21,7 @@ import type { CurvePlan, CurveRows } from './scanner.js';
 import { CurveSorter } from './sorter.js';
 
 const scanner = new URL('scanner.js', import.meta.url).href;
+const hashWords = newHashWords();
 /** The ids are all that stays in memory, at about 50 bytes each beyond their text. */
 const mostIds = { count: 5_000_000, bytes: 2 ** 28 };
 const mostBands = 2 ** 16;
@@ -55,6 +56,7 @@ function planOf(table: Table, choice: Choice, selection: Selection, watched: num
     ids,
     bands,
     idsName: ids.map((column) => table.quoted(column)).join(' and '),
+    hashWords,
     tests: rowTests(table, selection),
     sentinels: sentinelsOf(table, choice, selection.missing),
     watched,
@@ -84,8 +86,8 @@ function npyOfIds(ids: Labels): TableArray['npy'] {
 
 /** The rows of all pieces, and what is known of them. */
 class Survey {
-  readonly ids = new Labels();
-  readonly bands = new Labels();
+  readonly ids = new Labels(hashWords);
+  readonly bands = new Labels(hashWords);
   readonly leftOut = { unmeasured: 0, withoutError: 0, unchosen: 0 };
   readonly sorter: CurveSorter;
   readonly #pace = pacer();
@@ -103,11 +105,11 @@ class Survey {
   }
 
   /** The table's number for each of a piece's ids. */
-  async #curvesOf({ bytes, starts }: PackedLabels): Promise<Uint32Array> {
-    const curves = new Uint32Array(starts.length - 1);
+  async #curvesOf(ids: PackedLabels): Promise<Uint32Array> {
+    const curves = new Uint32Array(ids.hashes.length);
     for (let first = 0; first < curves.length; first += idsPerStep) {
       await this.#pace();
-      curves.set(this.ids.codesOf({ bytes, starts: starts.subarray(first, first + idsPerStep + 1) }), first);
+      curves.set(this.ids.codesOf(ids, first, idsPerStep), first);
     }
     return curves;
   }

@@ -20,6 +20,8 @@ export interface CurvePlan {
   bands: number[];
   /** The column of ids, as a message has it. */
   idsName: string;
+  /** For the labels of ids and bands. */
+  hashWords: Int32Array;
   tests: RowTest[];
   sentinels: Sentinels;
   /** Unused columns that may tell curves apart. */
@@ -100,8 +102,8 @@ export function scan(rows: Rows, plan: CurvePlan): CurveRows {
     (isUsed) => new Growing(isUsed ? rows.expected : 0),
   );
   const grouper = new PieceGrouper(rows.expected);
-  const ids = new Labels((id) => acceptId(id, plan.idsName));
-  const bandLabels = new Labels((name) => shortened(shortened(name).normalize()));
+  const ids = new Labels(plan.hashWords, (id) => acceptId(id, plan.idsName));
+  const bandLabels = new Labels(plan.hashWords, (name) => shortened(shortened(name).normalize()));
   const sources = [plan.times, plan.values, plan.errors].filter((source) => source !== undefined);
   const measured = new Float64Array(3);
   const [noValue, noError] = [new NoMeasurement(plan.sentinels.values), new NoMeasurement(plan.sentinels.errors)];

@@ -8,6 +8,7 @@
 import pMap, { pMapIterable } from 'p-map';
 import { pacer } from '../../runtime/pace.js';
 import type { Checksum } from '../scan/checksum.js';
+import { Growing } from '../scan/growing.js';
 import { descrOf, type Numbers, type NumbersType, SpooledNpy } from '../scan/table-array.js';
 import { callInThread, threadCount } from '../scan/threads.js';
 import { readsAhead } from '../table/source.js';
@@ -50,8 +51,6 @@ type Parcels = Uint8Array[] | Float64Array;
 
 export class CurveSorter {
   rows = 0;
-  /** The rows of each curve. */
-  readonly counts: number[] = [];
   /** By column. They are whole after `sort`. */
   files: Record<string, SpooledNpy> = {};
   readonly #newSpool: NewSpool;
@@ -59,6 +58,7 @@ export class CurveSorter {
   readonly #blocks: Block[] = [];
   readonly #descrs: steps.Descrs = {};
   readonly #pace = pacer();
+  readonly #counts = new Growing();
   #lastCurve = 0;
   #isSorted = true;
 
@@ -67,9 +67,14 @@ export class CurveSorter {
     this.#spool = newSpool();
   }
 
+  /** The rows of each curve. */
+  get counts(): Float64Array {
+    return this.#counts.view;
+  }
+
   /** Curves are numbered from 0, and there are `curveCount` so far. */
   async add({ columns, checksums, curves, counts }: GroupedPiece, curveCount: number): Promise<void> {
-    while (this.counts.length < curveCount) this.counts.push(0);
+    while (this.#counts.length < curveCount) this.#counts.push(0);
     this.#count(curves, counts);
     const { length: rows } = Object.values(columns)[0];
     const block: Block = { rows, columns: {}, curves: await this.#stow(curves), counts: await this.#stow(counts) };
@@ -82,11 +87,12 @@ export class CurveSorter {
   }
 
   #count(curves: Uint32Array, counts: Uint32Array): void {
-    for (let at = 0; at < curves.length; at++) {
+    const totals = this.counts;
+    for (let at = 0; at < curves.length; at++) totals[curves[at]] += counts[at];
+    for (let at = 0; this.#isSorted && at < curves.length; at++) {
       if (counts[at] === 0) continue;
-      if (curves[at] < this.#lastCurve) this.#isSorted = false;
+      this.#isSorted = curves[at] >= this.#lastCurve;
       this.#lastCurve = curves[at];
-      this.counts[curves[at]] += counts[at];
     }
   }
 

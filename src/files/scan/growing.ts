@@ -18,10 +18,13 @@ export class Growing {
     this.#items = larger;
   }
 
+  /** Valid until the next `push`. */
+  get view(): Float64Array<ArrayBuffer> {
+    return this.#items.subarray(0, this.length);
+  }
+
   /** It is copied only if that frees much memory. */
   get items(): Float64Array<ArrayBuffer> {
-    return this.length < 0.75 * this.#items.length
-      ? this.#items.slice(0, this.length)
-      : this.#items.subarray(0, this.length);
+    return this.length < 0.75 * this.#items.length ? this.view.slice() : this.view;
   }
 }

@@ -5,6 +5,7 @@
  * it between threads, would take most of the reading time. So the labels stay UTF-8, in a hash table of typed arrays.
  */
 import { randomFillSync } from 'node:crypto';
+import { areSameBytes, viewOf } from './bytes.js';
 
 /** In characters. */
 export const longestLabel = 200;
@@ -17,36 +18,43 @@ export interface PackedLabels {
   bytes: Uint8Array;
   /** Where each starts, and then the end. */
   starts: Uint32Array;
+  hashes: Int32Array;
 }
 
-/** Tabulation hashing has a random word for each byte at each place, so no file can be written to make its ids collide. */
-const hashWords = randomFillSync(new Int32Array(256 * mostLabelBytes));
+/**
+ * Tabulation hashing has a random word for each byte at each place, so no file can be written to make its ids collide.
+ * The words are shared, and so pass to a thread without a copy.
+ */
+export function newHashWords(): Int32Array {
+  return randomFillSync(new Int32Array(new SharedArrayBuffer(256 * mostLabelBytes * Int32Array.BYTES_PER_ELEMENT)));
+}
 
 /** The labels whose memory is fetched together. */
 const batchLength = 256;
 /** Takes what they load, which would otherwise be optimised away. */
 const prefetched = new Int32Array(1);
 
-function hashOf(bytes: Uint8Array, start: number, end: number): number {
-  let hash = 0;
-  for (let at = start, row = 0; at < end; at++, row += 256) hash ^= hashWords[row + bytes[at]];
-  return hash;
-}
-
 export class Labels {
   count = 0;
   /** The bytes of the longest. */
   width = 0;
+  readonly #hashWords: Int32Array;
   readonly #accept: (name: string) => string | undefined;
   #bytes = Buffer.allocUnsafeSlow(mostLabelBytes);
+  #view = viewOf(this.#bytes);
   #starts = new Uint32Array(16);
+  #hashes = new Int32Array(this.#starts.length);
   /** Pairs of a hash and a code + 1, with 0 where a slot is free. At most half are in use. */
   #slots = new Int32Array(4 * this.#starts.length);
   #lastName: string | undefined;
   #lastCode = noLabel;
 
-  /** A name of 1 to `longestLabel` ASCII characters is its own label. `accept` gives any other's, no longer, or leaves it out. */
-  constructor(accept: (name: string) => string | undefined = (name) => name) {
+  /**
+   * Labels that pass from one to another need the same `hashWords` in both.
+   * A name of 1 to `longestLabel` ASCII characters is its own label. `accept` gives any other's, no longer, or leaves it out.
+   */
+  constructor(hashWords: Int32Array, accept: (name: string) => string | undefined = (name) => name) {
+    this.#hashWords = hashWords;
     this.#accept = accept;
   }
 
@@ -66,26 +74,26 @@ export class Labels {
       isShortAscii = name.charCodeAt(at) <= 0x7f;
       bytes[start + at] = name.charCodeAt(at);
     }
-    if (isShortAscii) return this.codeOfBytes(bytes, start, start + name.length);
+    if (isShortAscii) return this.codeOfBytes(this.#view, start, start + name.length);
     const label = this.#accept(name);
-    return label === undefined ? noLabel : this.codeOfBytes(bytes, start, start + bytes.write(label, start));
+    return label === undefined ? noLabel : this.codeOfBytes(this.#view, start, start + bytes.write(label, start));
   }
 
   /** For a label that needs no accepting. */
-  codeOfBytes(bytes: Uint8Array, start: number, end: number): number {
-    return this.#find(hashOf(bytes, start, end), bytes, start, end);
+  codeOfBytes(bytes: DataView, start: number, end: number): number {
+    const words = this.#hashWords;
+    let hash = 0;
+    for (let at = start, row = 0; at < end; at++, row += 256) hash ^= words[row + bytes.getUint8(at)];
+    return this.#find(hash, bytes, start, end);
   }
 
-  /** The code here of each of another's labels. */
-  codesOf({ bytes, starts }: PackedLabels): Uint32Array {
-    const codes = new Uint32Array(starts.length - 1);
-    const hashes = new Int32Array(batchLength);
-    for (let first = 0; first < codes.length; first += batchLength) {
-      const count = Math.min(batchLength, codes.length - first);
-      for (let at = 0; at < count; at++) hashes[at] = hashOf(bytes, starts[first + at], starts[first + at + 1]);
-      prefetched[0] = this.#prefetch(hashes);
-      for (let at = 0; at < count; at++)
-        codes[first + at] = this.#find(hashes[at], bytes, starts[first + at], starts[first + at + 1]);
+  /** The code here of each of another's labels, or of some that follow each other. */
+  codesOf({ bytes, starts, hashes }: PackedLabels, first = 0, count = hashes.length): Uint32Array {
+    const [view, end] = [viewOf(bytes), Math.min(first + count, hashes.length)];
+    const codes = new Uint32Array(end - first);
+    for (let at = first; at < end; at++) {
+      if (at % batchLength === 0) prefetched[0] = this.#prefetch(hashes.subarray(at, at + batchLength));
+      codes[at - first] = this.#find(hashes[at], view, starts[at], starts[at + 1]);
     }
     return codes;
   }
@@ -95,7 +103,8 @@ export class Labels {
   }
 
   get packed(): PackedLabels {
-    return { bytes: this.#bytes, starts: this.#starts.subarray(0, this.count + 1) };
+    const { count } = this;
+    return { bytes: this.#bytes, starts: this.#starts.subarray(0, count + 1), hashes: this.#hashes.subarray(0, count) };
   }
 
   /**
@@ -108,7 +117,7 @@ export class Labels {
     return sum;
   }
 
-  #find(hash: number, bytes: Uint8Array, start: number, end: number): number {
+  #find(hash: number, bytes: DataView, start: number, end: number): number {
     const slots = this.#slots;
     for (let slot = this.#firstSlot(hash); slots[slot + 1] !== 0; slot = this.#slotAfter(slot)) {
       if (slots[slot] === hash && this.#equals(slots[slot + 1] - 1, bytes, start, end)) return slots[slot + 1] - 1;
@@ -124,16 +133,15 @@ export class Labels {
     return (slot + 2) & (this.#slots.length - 1);
   }
 
-  #equals(code: number, bytes: Uint8Array, start: number, end: number): boolean {
-    const [own, shift] = [this.#bytes, this.#starts[code] - start];
-    if (this.#starts[code + 1] !== end + shift) return false;
-    for (let at = start; at < end; at++) if (own[at + shift] !== bytes[at]) return false;
-    return true;
+  #equals(code: number, bytes: DataView, start: number, end: number): boolean {
+    const own = this.#starts[code];
+    return this.#starts[code + 1] - own === end - start && areSameBytes(this.#view, own, bytes, start, end - start);
   }
 
-  #add(hash: number, bytes: Uint8Array, start: number, end: number): number {
+  #add(hash: number, bytes: DataView, start: number, end: number): number {
     let used = this.#starts[this.count];
-    for (let at = start; at < end; at++) this.#bytes[used++] = bytes[at];
+    for (let at = start; at < end; at++) this.#bytes[used++] = bytes.getUint8(at);
+    this.#hashes[this.count] = hash;
     this.#starts[++this.count] = used;
     this.#enter(hash, this.count);
     this.width = Math.max(this.width, end - start);
@@ -153,13 +161,15 @@ export class Labels {
     const bytes = this.#bytes;
     this.#bytes = Buffer.allocUnsafeSlow(2 * bytes.length);
     this.#bytes.set(bytes);
+    this.#view = viewOf(this.#bytes);
   }
 
   #growSlots(): void {
-    const [starts, slots] = [this.#starts, this.#slots];
-    [this.#starts, this.#slots] = [new Uint32Array(2 * starts.length), new Int32Array(2 * slots.length)];
+    const [starts, hashes] = [this.#starts, this.#hashes];
+    [this.#starts, this.#hashes] = [new Uint32Array(2 * starts.length), new Int32Array(2 * hashes.length)];
     this.#starts.set(starts);
-    for (let slot = 0; slot < slots.length; slot += 2)
-      if (slots[slot + 1] !== 0) this.#enter(slots[slot], slots[slot + 1]);
+    this.#hashes.set(hashes);
+    this.#slots = new Int32Array(2 * this.#slots.length);
+    for (let code = 0; code < this.count; code++) this.#enter(hashes[code], code + 1);
   }
 }

@@ -1,11 +1,6 @@
-const slots = 2 ** 8;
+import { areSameBytes, viewOf } from './bytes.js';
 
-export function areSameBytes(view: DataView, first: number, second: number, length: number): boolean {
-  let same = 0;
-  while (same + 4 <= length && view.getInt32(first + same, true) === view.getInt32(second + same, true)) same += 4;
-  while (same < length && view.getUint8(first + same) === view.getUint8(second + same)) same++;
-  return same === length;
-}
+const slots = 2 ** 8;
 
 /** The text of a piece's cells. Ids and bands repeat, and finding an earlier cell is far quicker than making a string. */
 export class TextCache {
@@ -19,7 +14,7 @@ export class TextCache {
 
   constructor(bytes: Buffer, decode: (start: number, end: number) => string) {
     this.#bytes = bytes;
-    this.#words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#words = viewOf(bytes);
     this.#decode = decode;
   }
 
@@ -29,7 +24,7 @@ export class TextCache {
   }
 
   #holds(slot: number, start: number, length: number): boolean {
-    return this.#lengths[slot] === length && areSameBytes(this.#words, this.#starts[slot], start, length);
+    return this.#lengths[slot] === length && areSameBytes(this.#words, this.#starts[slot], this.#words, start, length);
   }
 
   #slotOf(start: number, end: number): number {

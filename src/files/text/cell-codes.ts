@@ -1,5 +1,6 @@
+import { areSameBytes, viewOf } from '../table/bytes.js';
 import { type Labels, longestLabel, noLabel } from '../table/labels.js';
-import { areSameBytes, type TextCache } from '../table/text-cache.js';
+import type { TextCache } from '../table/text-cache.js';
 
 const [space, quoteMark] = Buffer.from(' "');
 
@@ -16,15 +17,16 @@ export class CellCodes {
   constructor(labels: Labels, bytes: Buffer, texts: TextCache) {
     this.labels = labels;
     this.#bytes = bytes;
-    this.#words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#words = viewOf(bytes);
     this.#texts = texts;
   }
 
   get(start: number, end: number): number {
     const length = end - start;
-    if (length === this.#lastLength && areSameBytes(this.#words, this.#lastStart, start, length)) return this.#lastCode;
+    if (length === this.#lastLength && areSameBytes(this.#words, this.#lastStart, this.#words, start, length))
+      return this.#lastCode;
     this.#lastCode = this.#isBareAscii(start, end)
-      ? this.labels.codeOfBytes(this.#bytes, start, end)
+      ? this.labels.codeOfBytes(this.#words, start, end)
       : this.labels.codeOf(this.#texts.get(start, end));
     this.#lastStart = start;
     this.#lastLength = length;
