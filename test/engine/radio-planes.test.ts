@@ -10,11 +10,12 @@ import { line, solve } from './solvers.js';
 vi.stubEnv('NFFT_TEST_GPU_CODE', '1');
 const engine = sharedEngine();
 
-const [rows, modes] = [40_000, [96, 80]];
+// So many visibilities that a GPU too grids them, and does not take the exact sum.
+const [rows, channelCount, modes] = [40_000, 16, [96, 96]];
 const random = new Random(1);
-const channels = line([2e8, 2.3e8, 2.6e8, 2.9e8]);
-const visibilities = inSingle(noise([rows, 4], random));
-const weights = inSingle(mapValues(realNoise([rows, 4], random), (value) => Math.max(value + 1, 0)));
+const channels = line(Array.from({ length: channelCount }, (_, channel) => 2e8 + 6e6 * channel));
+const visibilities = inSingle(noise([rows, channelCount], random));
+const weights = inSingle(mapValues(realNoise([rows, channelCount], random), (value) => Math.max(value + 1, 0)));
 const sky = inSingle(realNoise(modes, random));
 
 /** Most baselines are short, as in a real array. The last few lie far out in w, past planes that nothing reaches. */
@@ -56,9 +57,22 @@ it('a major cycle is the same with one plane at a time, and on a kept observatio
   }
 });
 
+it.each([1e-3, 1e-4])('rows that no visibility reaches may hold anything (%d)', async (tolerance) => {
+  const own = ownEngine();
+  const spec = { ...specFor(tolerance), operation: 'predict', verify: 2000 };
+  const narrow = nodesFrom(rows, 3, (_, axis) => [60, 255, 50][axis] * (2 * random.uniform() - 1));
+  // With u and v swapped the plan is the same, and all rows are in use. This leaves huge values in their memory.
+  const swapped = mapValues(narrow, (_, at) => narrow.real[at + [1, -1, 0][at % 3]]);
+  await solve(own, spec, { channels, uvw: swapped, image: inSingle(mapValues(sky, (value) => 1e15 * value)) });
+
+  const { report, settings } = await solve(own, spec, { channels, uvw: narrow, image: sky });
+  expect(settings.kernel).toMatch(backend === 'cpu' ? 'tiles' : 'sweep');
+  expect(report.measuredError).toBeLessThan(tolerance);
+});
+
 it('a small memory holds one plane', async () => {
-  const spec = { ...specFor(1e-3), operation: 'image', verify: 100 };
-  const { report, settings } = await solve(ownEngine({ memoryBytes: 4 << 20 }), spec, cycle);
+  const spec = { ...specFor(1e-3), operation: 'image', modes, verify: 100 };
+  const { report, settings } = await solve(ownEngine({ memoryBytes: 4 << 20 }), spec, { ...coverage, visibilities });
   expect(settings.planesAtOnce).toBe(1);
   expect(report.measuredError).toBeLessThan(1e-3);
 });

@@ -45,6 +45,10 @@ class Gridder {
   virtual void spreadOccupied(Context& context, const SampleRows& rows, void* grids) { spread(context, rows, grids); }
   virtual void interpolate(Context& context, const void* grids, void* samples, int vectors) = 0;
 
+  /// How far past a window, along the first axis, `interpolate` may read. Those cells get a tap of 0, but must hold the
+  /// grid's values all the same: a NaN would survive it, and a large value would set the scale of its neighbours.
+  virtual int overreach() const { return 0; }
+
   virtual const char* name() const = 0;
   /// False if `setNodes` only keeps the nodes.
   virtual bool sorts() const = 0;

@@ -91,6 +91,11 @@ class SortedGridder final : public CudaGridder {
                       : interpolateSweep(CudaContext::of(context), call);
   }
 
+  /// A sweep reads its whole ring of layers, and a window may lie anywhere in that.
+  int overreach() const override {
+    return tiling_.dims == 1 ? 0 : (tiling_.ringLayers << tiling_.layerShift) - tiling_.width;
+  }
+
   const char* name() const override {
     return tiling_.dims == 1 ? "line" : tiling_.onTensorCores ? "sweep-tensor" : "sweep-fma";
   }

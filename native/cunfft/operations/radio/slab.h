@@ -26,7 +26,7 @@ class Slab {
   const std::vector<int64_t>& planes() const { return planes_; }
   /// The same in groups of at most `most` that follow each other.
   std::vector<Range> planeGroups(int most) const;
-  /// For each row of a plane's grid, whether its visibilities may reach it.
+  /// For each row of a plane's grid, whether its gridders may touch it.
   std::vector<bool> usedRows(int64_t plane, const Geometry& geometry) const;
   /// That of its busiest plane.
   Crowding crowding() const;

@@ -190,14 +190,18 @@ std::vector<Range> Slab::planeGroups(int most) const {
 
 std::vector<bool> Slab::usedRows(int64_t plane, const Geometry& geometry) const {
   uint64_t bands = 0;
-  for (const Run& run : runsOf({plane, 1})) bands |= run.bands;
+  int overreach = 0;
+  for (const Run& run : runsOf({plane, 1})) {
+    bands |= run.bands;
+    overreach = std::max(overreach, run.gridder->overreach());
+  }
   const int64_t rows = geometry.grid[0];
-  const int64_t reach = geometry.width() / 2 + 2;
+  const int64_t reach = geometry.width() / 2 + 2 + overreach;
   std::vector<bool> isUsed(rows);
   for (int band = 0; band < Bands::count; ++band) {
     if ((bands >> band & 1) == 0) continue;
     for (int64_t row = band * rows / Bands::count - reach; row <= (band + 1) * rows / Bands::count + reach; ++row) {
-      isUsed[(row + rows) % rows] = true;
+      isUsed[(row % rows + rows) % rows] = true;
     }
   }
   return isUsed;
