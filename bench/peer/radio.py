@@ -32,6 +32,8 @@ ANTENNAS, LONGEST_BASELINE = 64, 8000
 # The pixels of an image, and the visibilities of a prediction, that are checked against the exact sum.
 PROBES = 16
 MODEL_SOURCES = 100
+# A run that takes longer is not repeated.
+LONG_SECONDS = 10
 
 
 def simulate_uvw(random: np.random.Generator, times: int) -> Array:
@@ -144,7 +146,10 @@ def fastest(work: Callable[[], Array], repeats: int) -> Timing:
         result = work()
         return Timing(time.perf_counter() - start, result, process_bytes("VmHWM") - before)
 
-    return min((once() for _ in range(repeats)), key=lambda timing: timing.seconds)
+    best = once()
+    for _ in range(repeats - 1 if best.seconds < LONG_SECONDS else 0):
+        best = min(best, once(), key=lambda timing: timing.seconds)
+    return best
 
 
 def rows_of(case: str, client: Client, options: argparse.Namespace) -> Iterator[list[str]]:
@@ -173,7 +178,7 @@ def main() -> None:
     parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
     parser.add_argument("--kinds", default=",".join(KINDS), help="default: %(default)s")
     parser.add_argument("--times", type=int, default=400, help="how often each baseline is sampled")
-    parser.add_argument("--repeats", type=int, default=3, help="the fastest of so many runs counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the fastest of so many short runs counts")
     parser.add_argument("--unchecked", action="store_true", help="leave out the exact sums, which take a while")
     options = parser.parse_args()
 
