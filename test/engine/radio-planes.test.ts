@@ -13,7 +13,8 @@ const engine = sharedEngine();
 // So many visibilities that a GPU too grids them, and does not take the exact sum.
 const [rows, channelCount, modes] = [40_000, 16, [96, 96]];
 const random = new Random(1);
-const channels = line(Array.from({ length: channelCount }, (_, channel) => 2e8 + 6e6 * channel));
+const channelsOf = (length: number) => line(Array.from({ length }, (_, channel) => 2e8 + (9.6e7 * channel) / length));
+const channels = channelsOf(channelCount);
 const visibilities = inSingle(noise([rows, channelCount], random));
 const weights = inSingle(mapValues(realNoise([rows, channelCount], random), (value) => Math.max(value + 1, 0)));
 const sky = inSingle(realNoise(modes, random));
@@ -23,7 +24,6 @@ const uvw = nodesFrom(rows, 3, (row, axis) =>
   axis === 2 && row >= rows - 5 ? 3000 : [240, 240, 700][axis] * (2 * random.uniform() - 1) ** 3,
 );
 const coverage = { uvw, channels, weights };
-const cycle = { ...coverage, visibilities, model: sky };
 
 const specFor = (tolerance: number) => ({
   pixelSize: [0.002, 0.002],
@@ -39,20 +39,29 @@ describe.each([1e-1, 1e-2, 1e-3, 1e-4, 1e-6, 1e-9])('the tolerance %d', (toleran
     const { report, settings } = await solve(engine, { ...specFor(tolerance), ...spec, verify: 100 }, arrays);
     expect(report.measuredError).toBeLessThan(tolerance);
     expect(settings.planes).toBeGreaterThan(8);
-    // A GPU shares only the taps of narrow windows.
-    if (backend === 'cpu' || tolerance === 1e-3) expect(settings.planesAtOnce).toBe(8);
+    // Most of these bins are too small for a GPU to sort, and so to share their taps.
+    if (backend === 'cpu') expect(settings.planesAtOnce).toBe(8);
   });
 });
 
 it('a major cycle is the same with one plane at a time, and on a kept observation', async () => {
-  const spec = { ...specFor(1e-4), operation: 'image' };
+  const spec = { ...specFor(1e-3), operation: 'image' };
+  const manyChannels = 100;
+  const cycle = {
+    uvw: nodesFrom(rows, 3, (_, axis) => [240, 240, 500][axis] * (2 * random.uniform() - 1)),
+    channels: channelsOf(manyChannels),
+    visibilities: inSingle(noise([rows, manyChannels], random)),
+    weights: inSingle(mapValues(realNoise([rows, manyChannels], random), Math.abs)),
+    model: sky,
+  };
   const alone = await solve(engine, { ...spec, repeatable: true }, cycle);
   expect(alone.settings.planesAtOnce).toBe(1);
 
   const stored = Object.fromEntries(Object.entries(cycle).map(([id, values]) => [id, { ...values, id }]));
   for (const cached of [false, true]) {
     const { outputs, settings } = await solve(engine, spec, stored);
-    expect(settings.cached).toBe(cached);
+    expect(settings).toMatchObject({ cached, planesAtOnce: 8 });
+    expect(settings.planes).toBeGreaterThan(8);
     expect(relativeDifference(outputs.image, alone.outputs.image)).toBeLessThan(1e-5);
   }
 });
