@@ -77,6 +77,14 @@ test('threads sort a long table', async () => {
   await expectSorted(sorter, curves);
 });
 
+test('threads sort two grouped tables that follow each other, and a piece with no rows', async () => {
+  const curves = count(300_000).map((at) => Math.floor((at % 150_000) / 50));
+  const sorter = await sorterOf(curves, 20_000, spoolsOf(new Random(2)));
+  await sorter.add({ ...grouped([], 0), checksums: {}, curves: new Uint32Array(0) }, 3000);
+  await sorter.sort();
+  await expectSorted(sorter, curves);
+});
+
 test('a row that comes late does not make the arrays count twice', async () => {
   let bytes = 0;
   const admitToArrays = (more: number) => (bytes += more);
