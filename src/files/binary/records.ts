@@ -1,5 +1,6 @@
 /** Rows of a fixed size, as FITS tables and NumPy's structured arrays have them. */
 import { pMapIterable } from 'p-map';
+import { viewOf } from '../table/bytes.js';
 import { daysOfTicks } from '../table/dates.js';
 import {
   invalid,
@@ -79,7 +80,7 @@ class RecordRows implements Rows {
     this.expected = byteLength / piece.rowBytes;
     this.#piece = piece;
     this.#bytes = Buffer.from(buffer, byteOffset, byteLength);
-    this.#view = new DataView(buffer, byteOffset, byteLength);
+    this.#view = viewOf(piece.bytes);
     this.#readers = piece.fields.map(({ type }) => (isNumberType(type) ? numberReaders[type] : undefined));
   }
 

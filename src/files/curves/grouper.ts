@@ -1,6 +1,6 @@
 /** Brings each curve's rows together within one piece, so that the event loop can go by curves instead of rows. */
 import { Growing } from '../scan/growing.js';
-import { type Columns, scatter, startsOf, typeOf } from './moves.js';
+import { type Columns, orderByKey, scatter, typeOf } from './moves.js';
 
 export interface GroupedRows {
   /** Curve after curve. The rows of a curve keep their order. */
@@ -38,15 +38,12 @@ export class PieceGrouper {
   }
 
   group(columns: Columns, rows: number, curveCount: number): GroupedRows {
-    const counts = new Uint32Array(curveCount);
     if (!this.#curves) {
+      const counts = new Uint32Array(curveCount);
       for (const [curve, start] of this.#starts.entries()) counts[curve] = (this.#starts[curve + 1] ?? rows) - start;
       return { columns, counts, wereGrouped: true };
     }
-    const [curves, places] = [this.#curves.view, new Uint32Array(rows)];
-    for (let row = 0; row < rows; row++) places[row] = counts[curves[row]]++;
-    const starts = startsOf(counts);
-    for (let row = 0; row < rows; row++) places[row] += starts[curves[row]];
+    const { counts, places } = orderByKey(this.#curves.view, curveCount);
     const grouped: Columns = {};
     for (const [name, numbers] of Object.entries(columns))
       grouped[name] = scatter(numbers, places, new (typeOf(numbers))(rows));

@@ -13,6 +13,15 @@ export function startsOf(lengths: ArrayLike<number>): Float64Array {
   return starts;
 }
 
+/** The rows of each key, and each row's place once they are sorted by key. Rows of one key keep their order. */
+export function orderByKey(keys: Numbers, keyCount: number): Record<'counts' | 'places', Uint32Array> {
+  const [counts, places] = [new Uint32Array(keyCount), new Uint32Array(keys.length)];
+  for (let row = 0; row < keys.length; row++) places[row] = counts[keys[row]]++;
+  const starts = startsOf(counts);
+  for (let row = 0; row < keys.length; row++) places[row] += starts[keys[row]];
+  return { counts, places };
+}
+
 /** Gives each run the next free place of its curve, and moves that place on. */
 export function placeRuns(curves: Uint32Array, lengths: Uint32Array, nextPlaces: Float64Array): Float64Array {
   const places = new Float64Array(curves.length);

@@ -4,7 +4,7 @@
  */
 import { type Checksum, checksumOf } from '../scan/checksum.js';
 import { type Descr, type Numbers, numbersTypes } from '../scan/table-array.js';
-import { type Columns, scatter, startsOf, typeOf } from './moves.js';
+import { type Columns, orderByKey, scatter, startsOf, typeOf } from './moves.js';
 
 export type Descrs = Record<string, Descr>;
 
@@ -67,11 +67,8 @@ function placeRows({ rows, lengths, places, windowRows }: PlacedBlock): Record<'
 /** The bytes of a parcel for each window. They are empty where the block has no rows for it. */
 export function splitBlock(block: PlacedBlock): Uint8Array[] {
   const { windows, places } = placeRows(block);
-  const counts = new Uint32Array(block.windowCount);
-  for (let row = 0; row < block.rows; row++) counts[windows[row]]++;
+  const { counts, places: order } = orderByKey(windows, block.windowCount);
   const starts = startsOf(counts);
-  const [order, nextRows] = [windows, new Uint32Array(starts)];
-  for (let row = 0; row < block.rows; row++) order[row] = nextRows[windows[row]]++;
 
   const parcels = Array.from(counts, (rows) => newParcel(rows, block.descrs));
   const scratch = new Float64Array(block.rows).buffer;

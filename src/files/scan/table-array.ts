@@ -12,11 +12,10 @@ export interface TableArray {
   spooled?: SpooledNpy | undefined;
 }
 
-/** By NumPy's name for each. */
+/** The types of a table's columns, by NumPy's name for each. */
 export const numbersTypes = {
   '<f8': Float64Array as NumbersType,
   '<f4': Float32Array as NumbersType,
-  '<u4': Uint32Array as NumbersType,
   '<u2': Uint16Array as NumbersType,
 };
 
